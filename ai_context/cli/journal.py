@@ -1,0 +1,67 @@
+"""The journal's commands."""
+
+import os
+from argparse import Namespace
+
+from ai_context import scope, times
+from ai_context.cli.command import (
+    SCOPE,
+    Reply,
+    arg,
+    command,
+    given_project,
+    given_scope,
+    joined,
+    limit,
+    words,
+)
+from ai_context.cli.remember import text_of, warn_if_redacted
+from ai_context.cli.terminal import paint, safe
+from ai_context.fact import Hit
+from ai_context.files import Json
+from ai_context.hub import Hub
+
+
+def _data(entry: Hit) -> Json:
+    origin = {"tool": entry.fact.tool, "project": entry.project or None, "file": entry.file}
+    return {"text": entry.text, "createdAt": times.iso(entry.fact.created), **origin}
+
+
+def _listing(entries: list[Hit]) -> Reply:
+    lines = []
+    for entry in entries:
+        when = times.iso(entry.fact.created)[:16].replace("T", " ") + " UTC"
+        lines.append(paint(" · ".join(filter(None, [when, entry.fact.tool, entry.project])), "dim"))
+        lines += [f"  {line}" for line in safe(entry.text).split("\n")]
+    data = {"count": len(entries), "results": list(map(_data, entries))}
+    return Reply(data, "\n".join(lines) or "No journal entries found.")
+
+
+def _projects(hub: Hub, args: Namespace) -> list[str] | None:
+    project = given_project(hub, args)
+    return None if project is None else [project]
+
+
+@command(
+    'journal write "Moved billing to the new queue; retries still to do"',
+    words("TEXT", "the note; - reads it from standard input"),
+    arg("--tool", "who writes it (default manual)", default="manual"),
+    *SCOPE,
+)
+def journal_write(hub: Hub, args: Namespace) -> Reply:
+    text = text_of(args)
+    where = given_scope(hub, args) or scope.around(hub.root, os.getcwd(), initialised_only=True)
+    entry = hub.journal.write(text, tool=args.tool, project=where.claim(hub))
+    warn_if_redacted(hub, text, entry.text)
+    return Reply(_data(entry), f"Noted in {safe(entry.file)}.")
+
+
+@command("journal search billing queue", words("QUERY", "what to look for"), limit(10), *SCOPE)
+def journal_search(hub: Hub, args: Namespace) -> Reply:
+    query = joined(args, "query")
+    return _listing(hub.journal.search(query, args.limit, projects=_projects(hub, args)))
+
+
+@command("journal recent --limit 3", limit(10), *SCOPE)
+def journal_recent(hub: Hub, args: Namespace) -> Reply:
+    return _listing(hub.journal.recent(args.limit, projects=_projects(hub, args)))

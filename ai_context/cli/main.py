@@ -1,0 +1,69 @@
+"""The entry point: run one command, print its reply, and turn failures into one line."""
+
+import gc
+import io
+import json
+import os
+import sys
+
+from ai_context import log
+from ai_context.cli import parsing, table
+from ai_context.cli.terminal import Messages
+from ai_context.errors import HubError, InvalidInput, StorageError, plain_os_errors
+from ai_context.hub import Hub
+
+
+def main(argv: list[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # we make many small tuples and next to no cycles
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    messages = Messages()
+    try:
+        with plain_os_errors():
+            return _run(sys.argv[1:] if argv is None else argv, messages)
+    except HubError as error:
+        messages.notify(f"error: {error}")
+        return 2 if isinstance(error, InvalidInput) else 1
+    except BrokenPipeError:  # as under `| head`; the flush at exit must not fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        messages.clear()
+        return 130
+
+
+def _run(argv: list[str], messages: Messages) -> int:
+    name, words = parsing.split_command(argv)
+    if name not in table.COMMANDS:
+        print(parsing.overview(name))
+        return 0
+    command = table.load(name)
+    parser = parsing.parser_for(name, command)
+    if parsing.wants_help(words):
+        print(parser.format_help(), end="")
+        return 0
+    args = parsing.parse(parser, words)
+    if args.help:  # among other words, as in `remember use ls -h`
+        raise InvalidInput("-h stands among other words; if it is text, put -- first")
+    args.asked_json = bool(args.as_json)
+    if args.as_json is None:
+        args.as_json = not sys.stdout.isatty()
+    hub = Hub(args.root, notify=messages.notify, progress=messages.progress)
+    try:
+        reply = command.run(hub, args)
+    except StorageError as error:
+        log.write(hub.root, "command.failed", "error", command=name, error=type(error).__name__)
+        raise
+    messages.clear()
+    if args.as_json and reply.data is not None:
+        print(_json(reply.data), flush=True)
+    elif reply.text:
+        print(reply.text, flush=True)
+    return reply.status
+
+
+def _json(data: object) -> str:
+    if isinstance(data, list):  # a record to a line, for grep and diff
+        return "[\n" + ",\n".join(json.dumps(item, ensure_ascii=False) for item in data) + "\n]"
+    return json.dumps(data, ensure_ascii=False)

@@ -1,0 +1,88 @@
+"""Commands for links between entities."""
+
+import os
+from argparse import Namespace
+
+from ai_context import scope
+from ai_context.cli.command import (
+    APPLY,
+    SCOPE,
+    Reply,
+    arg,
+    command,
+    given_scope,
+    mode,
+    reading_project,
+    words,
+)
+from ai_context.cli.terminal import paint, place, safe
+from ai_context.fact import RELATION_KINDS, USER, Fact
+from ai_context.files import Json
+from ai_context.hub import Hub
+
+
+def _data(relation: Fact) -> Json:
+    kind, target = relation.link
+    ends = {"from": relation.entity, "to": target, "kind": kind}
+    return {"id": relation.id, **ends, "project": relation.project or None}
+
+
+def _line(relation: Fact) -> str:
+    kind, target = relation.link
+    return (
+        f"{paint(relation.id, 'cyan')}  {safe(relation.entity)} {paint(kind, 'dim')} {safe(target)}"
+    )
+
+
+@command(
+    "relate --from payment --to infra --kind depends_on --apply",
+    arg("--from", "the entity it starts from", required=True, dest="source", metavar="A"),
+    arg("--to", "the entity it points to", required=True, dest="target", metavar="B"),
+    arg("--kind", ", ".join(RELATION_KINDS), required=True, metavar="K"),
+    *SCOPE,
+    *APPLY,
+)
+def relate(hub: Hub, args: Namespace) -> Reply:
+    where = given_scope(hub, args) or scope.around(hub.root, os.getcwd(), initialised_only=True)
+    project = where.claim(hub) if args.apply else where.project
+    done = hub.relations.add(args.source, args.target, args.kind, project=project, apply=args.apply)
+    data: Json = {"mode": mode(args), "relation": _data(done.relation)}
+    data |= {"relationId": done.relation.id, "createdEntities": done.created_entities}
+    if args.apply or not done.is_new:
+        data["status"] = "added" if done.is_new else "exists"
+    verb = "Already there" if not done.is_new else "Added" if args.apply else "With --apply, adds"
+    new = [f"New entity: {place(done.relation.project, name)}" for name in done.created_entities]
+    return Reply(data, "\n".join([f"{verb}: {_line(done.relation)}", *new]))
+
+
+@command(
+    "relations payment",
+    words("ENTITY", "whose links to show (default user)"),
+    arg("--entity", "the same, as a flag", metavar="E"),
+    *SCOPE,
+)
+def relations(hub: Hub, args: Namespace) -> Reply:
+    entity = " ".join(args.words) or args.entity or USER
+    links = hub.relations.of(entity, project=reading_project(hub, args))
+    return Reply(
+        {"entity": entity, "project": links.project or None}
+        | {
+            "outbound": list(map(_data, links.outbound)),
+            "inbound": list(map(_data, links.inbound)),
+        },
+        "\n".join(map(_line, links.outbound + links.inbound))
+        or f"{safe(entity)} has no relations.",
+    )
+
+
+@command(
+    "remove-relation --id 26739f --apply",
+    arg("--id", "as `relations` shows it", required=True),
+    *APPLY,
+)
+def remove_relation(hub: Hub, args: Namespace) -> Reply:
+    relation = hub.relations.remove(args.id, apply=args.apply)
+    return Reply(
+        {"mode": mode(args), "removed": int(args.apply), "relation": _data(relation)},
+        f"{'Removed' if args.apply else 'With --apply, removes'}: {_line(relation)}",
+    )

@@ -1,0 +1,51 @@
+"""Every command: its name, where its code is, and what it does. Loaded only when it runs."""
+
+from ai_context.cli.command import Command
+
+GROUPS = {
+    "Everyday": {
+        "remember": ("remember", "Store a fact"),
+        "search": ("find", "Find facts by their words, or ranked with --semantic"),
+        "context": ("find", "Print the brief that an AI tool should read"),
+        "forget": ("facts", "Move a fact to the archive"),
+        "enable": ("tools", "Connect your AI tools to the memory"),
+    },
+    "Facts": {
+        "list": ("find", "List the entities"),
+        "show": ("find", "Show an entity's facts, or one fact in full"),
+        "edit": ("facts", "Reword a fact"),
+        "unforget": ("facts", "Bring a fact back from the archive"),
+        "pin": ("facts", "Put a fact first in every brief"),
+        "unpin": ("facts", "Take a pin off"),
+        "relate": ("relations", "Link two entities"),
+        "relations": ("relations", "Show an entity's links"),
+        "remove-relation": ("relations", "Remove a link"),
+        "journal write": ("journal", "Add a note to the journal"),
+        "journal search": ("journal", "Search the journal"),
+        "journal recent": ("journal", "Show the latest notes"),
+        "export": ("find", "Print all facts as records that the inbox reads back"),
+    },
+    "Tools and projects": {
+        "disable": ("tools", "Take out all that enable put in"),
+        "project init": ("projects", "Give this repository its own memory"),
+        "project list": ("projects", "List the projects"),
+    },
+    "Upkeep": {
+        "init": ("upkeep", "Create the hub"),
+        "sync": ("upkeep", "Merge the inbox into the Markdown"),
+        "expire": ("upkeep", "Archive facts whose TTL has passed"),
+        "config get": ("upkeep", "Show a setting, or all of them"),
+        "config set": ("upkeep", "Change a setting"),
+        "version": ("upkeep", "Print the version"),
+    },
+}
+COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+SHORT_FORMS = {"config": "config get", "journal": "journal recent", "project": "project list"}
+
+
+def load(name: str) -> Command:
+    function = name.replace(" ", "_").replace("-", "_")
+    module = __import__(f"ai_context.cli.{COMMANDS[name][0]}", fromlist=[function])
+    # A name such as `list` would hide a builtin, so its function ends in an underscore.
+    found: Command = getattr(module, f"{function}_", None) or getattr(module, function)
+    return found

@@ -1,0 +1,69 @@
+"""Commands that look after the hub itself."""
+
+from argparse import Namespace
+
+from ai_context import __version__, config
+from ai_context.cli.command import Reply, arg, command
+from ai_context.cli.terminal import plural, safe
+from ai_context.files import to_json
+from ai_context.hub import Hub
+from ai_context.store import layout
+
+
+@command("init --root ~/notes/memory")
+def init(hub: Hub, args: Namespace) -> Reply:
+    with hub.session.locked():
+        layout.make_folders(hub.root)
+    return Reply(
+        {"root": hub.root},
+        f"The hub is ready at {safe(hub.root)}.\n"
+        'Next: `ai-context remember "a fact"`, and `ai-context enable` to connect your tools.',
+    )
+
+
+@command("sync")
+def sync(hub: Hub, args: Namespace) -> Reply:
+    synced = hub.sync()
+    counts = {"added": synced.added, "duplicates": synced.duplicates, "rejected": synced.rejected}
+    parts = [f"{plural(synced.added, 'fact')} added"]
+    parts += [f"{synced.duplicates:,} already known"] * bool(synced.duplicates)
+    parts += [f"{synced.rejected:,} rejected"] * bool(synced.rejected)
+    text = f"Read {plural(synced.scanned_files, 'inbox file')}: {', '.join(parts)}."
+    return Reply({"scannedFiles": synced.scanned_files, **counts, "snapshot": None}, text)
+
+
+@command("expire")
+def expire(hub: Hub, args: Namespace) -> Reply:
+    archived, remaining = hub.expire()
+    text = f"Archived {plural(archived, 'expired fact')}; {remaining:,} remain."
+    return Reply({"archived": archived, "remaining": remaining}, text)
+
+
+def _shown(value: object) -> str:
+    return safe(value if isinstance(value, str) else to_json(value))
+
+
+@command("config get context.budget", arg("key", "all if left out", nargs="?", metavar="KEY"))
+def config_get(hub: Hub, args: Namespace) -> Reply:
+    config.format_of(hub.root)
+    if args.key:
+        value = config.get(hub.root, args.key)
+        return Reply({"key": args.key, "value": value}, _shown(value) or "(not set)")
+    values = {key: config.get(hub.root, key) for key in config.DEFAULTS}
+    return Reply(values, "\n".join(f"{key} = {_shown(value)}" for key, value in values.items()))
+
+
+@command(
+    "config set context.budget 600",
+    arg("key", ", ".join(config.DEFAULTS), metavar="KEY"),
+    arg("words", 'the value; "" clears a text', nargs="+", metavar="VALUE"),
+)
+def config_set(hub: Hub, args: Namespace) -> Reply:
+    with hub.session.locked():
+        value = config.put(hub.root, args.key, " ".join(args.words))
+    return Reply({"key": args.key, "value": value}, f"{args.key} = {_shown(value)}")
+
+
+@command("version")
+def version(hub: Hub, args: Namespace) -> Reply:
+    return Reply(None, __version__) if not args.asked_json else Reply({"version": __version__}, "")

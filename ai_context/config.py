@@ -1,0 +1,107 @@
+"""Where the hub is, which format it has, and the settings in its config.json."""
+
+import json
+import os
+import re
+from typing import Any
+
+from ai_context import files
+from ai_context.errors import HubError, InvalidInput
+from ai_context.redact import redact
+
+FORMAT = 2
+DEFAULTS: dict[str, Any] = {
+    "context.budget": 400,
+    "capture.triggers": [],
+    "embeddings.url": "",
+    "embeddings.model": "",
+    "embeddings.keyEnv": "",
+    "extractor.url": "",
+    "extractor.model": "",
+    "extractor.keyEnv": "",
+}
+
+
+def default_root() -> str:
+    return os.path.join(os.path.expanduser("~"), ".ai-context")
+
+
+def find_root(given: str | os.PathLike[str] | None = None) -> str:
+    chosen = given or os.environ.get("AI_CONTEXT_ROOT") or default_root()
+    return os.path.abspath(os.path.expanduser(chosen))
+
+
+def path(root: str) -> str:
+    return os.path.join(root, "config.json")
+
+
+def format_of(root: str) -> int:
+    """The hub's format, or 0 if it has no config yet. A newer format is refused."""
+    version = files.read_json(path(root)).get("version")
+    if version is None:
+        return 1 if os.path.exists(os.path.join(root, "memory", ".seen-hashes")) else 0
+    if not isinstance(version, int) or version < 1:
+        raise HubError(f'{path(root)} has an unknown "version"; set it back to {FORMAT}')
+    if version > FORMAT:
+        raise HubError(
+            f"{root} has format version {version}, newer than this program's ({FORMAT}); "
+            "upgrade ai-context"
+        )
+    return version
+
+
+def get(root: str, key: str) -> Any:
+    value: Any = files.read_json(path(root))
+    for part in key.split("."):
+        if not isinstance(value, dict) or part not in value:
+            return _default(key)
+        value = value[part]
+    if key in DEFAULTS and type(value) is not type(DEFAULTS[key]):
+        return _parse(key, str(value))
+    return value
+
+
+def put(root: str, key: str, text: str) -> Any:
+    """Set a key from what a person typed. The caller holds the lock."""
+    value = _parse(key, text)
+    if redact(text) != text:
+        raise InvalidInput(
+            "config.json holds no secrets; put it in an environment variable "
+            "and name that variable in a keyEnv setting"
+        )
+    settings = files.read_json(path(root))
+    section, name = key.split(".")
+    if not isinstance(settings.get(section), dict):
+        settings[section] = {}
+    settings[section][name] = value
+    files.write_json(path(root), settings)
+    return value
+
+
+def mark_current(root: str) -> None:
+    files.write_json(path(root), files.read_json(path(root)) | {"version": FORMAT})
+
+
+def _default(key: str) -> Any:
+    if key not in DEFAULTS:
+        raise InvalidInput(f"no setting {key!r}; the settings are {', '.join(DEFAULTS)}")
+    return DEFAULTS[key]
+
+
+def _parse(key: str, text: str) -> Any:
+    default, text = _default(key), text.strip()
+    if isinstance(default, int):
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+            raise InvalidInput(f"{key} must be a whole number above 0")
+        return int(text)
+    if isinstance(default, list):
+        try:
+            items = json.loads(text) if text.startswith("[") else re.split("[,，]", text)
+        except (ValueError, RecursionError):
+            raise InvalidInput(f"{key} must be a JSON list or words between commas") from None
+        return [str(item).strip() for item in items if str(item).strip()]
+    if text and key.endswith(".url") and not re.fullmatch(r"https?://[^\s/]+\S*", text):
+        raise InvalidInput(f"{key} must start with http:// or https://")
+    if text and key.endswith(".keyEnv") and not re.fullmatch(r"[A-Za-z_]\w*", text):
+        raise InvalidInput(f"{key} must be the name of an environment variable, not its value")
+    return text

@@ -1,0 +1,1 @@
+"""Wiring the hub into AI tools, and taking it out again."""

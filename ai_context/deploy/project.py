@@ -1,0 +1,44 @@
+"""`project init`: gives a repository, or a plain folder, its own corner of the memory."""
+
+import os
+
+from ai_context import files, projects
+from ai_context.errors import HubError
+from ai_context.hub import Hub
+from ai_context.projects import Project
+
+_PAGES = {
+    "current-state.md": "Current state",
+    "decisions.md": "Decisions",
+    "pitfalls.md": "Pitfalls",
+}
+
+
+def identify(root: str, folder: str, given_id: str | None) -> Project:
+    found = projects.find(root, folder)
+    if not given_id:
+        if not found:
+            raise HubError("this folder is in no git repository; name the project with --id")
+        return found
+    wanted = projects.spelled(root, given_id)
+    top = os.path.realpath(folder)
+    if not found or (not found.repository and found.top != top):
+        return Project(wanted, top, None)
+    if found.id != wanted and found.id in projects.ids(root):
+        raise HubError(f"this is already project {found.id}, and a project's id is fixed once")
+    return found._replace(id=wanted)
+
+
+def missing_pages(root: str, project_id: str) -> dict[str, str]:
+    listed = "".join(f"- [{title}]({name})\n" for name, title in _PAGES.items())
+    pages = {name: f"# {title}\n" for name, title in _PAGES.items()}
+    pages["index.md"] = f"# {project_id}\n\n{listed}"
+    paths = {os.path.join(projects.folder_of(root, project_id), n): t for n, t in pages.items()}
+    return {path: text for path, text in paths.items() if not os.path.exists(path)}
+
+
+def init(hub: Hub, project: Project) -> None:
+    with hub.session.locked():
+        projects.register(hub.root, project)
+        for path, text in missing_pages(hub.root, project.id).items():
+            files.write(path, text.encode())

@@ -1,0 +1,167 @@
+"""File plumbing: durable writes, change stamps and folder walks."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from ai_context.errors import HubError
+
+Json = dict[str, Any]
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+TEMPORARY = ".ai-context-tmp"
+
+
+class ChangedMeanwhile(HubError):
+    """Someone else saved the file between our read and our write."""
+
+
+def read_bytes(path: str) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def decode(data: bytes, path: str) -> str:
+    """UTF-8 text with any byte order mark still on it, so that it can be written back."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        raise HubError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_text(path: str) -> str:
+    """A text file for reading only; a missing one is empty."""
+    return decode(read_bytes(path) or b"", path).removeprefix("\ufeff")
+
+
+def read_json(path: str) -> Json:
+    """A JSON object from a file; a missing or empty file is an empty object."""
+    try:
+        value = json.loads((read_bytes(path) or b"").strip() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise HubError(f"{path} is not valid JSON ({error}); mend it or move it away") from None
+    if not isinstance(value, dict):
+        raise HubError(f"{path} does not hold a JSON object; mend it or move it away")
+    return value
+
+
+def read_records(path: str) -> Iterator[Json]:
+    """The objects of a JSONL file, passing over damaged lines."""
+    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
+        for line in file:
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(record, dict):
+                yield record
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def stamp(path: str) -> str:
+    """What tells one version of a file from the next; empty if it does not exist."""
+    try:
+        return stamp_of(os.stat(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each visible file below a folder, with its relative path in forward slashes."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    for entry in entries:
+        if entry.name[0] == ".":
+            continue
+        if entry.is_file():
+            yield prefix + entry.name, entry
+        elif entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
+            yield from walk(entry.path, f"{prefix}{entry.name}/")
+
+
+def _loops(link: str) -> bool:
+    above = [os.path.dirname(link)]
+    while (parent := os.path.dirname(above[-1])) != above[-1]:
+        above.append(parent)
+    return os.path.realpath(link) in map(os.path.realpath, above)
+
+
+def write(path: str, data: bytes | Iterable[bytes], *, expect: str | None = None) -> str:
+    """Replace a file whole or not at all, keeping links and mode. Returns the new stamp.
+
+    With `expect`, raises ChangedMeanwhile unless the file still has that stamp.
+    """
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(8).hex()}{TEMPORARY}")
+    try:
+        with open(temporary, "xb") as file:
+            with suppress(FileNotFoundError):
+                os.chmod(temporary, os.stat(target).st_mode)
+            file.writelines([data] if isinstance(data, bytes) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        written = stamp(temporary)
+        if expect is not None and stamp(target) != expect:
+            raise ChangedMeanwhile(f"{path} is being changed by another program; try again")
+        _patiently(lambda: os.replace(temporary, target))
+    except BaseException as error:
+        with suppress(OSError):
+            os.unlink(temporary)
+        if isinstance(error, OSError):
+            error.filename = path
+        raise
+    _flush_folder(folder)
+    return written
+
+
+def write_json(path: str, value: Json) -> None:
+    write(path, (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode())
+
+
+def add_lines(path: str, lines: Iterable[bytes]) -> int:
+    """Add the lines that a file lacks, so that doing it twice is harmless. Returns how many."""
+    present = (read_bytes(path) or b"").splitlines()
+    known = set(present)
+    new = [line for line in dict.fromkeys(lines) if line not in known]
+    if new:
+        write(path, (line + b"\n" for line in present + new))
+    return len(new)
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        _patiently(lambda: os.unlink(path))
+
+
+def _patiently(action: Callable[[], None]) -> None:
+    # Windows refuses to replace or unlink a file while another process has it open.
+    for _ in range(100 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.02)
+    action()
+
+
+def _flush_folder(folder: str) -> None:
+    # Makes the rename durable. Windows and some network file systems cannot flush a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

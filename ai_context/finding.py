@@ -1,0 +1,77 @@
+"""Both kinds of search, over live facts and over lists of other ones."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from ai_context.errors import InvalidInput
+from ai_context.fact import FACT_TYPES, Entity, Filter, Hit
+from ai_context.search import keyword
+from ai_context.search.index import Index
+from ai_context.session import Session
+from ai_context.store.layout import ARCHIVE, at
+from ai_context.view import View
+
+MAX_LIMIT = 10**9
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    total: int = 0  # the facts that a ranked search chose from
+
+
+def search(
+    session: Session, query: str, semantic: bool, limit: int, wanted: Filter, archived: bool = False
+) -> Found:
+    query = checked(query, limit)
+    if wanted.type is not None and wanted.type.lower() not in FACT_TYPES:
+        raise InvalidInput(f"{wanted.type!r} is not a fact type; use {', '.join(FACT_TYPES)}")
+
+    def answer(view: View) -> Found:
+        if archived:
+            return among(_archived(view), query, semantic, limit, wanted)
+        if semantic:
+            return ranked(view, query, limit, wanted)
+        return Found(view.grep(query, wanted, limit))
+
+    return session.read(answer)
+
+
+def checked(query: str, limit: int) -> str:
+    if not 0 < limit <= MAX_LIMIT:
+        raise InvalidInput(f"the limit must be from 1 to {MAX_LIMIT}")
+    if not query.strip():
+        raise InvalidInput("the query is empty; give some words to look for")
+    return query.encode(errors="replace").decode()
+
+
+def ranked(view: View, query: str, limit: int, wanted: Filter) -> Found:
+    from ai_context.search.rank import Ranking
+
+    ranking = Ranking(view.index, query, wanted)
+    return Found([view.located(hit) for hit in ranking.best(limit)], ranking.total)
+
+
+def among(hits: list[Hit], query: str, semantic: bool, limit: int, wanted: Filter) -> Found:
+    """Search what the index does not hold, such as the archive or the journal."""
+    if not semantic:
+        words = keyword.words_of(query)
+        matching = [h for h in hits if keyword.matches(words, h.fact) and wanted.admits(h.fact)]
+        return Found(matching[:limit])
+    from ai_context.search.rank import Ranking
+
+    with closing(Index()) as index:
+        for place, hit in enumerate(hits):
+            index.put_file(str(place), "", Entity("", "", ""), [(0, hit.fact._replace(ttl=0))])
+        ranking = Ranking(index, query, wanted)
+        best = [(hits[int(found.file)], found) for found in ranking.best(limit)]
+    placed = [found._replace(fact=h.fact, file=h.file, line=h.line) for h, found in best]
+    return Found(placed, ranking.total)
+
+
+def _archived(view: View) -> list[Hit]:
+    """Facts that have left or expired and have not come back, the last to leave first."""
+    hits = [view.located(view.index.hit(s)) for s in view.index.stored(view.index.expired())]
+    for gone in sorted(view.memory.archive.latest(), key=lambda gone: -gone.time):
+        if not view.index.with_id(gone.id):
+            hits.append(Hit(gone.fact, at(view.root, ARCHIVE, f"{gone.id[:2]}.jsonl")))
+    return hits

@@ -1,0 +1,49 @@
+"""`Hub.journal`: dated notes about work, kept apart from facts and never rewritten."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from ai_context import config, finding
+from ai_context.errors import plain_os_errors
+from ai_context.fact import Fact, Filter, Hit
+from ai_context.session import Session
+from ai_context.store import clock, journal, records
+
+
+class Journal:
+    def __init__(self, session: Session) -> None:
+        self._session, self._root = session, session.root
+
+    def write(self, text: str, *, tool: str = "manual", project: str | None = None) -> Hit:
+        record = {"text": text, "entity": journal.ENTITY, "tool": tool, "project": project}
+        entry = records.to_telling(record, 0).fact
+        with self._session.locked():
+            now = clock.now(self._root)
+            entry = entry._replace(created=now, seen=now)
+            return Hit(entry, journal.append(self._root, entry))
+
+    def recent(self, limit: int = 10, *, projects: Sequence[str] | None = None) -> list[Hit]:
+        """Newest first."""
+        finding.checked("recent", limit)
+        return self._entries(projects, limit)
+
+    def search(
+        self, query: str, limit: int = 10, *, projects: Sequence[str] | None = None
+    ) -> list[Hit]:
+        """The best matches, then entries that only hold the words as substrings."""
+        query, entries = finding.checked(query, limit), self._entries(projects)
+        # Without their entity's name, which every entry shares.
+        unnamed = [hit._replace(fact=hit.fact._replace(entity=" ")) for hit in entries]
+        found: dict[tuple[str, int], Hit] = {}
+        for semantic in (True, False):
+            for hit in finding.among(unnamed, query, semantic, limit, Filter()).hits:
+                named: Fact = hit.fact._replace(entity=journal.ENTITY)
+                found.setdefault((hit.file, hit.line), hit._replace(fact=named))
+        return list(found.values())[:limit]
+
+    def _entries(self, projects: Sequence[str] | None, limit: int | None = None) -> list[Hit]:
+        wanted = Filter(None if projects is None else tuple(projects))
+        with plain_os_errors():
+            config.format_of(self._root)
+            entries = (hit for hit in journal.newest_first(self._root) if wanted.admits(hit.fact))
+            return list(islice(entries, limit))

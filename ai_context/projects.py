@@ -1,0 +1,136 @@
+"""Which project a folder belongs to.
+
+A project's id is its folder's name under canonical/projects/. Its project.json lists its
+remotes, and local/projects/ holds one small file for each of its checkouts on this machine,
+so that none of this needs the lock.
+"""
+
+import os
+from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
+
+from ai_context import files, names, repository
+from ai_context.errors import InvalidInput
+from ai_context.fact import name_key
+from ai_context.repository import Repository
+
+
+class Project(NamedTuple):
+    id: str
+    top: str  # the working tree, or the plain folder
+    repository: Repository | None
+
+    @property
+    def home(self) -> str:
+        return self.repository.home if self.repository else self.top
+
+
+def valid_id(given: str) -> str:
+    if any(char in given for char in "/\\") or not names.slug(given):
+        raise InvalidInput(f"{given!r:.60} is not a project id; use letters, digits and hyphens")
+    return names.slug(given)
+
+
+def folder_of(root: str, project_id: str = "") -> str:
+    return os.path.join(root, "memory", "canonical", "projects", project_id)
+
+
+def ids(root: str) -> list[str]:
+    with suppress(FileNotFoundError), os.scandir(folder_of(root)) as entries:
+        return sorted(e.name for e in entries if e.is_dir() and not e.name.startswith("."))
+    return []
+
+
+def spelled(root: str, given: str) -> str:
+    """The id as the hub spells it, whether or not the project exists yet."""
+    wanted = name_key(given)
+    return next((known for known in ids(root) if name_key(known) == wanted), "") or valid_id(given)
+
+
+def initialised(root: str, project_id: str) -> bool:
+    return os.path.exists(os.path.join(folder_of(root, project_id), "index.md"))
+
+
+def remotes(root: str, project_id: str) -> list[str]:
+    listed = files.read_json(_manifest(root, project_id)).get("remotes")
+    return [str(remote) for remote in listed] if isinstance(listed, list) else []
+
+
+def checkouts(root: str) -> list[files.Json]:
+    folder = os.path.join(root, "local", "projects")
+    return [files.read_json(entry.path) for _, entry in files.walk(folder)]
+
+
+def find(root: str, folder: str) -> Project | None:
+    """The project around a folder, with the id that it has or would get. Writes nothing."""
+    folder = os.path.realpath(folder)
+    # A home folder kept in git for its dotfiles is not a project for all that lies below it.
+    outside = (os.path.realpath(os.path.expanduser("~")), os.path.realpath(root))
+    while True:
+        found = repository.at(folder)
+        if known := _known_at(root, found.home if found else folder):
+            return Project(known, folder, found)
+        if found and folder not in outside:
+            return Project(_recognise(root, found) or _free_id(root, found.home), folder, found)
+        if os.path.dirname(folder) == folder:
+            return None
+        folder = os.path.dirname(folder)
+
+
+def register(root: str, project: Project) -> None:
+    """Fix the project's id, and note this checkout and any new remote."""
+    found = project.repository
+    checkout = {"id": project.id, "path": project.home, "mark": found and found.birthmark()}
+    path = _checkout_file(root, project.home)
+    if files.read_json(path) != checkout:
+        files.write_json(path, checkout)
+    manifest = _manifest(root, project.id)
+    listed = remotes(root, project.id)
+    new = [remote for remote in found.remotes() if remote not in listed] if found else []
+    if new or not os.path.exists(manifest):
+        files.write_json(manifest, files.read_json(manifest) | {"remotes": sorted({*listed, *new})})
+
+
+def _manifest(root: str, project_id: str) -> str:
+    return os.path.join(folder_of(root, project_id), "project.json")
+
+
+def _checkout_file(root: str, home: str) -> str:
+    digest = sha256(os.fsencode(os.path.normcase(home))).hexdigest()[:16]
+    return os.path.join(root, "local", "projects", f"{digest}.json")
+
+
+def _known_at(root: str, home: str) -> str:
+    return str(files.read_json(_checkout_file(root, home)).get("id", ""))
+
+
+def _recognise(root: str, found: Repository) -> str:
+    """The id of the project that this is a clone of, or that was moved here."""
+    # Only the first remote counts: unrelated repositories may share a template as a second one.
+    origin = next(iter(found.remotes()), None)
+    if origin and (cloned := _known_at(root, origin)):
+        return cloned
+    for project_id in ids(root):
+        if {origin, found.home}.intersection(remotes(root, project_id)):
+            return project_id
+    mark = found.birthmark()
+    for checkout in checkouts(root):
+        if checkout["mark"] == mark and not os.path.exists(checkout["path"]):
+            return str(checkout["id"])
+        # A known checkout may have gained this remote since it was last written to.
+        other = repository.at(checkout["path"]) if origin else None
+        if other and origin in other.remotes():
+            return str(checkout["id"])
+    return ""
+
+
+def _free_id(root: str, home: str) -> str:
+    parent, name = os.path.split(home.removesuffix(".git"))
+    plain = names.slug(name) or "project"
+    longer = names.slug(f"{os.path.basename(parent)}-{plain}")
+    taken = {checkout["id"] for checkout in checkouts(root)}
+    for candidate in (spelled(root, plain), longer):
+        if candidate not in taken and not remotes(root, candidate):
+            return candidate
+    return f"{plain}-{sha256(os.fsencode(home)).hexdigest()[:6]}"

@@ -1,0 +1,52 @@
+"""Where a new fact goes, given the folder it was told in and what the teller asked for."""
+
+from typing import NamedTuple
+
+from ai_context import projects
+from ai_context.errors import HubError
+from ai_context.fact import GLOBAL, USER, name_key
+from ai_context.hub import Hub
+from ai_context.projects import Project
+from ai_context.store import naming
+
+HERE = "."
+
+
+class Scope(NamedTuple):
+    project: str
+    checkout: Project | None = None
+
+    def claim(self, hub: Hub) -> str:
+        """Before a write: fix the project's id for good. Returns the id."""
+        if self.checkout:
+            hub.init()
+            projects.register(hub.root, self.checkout)
+        return self.project
+
+
+def named(root: str, given: str, folder: str) -> Scope:
+    """An id, or `.` for the project around the folder."""
+    if given != HERE:
+        return Scope(given and projects.spelled(root, given))
+    if not (found := projects.find(root, folder)):
+        raise HubError(
+            "this folder is in no git repository; name a project, "
+            "or run `ai-context project init --id NAME --apply` here"
+        )
+    return Scope(found.id, found)
+
+
+def around(root: str, folder: str, *, initialised_only: bool = False) -> Scope:
+    found = projects.find(root, folder)
+    if not found or (initialised_only and not projects.initialised(root, found.id)):
+        return Scope(GLOBAL)
+    return Scope(found.id, found)
+
+
+def for_fact(hub: Hub, usual: Scope, entity: str | None, fact_type: str | None) -> Scope:
+    """The scope of a fact whose teller named none. A bare name may mean a global entity."""
+    if not usual.project or fact_type == "preference" or name_key(entity or "") == USER:
+        return Scope(GLOBAL)
+    if entity and naming.has_file(hub.root, GLOBAL, entity):
+        return usual if naming.has_file(hub.root, usual.project, entity) else Scope(GLOBAL)
+    return usual

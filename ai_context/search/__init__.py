@@ -1,0 +1,1 @@
+"""Finding facts. Knows facts, but not where or how they are kept."""

@@ -1,0 +1,65 @@
+"""Sets of documents as Python integers, and arithmetic on all documents at once.
+
+Bit n of a set is document n. A column of numbers, one per document, is a list of such sets:
+the first holds every number's lowest binary digit, and so on. Adding two columns is then a few
+dozen big-integer operations, however many documents match.
+"""
+
+from collections.abc import Iterable, Iterator
+
+Column = list[int]
+
+
+def from_numbers(numbers: Iterable[int], limit: int) -> int:
+    packed = bytearray(limit // 8 + 1)
+    for number in numbers:
+        packed[number >> 3] |= 1 << (number & 7)
+    return int.from_bytes(packed, "little")
+
+
+def members(documents: int) -> Iterator[int]:
+    """From the highest down."""
+    digits = bin(documents)
+    at = digits.find("1")
+    while at > 0:
+        yield len(digits) - 1 - at
+        at = digits.find("1", at + 1)
+
+
+def constant(documents: int, value: int) -> Column:
+    """`value` for these documents, and 0 for the others."""
+    return [documents if value >> digit & 1 else 0 for digit in range(value.bit_length())]
+
+
+def add(total: Column, addend: Column, shift: int = 0) -> None:
+    """total += addend << shift"""
+    carry, digit = 0, shift
+    while carry or digit - shift < len(addend):
+        total += [0] * (digit + 1 - len(total))
+        a, b = total[digit], addend[digit - shift] if digit - shift < len(addend) else 0
+        if b and carry:
+            differ = a ^ b
+            total[digit], carry = differ ^ carry, a & b | differ & carry
+        elif one := b or carry:
+            total[digit], carry = a ^ one, a & one
+        digit += 1
+
+
+def multiply(left: Column, right: Column) -> Column:
+    product: Column = []
+    for shift, documents in enumerate(right):
+        if documents:
+            add(product, [digit & documents for digit in left], shift)
+    return product
+
+
+def highest(column: Column, among: int, count: int) -> tuple[int, int]:
+    """The documents that are surely among the `count` highest, and those tied for the rest."""
+    sure, tied = 0, among
+    for digit in reversed(column):
+        above = tied & digit
+        if (sure | above).bit_count() > count:
+            tied = above
+        else:
+            sure, tied = sure | above, tied ^ above
+    return sure, tied

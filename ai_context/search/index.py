@@ -1,0 +1,274 @@
+"""The search index: a cache of facts, grouped by the file they came from, in one SQLite file.
+
+Changes stay in memory, where reads already see them, until `save`. So a reader that may not
+write brings a stale or missing index up to date with the very code that a writer uses.
+"""
+
+import json
+import os
+import sqlite3
+import time
+from array import array
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ai_context.fact import PROSE, RELATION, Entity, Fact, Filter, Hit, fold, label, name_key
+from ai_context.files import to_json
+from ai_context.search import bits, document, postings
+
+VERSION = 1  # raise it whenever the tables, the tokens or the weights change
+_DEAD = label("dead")
+_FACT_TABLE = """
+CREATE TABLE {0}.facts(number INTEGER PRIMARY KEY, id, path, project, created, expires, fact);
+CREATE INDEX {0}.by_id ON facts(id);
+CREATE INDEX {0}.by_time ON facts(project, created, id);
+CREATE INDEX {0}.by_expiry ON facts(expires) WHERE expires IS NOT NULL;
+"""
+_SCHEMA = f"""
+BEGIN;
+{_FACT_TABLE.format("main")}
+{postings.SCHEMA}
+CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts) WITHOUT ROWID;
+CREATE TABLE contents(path PRIMARY KEY, numbers, lines, folded);
+CREATE TABLE notes(key PRIMARY KEY, value) WITHOUT ROWID;
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+DAMAGE = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError)
+
+
+class Contents(NamedTuple):
+    numbers: bytes  # the document number of each fact in the file
+    lines: bytes  # and its line
+    folded: bytes  # all its text, for keyword search to rule the file out quickly
+
+
+class Stored(NamedTuple):
+    number: int
+    path: str
+    fact: Fact
+
+
+class Index:
+    def __init__(self, path: str | None = None, *, writable: bool = False) -> None:
+        """With no path, an empty index in memory. Raises one of DAMAGE if the file is unusable."""
+        self._database = _connect(path, writable)
+        try:
+            self._open(create=writable or not path)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, *, create: bool) -> None:
+        run = self._database.execute
+        run("PRAGMA temp_store = MEMORY")
+        if create and not run("SELECT 1 FROM sqlite_master").fetchone():
+            self._database.executescript(_SCHEMA)
+        self._database.executescript(_FACT_TABLE.format("temp"))
+        run("BEGIN")  # every read sees one state of the file
+        if run("PRAGMA user_version").fetchone() != (VERSION,):
+            raise sqlite3.DatabaseError("the index is of another version")
+        self.now = time.time()
+        self.postings = postings.Postings(self._database)
+        self.stamps: dict[str, str] = dict(run("SELECT path, stamp FROM files"))
+        self._entities: dict[str, Entity | None] = {}
+        self._contents: dict[str, Contents | None] = {}
+        self._notes: dict[str, str] = {}
+        self._dropped: set[int] = set()
+        self.size: int = self.note("size") or 0  # document numbers are never used twice
+
+    def close(self) -> None:
+        self._database.close()
+
+    def note(self, key: str) -> Any:
+        """A value that was put beside the facts, or None."""
+        if key in self._notes:
+            return json.loads(self._notes[key])
+        row = self._database.execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def set_note(self, key: str, value: object) -> None:
+        self._notes[key] = to_json(value)
+
+    def put_file(
+        self, path: str, stamp: str, entity: Entity, lines: Iterable[tuple[int, Fact]]
+    ) -> tuple[list[Fact], list[Fact]]:
+        """Replace what a file holds, given by line. Returns the facts that came and that went."""
+        old = {row[2]: row[0] for row in self._rows(self._numbers_in(path))}
+        numbers, line_numbers, texts, came, rows = array("I"), array("I"), [], [], []
+        for line, fact in lines:
+            if fact.type != RELATION:
+                texts.append(fact.text)
+            if fact.type == PROSE:
+                continue
+            record = to_json(fact)
+            if (number := old.pop(record, None)) is None:
+                number, self.size = self.size, self.size + 1
+                for term in document.terms(fact):
+                    self.postings.unsaved[term].append(number)
+                created = None if fact.type == RELATION else fact.created
+                project = name_key(fact.project)
+                rows.append((number, fact.id, path, project, created, fact.expires, record))
+                came.append(fact)
+            numbers.append(number)
+            line_numbers.append(line)
+            entity = entity._replace(facts=entity.facts + 1) if fact.type != RELATION else entity
+        self._database.executemany("INSERT INTO temp.facts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        self._dropped.update(old.values())
+        self.postings.unsaved[_DEAD] += old.values()
+        folded = fold("\n".join([entity.name, *texts])).encode()
+        self._contents[path] = Contents(numbers.tobytes(), line_numbers.tobytes(), folded)
+        self._entities[path], self.stamps[path] = entity, stamp
+        self.__dict__.pop("live", None)
+        return came, [_fact(record) for record in old]
+
+    def drop_file(self, path: str) -> list[Fact]:
+        """Returns the facts that went."""
+        _, went = self.put_file(path, "", Entity("", "", ""), [])
+        self._contents[path] = self._entities[path] = None
+        del self.stamps[path]
+        return went
+
+    def save(self) -> None:
+        run = self._database.execute
+        run("INSERT INTO main.facts SELECT * FROM temp.facts")
+        self._database.executemany(
+            "DELETE FROM main.facts WHERE number = ?", ((number,) for number in self._dropped)
+        )
+        self.postings.save()
+        for path, entity in self._entities.items():
+            if entity and (contents := self._contents[path]):
+                row = (path, self.stamps[path], *entity)
+                run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+                run("REPLACE INTO contents VALUES (?, ?, ?, ?)", (path, *contents))
+            else:
+                run("DELETE FROM files WHERE path = ?", (path,))
+                run("DELETE FROM contents WHERE path = ?", (path,))
+        self.set_note("size", self.size)
+        self._database.executemany("REPLACE INTO notes VALUES (?, ?)", self._notes.items())
+        run("COMMIT")
+
+    def is_bloated(self) -> bool:
+        """Whether most document numbers belong to facts that have changed or gone."""
+        return self.postings.documents(_DEAD, self.size).bit_count() > 10_000 + self.size // 2
+
+    def entities(self) -> dict[str, Entity]:
+        """By file. Their counts include facts that have expired."""
+        rows = self._database.execute("SELECT path, name, project, type, facts FROM files")
+        merged = {row[0]: Entity._make(row[1:]) for row in rows} | self._entities
+        return {path: entity for path, entity in merged.items() if entity}
+
+    @cached_property
+    def live(self) -> int:
+        """The facts and relations that are there and have not expired."""
+        gone = self.postings.documents(_DEAD, self.size)
+        return ((1 << self.size) - 1) & ~gone & ~bits.from_numbers(self.expired(), self.size)
+
+    def expired(self) -> list[int]:
+        return [row[0] for row in self._select("number", "expires <= ?", self.now)]
+
+    def having(self, term: str) -> int:
+        return self.postings.documents(term, self.size) & self.live
+
+    def passing(self, wanted: Filter) -> int:
+        """The documents that pass a filter. Relations do only if it asks for them."""
+        found = self.live
+        if wanted.type != RELATION:
+            found &= ~self.having(label("type", RELATION))
+        for group in wanted.labels():
+            either = 0
+            for term in group:
+                either |= self.having(term)
+            found &= either
+        return found
+
+    def stored(self, numbers: Iterable[int]) -> list[Stored]:
+        return [Stored(number, path, _fact(record)) for number, path, record in self._rows(numbers)]
+
+    def in_file(self, path: str) -> list[Fact]:
+        return [stored.fact for stored in self.stored(self._numbers_in(path))]
+
+    def with_id(self, prefix: str) -> list[Stored]:
+        rows = self._select("number", "id >= ? AND id < ?", prefix, prefix + "g")
+        return self.stored(row[0] for row in rows)
+
+    def newest(self, documents: int, count: int) -> list[int]:
+        """The last told of these documents, in an order that does not depend on their numbers."""
+        if count <= 0:
+            return []
+        listed = ",".join(map(str, bits.members(documents)))
+        order = f"number IN ({listed}) ORDER BY created DESC, id DESC, path DESC LIMIT {count}"
+        rows = [row for table in ("main", "temp") for row in self._ordered(table, order)]
+        return [row[3] for row in sorted(rows, reverse=True)[:count]]
+
+    def told_around(self, fact: Fact, seconds: float, count: int) -> Iterator[list[int]]:
+        """The facts of the same project told just before this one, then those just after."""
+        project, time = name_key(fact.project), fact.created
+        for span, order, edge in (
+            ("created < ? AND created >= ?", "DESC", time - seconds),
+            ("created > ? AND created <= ?", "ASC", time + seconds),
+        ):
+            nearest = []
+            where = f"project = ? AND {span} AND (expires IS NULL OR expires > ?) ORDER BY "
+            where += f"created {order}, id {order} LIMIT {count + len(self._dropped)}"
+            for table in ("main", "temp") if self._entities else ("main",):
+                nearest += self._ordered(table, where, project, time, edge, self.now)
+            nearest.sort(reverse=order == "DESC")
+            yield [row[3] for row in nearest if row[3] not in self._dropped][:count]
+
+    def hit(self, stored: Stored) -> Hit:
+        numbers, lines = self._places(stored.path)
+        line = array("I", lines)[array("I", numbers).index(stored.number)]
+        return Hit(stored.fact, stored.path, line)
+
+    def files_holding(self, words: list[str]) -> list[str]:
+        """The files in which each of these folded words stands somewhere."""
+        needles = [word.encode(errors="replace") for word in words]
+        rows = self._database.execute("SELECT path, folded FROM contents")
+        found = {path for path, folded in rows if all(map(folded.__contains__, needles))}
+        for path, contents in self._contents.items():
+            found.discard(path)
+            if contents and all(needle in contents.folded for needle in needles):
+                found.add(path)
+        return list(found)
+
+    def _places(self, path: str) -> tuple[bytes, bytes]:
+        if path in self._contents:
+            return (self._contents[path] or (b"", b""))[:2]
+        query = "SELECT numbers, lines FROM contents WHERE path = ?"
+        return self._database.execute(query, (path,)).fetchone() or (b"", b"")
+
+    def _numbers_in(self, path: str) -> Iterable[int]:
+        return array("I", self._places(path)[0])
+
+    def _rows(self, numbers: Iterable[int]) -> list[Any]:
+        listed = ",".join(map(str, numbers))
+        return self._select("number, path, fact", f"number IN ({listed})") if listed else []
+
+    def _select(self, columns: str, where: str, *values: object) -> list[Any]:
+        """Rows of saved and unsaved facts. The first column must be the number."""
+        return [
+            row
+            for table in ("main", "temp")
+            for row in self._database.execute(
+                f"SELECT {columns} FROM {table}.facts WHERE {where}", values
+            )
+            if row[0] not in self._dropped
+        ]
+
+    def _ordered(self, table: str, where: str, *values: object) -> list[Any]:
+        query = f"SELECT created, id, path, number FROM {table}.facts WHERE {where}"
+        return self._database.execute(query, values).fetchall()
+
+
+def _connect(path: str | None, writable: bool) -> sqlite3.Connection:
+    if not path or writable:
+        return sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None)
+    quoted = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    address = f"file://{'' if quoted.startswith('/') else '/'}{quoted}?mode=ro"
+    return sqlite3.connect(address, uri=True, timeout=1, isolation_level=None)
+
+
+def _fact(record: str) -> Fact:
+    return Fact._make([tuple(v) if type(v) is list else v for v in json.loads(record)])

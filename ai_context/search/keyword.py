@@ -1,0 +1,13 @@
+"""Keyword search is grep: every word, as a substring, ignoring case."""
+
+from ai_context.fact import RELATION, Fact, fold, name_key
+
+
+def words_of(query: str) -> list[str]:
+    return list(dict.fromkeys(fold(query).split()))
+
+
+def matches(words: list[str], fact: Fact) -> bool:
+    """A word may also be the whole name of the fact's entity, as grep would show its file."""
+    text, name = fold(fact.text), name_key(fact.entity)
+    return fact.type != RELATION and all(word in text or word == name for word in words)

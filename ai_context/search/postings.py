@@ -1,0 +1,83 @@
+"""Which documents hold each term, packed in blocks so that adding one rewrites little."""
+
+import sqlite3
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ai_context.search import bits
+
+SCHEMA = "CREATE TABLE postings(term, block, data, PRIMARY KEY(term, block)) WITHOUT ROWID;"
+BLOCK = 32768
+_BITMAP_BYTES = BLOCK // 8
+_SPARSE = 256  # fewer documents than this are an array of offsets, and more are a bitmap
+_BATCH = 500
+
+
+class Postings:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self.unsaved: defaultdict[str, list[int]] = defaultdict(list)
+
+    def documents(self, term: str, limit: int) -> int:
+        """The set of documents with a term, dead ones included. All are below `limit`."""
+        rows = self._database.execute("SELECT block, data FROM postings WHERE term = ?", (term,))
+        stored, fresh = rows.fetchall(), self.unsaved.get(term, ())
+        if not stored and not fresh:
+            return 0
+        packed = bytearray(limit // 8 + _BITMAP_BYTES)
+        for block, data in stored:
+            start = block * _BITMAP_BYTES
+            if len(data) == _BITMAP_BYTES:
+                packed[start : start + _BITMAP_BYTES] = data
+            else:
+                for offset in array("H", data):
+                    packed[start + (offset >> 3)] |= 1 << (offset & 7)
+        for number in fresh:
+            packed[number >> 3] |= 1 << (number & 7)
+        return int.from_bytes(packed, "little")
+
+    def known(self, terms: list[str]) -> list[str]:
+        """Those of the terms that some document has or had."""
+        found = {term for term in terms if term in self.unsaved}
+        for start in range(0, len(terms), _BATCH):
+            batch = terms[start : start + _BATCH]
+            query = f"SELECT term FROM postings WHERE term IN ({','.join('?' * len(batch))})"
+            found.update(term for (term,) in self._database.execute(query, batch))
+        return sorted(found)
+
+    def starting_with(self, prefix: str) -> list[str]:
+        query = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ?"
+        found = {term for (term,) in self._database.execute(query, (prefix, prefix + "\U0010ffff"))}
+        return sorted(found.union(term for term in self.unsaved if term.startswith(prefix)))
+
+    def save(self) -> None:
+        empty = not self._database.execute("SELECT 1 FROM postings LIMIT 1").fetchone()
+        rows = self._rows(merge=not empty)
+        self._database.executemany(
+            "REPLACE INTO postings VALUES (?, ?, ?)", rows if empty else list(rows)
+        )
+        self.unsaved.clear()
+
+    def _rows(self, *, merge: bool) -> Iterator[tuple[str, int, bytes]]:
+        query = "SELECT data FROM postings WHERE term = ? AND block = ?"
+        for term in sorted(self.unsaved):
+            numbers, start = sorted(self.unsaved[term]), 0
+            while start < len(numbers):
+                block = numbers[start] // BLOCK
+                end = bisect_left(numbers, (block + 1) * BLOCK, start)
+                offsets = [number % BLOCK for number in numbers[start:end]]
+                old = self._database.execute(query, (term, block)).fetchone() if merge else None
+                yield term, block, _packed(old[0] if old else b"", offsets)
+                start = end
+
+
+def _packed(old: bytes, offsets: list[int]) -> bytes:
+    if len(old) == _BITMAP_BYTES:
+        documents = int.from_bytes(old, "little") | bits.from_numbers(offsets, BLOCK)
+    elif len(old) // 2 + len(offsets) < _SPARSE:
+        return old + array("H", offsets).tobytes()
+    else:
+        documents = bits.from_numbers([*array("H", old), *offsets], BLOCK)
+    return documents.to_bytes(_BITMAP_BYTES, "little")

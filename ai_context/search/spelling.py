@@ -1,0 +1,42 @@
+"""Terms in the index that are probably the query's word in another form, or what it meant."""
+
+from ai_context.search.document import REPEATED
+from ai_context.search.index import Index
+from ai_context.search.stem import stem
+from ai_context.search.tokens import Token
+
+MAX_SIMILAR = 6
+SHORTEST_PREFIX = 4
+_LATIN = "abcdefghijklmnopqrstuvwxyz"
+_CYRILLIC = "абвгдежзиклмнопрстуфхцчшщъыьэюя"
+
+
+def similar_terms(index: Index, token: Token, *, misspelled: bool) -> dict[str, int]:
+    """Each such term with its documents. Typos are looked for only if `misspelled`."""
+    term = token.term
+    if not term.isalpha() or not SHORTEST_PREFIX <= len(token.word) <= 24:
+        return {}
+    candidates = [term[:size] for size in range(len(term) - 1, SHORTEST_PREFIX - 1, -1)]
+    if misspelled and len(token.word) > SHORTEST_PREFIX:
+        candidates += {stem(word) for word in _one_slip_away(token.word)}
+    candidates = index.postings.known(candidates)
+    if len(term) >= SHORTEST_PREFIX:
+        candidates += index.postings.starting_with(term)
+    found: dict[str, int] = {}
+    for other in sorted(set(candidates), key=lambda other: (abs(len(other) - len(term)), other)):
+        if other != term and not other.endswith(REPEATED) and (documents := index.having(other)):
+            found[other] = documents
+            if len(found) == MAX_SIMILAR:
+                break
+    return found
+
+
+def _one_slip_away(word: str) -> set[str]:
+    """A letter dropped, added, changed or swapped. The first letter is seldom the wrong one."""
+    letters = _LATIN if word.isascii() else _CYRILLIC
+    slips = {word[1] + word[0] + word[2:]}
+    for at in range(1, len(word) + 1):
+        head, tail = word[:at], word[at:]
+        slips.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))
+        slips.update(head + letter + rest for letter in letters for rest in (tail, tail[1:]))
+    return slips

@@ -1,0 +1,1 @@
+"""What is on disk and how it changes. Knows nothing of search."""

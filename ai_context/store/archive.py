@@ -1,0 +1,93 @@
+"""Facts that left, with when and why.
+
+Files are named by the first two digits of the id, so finding one fact's records reads one
+small file and needs no index.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_context import files, times
+from ai_context.errors import InvalidInput
+from ai_context.fact import Fact
+from ai_context.store import records
+from ai_context.store.layout import ARCHIVE, at
+
+FORGOTTEN, EDITED, SUPERSEDED = "forgotten", "edited", "superseded"
+EXPIRED, REMOVED_BY_HAND = "expired", "removed by hand"
+
+
+class Departure(NamedTuple):
+    id: str
+    fact: Fact
+    time: float
+    reason: str
+    replaced_by: str = ""
+
+    @property
+    def barrier(self) -> float:
+        """Tellings up to this time do not bring the fact back."""
+        # These two are noticed late, and the fact may have been told again in between.
+        noticed_late = self.reason in (EXPIRED, REMOVED_BY_HAND)
+        return self.fact.seen if noticed_late else max(self.time, self.fact.seen)
+
+
+class Archive:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._shards: dict[str, dict[str, list[Departure]]] = {}
+        self.unsaved: list[Departure] = []
+
+    def of(self, fact_id: str) -> list[Departure]:
+        """One fact's departures."""
+        return self._shard(fact_id[:2]).get(fact_id, [])
+
+    def barrier(self, fact_id: str) -> float:
+        return max((departure.barrier for departure in self.of(fact_id)), default=-1)
+
+    def latest(self, prefix: str = "") -> Iterator[Departure]:
+        """The last departure of each fact whose id starts so."""
+        names = [name[:2] for name, _ in files.walk(at(self._root, ARCHIVE))]
+        for shard in sorted({*names, *self._shards}):
+            if shard.startswith(prefix[:2]):
+                for fact_id, departures in self._shard(shard).items():
+                    if fact_id.startswith(prefix):
+                        yield max(departures, key=lambda departure: departure.time)
+
+    def add(self, departure: Departure) -> None:
+        known = self._shard(departure.id[:2]).setdefault(departure.id, [])
+        if departure not in known:
+            known.append(departure)
+            self.unsaved.append(departure)
+
+    def save(self) -> None:
+        lines: dict[str, list[bytes]] = {}
+        for departure in self.unsaved:
+            line = files.to_json(to_record(departure)).encode()
+            lines.setdefault(departure.id[:2], []).append(line)
+        for shard, new in lines.items():
+            files.add_lines(at(self._root, ARCHIVE, f"{shard}.jsonl"), new)
+        self.unsaved = []
+
+    def _shard(self, name: str) -> dict[str, list[Departure]]:
+        if name not in self._shards:
+            shard = self._shards[name] = {}
+            for record in files.read_records(at(self._root, ARCHIVE, f"{name}.jsonl")):
+                if departure := from_record(record):
+                    shard.setdefault(departure.id, []).append(departure)
+        return self._shards[name]
+
+
+def to_record(departure: Departure) -> files.Json:
+    record = {"id": departure.id, **records.from_fact(departure.fact)}
+    record |= {"archivedAt": times.iso(departure.time), "reason": departure.reason}
+    return record | {"replacedBy": departure.replaced_by} if departure.replaced_by else record
+
+
+def from_record(record: files.Json) -> Departure | None:
+    with suppress(KeyError, TypeError, InvalidInput):
+        time = times.parse(record["archivedAt"])
+        fact = records.to_fact(record)
+        return Departure(record["id"], fact, time, record["reason"], record.get("replacedBy", ""))
+    return None

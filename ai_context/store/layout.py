@@ -1,0 +1,39 @@
+"""The folders of a hub."""
+
+import os
+
+from ai_context import config, files
+
+CANONICAL = "memory/canonical"
+INBOX = "memory/inbox"
+JOURNAL = "memory/journal"
+ARCHIVE = "memory/archive"
+REJECTED = "memory/rejected"
+GRAPH = "memory/graph"
+_FOLDERS = (f"{CANONICAL}/projects", INBOX, JOURNAL, ARCHIVE, REJECTED, GRAPH)
+_OTHER_FOLDERS = ("skills", "backups", "logs", "exports", "cache", "local")
+_FIRST_PAGES = {"global.md": "global <!-- type=thing -->", "tools.md": "tools <!-- type=thing -->"}
+
+
+def at(root: str, *relative: str) -> str:
+    """An absolute path from parts that use forward slashes."""
+    return os.path.join(root, *"/".join(relative).split("/"))
+
+
+def make_root(root: str) -> None:
+    os.makedirs(root, mode=0o700, exist_ok=True)
+
+
+def make_folders(root: str) -> None:
+    for folder in _FOLDERS + _OTHER_FOLDERS:
+        os.makedirs(at(root, folder), exist_ok=True)
+    os.chmod(root, 0o700)
+
+
+def create(root: str) -> None:
+    """Lay out a new hub. The caller holds the lock."""
+    make_folders(root)
+    for name, heading in (_FIRST_PAGES | {"preferences.md": "user <!-- type=person -->"}).items():
+        if not os.path.exists(path := at(root, CANONICAL, name)):
+            files.write(path, f"# {heading}\n".encode())
+    config.mark_current(root)

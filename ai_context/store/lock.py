@@ -1,0 +1,52 @@
+"""The hub's one lock. The operating system holds it, so it dies with its process."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ai_context.errors import Busy
+
+PATIENCE = 120.0  # seconds; the first sync of a million facts takes about that long
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _acquire(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _release(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _acquire(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def _release(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+@contextmanager
+def held(root: str, patience: float = PATIENCE, name: str = "lock") -> Iterator[None]:
+    folder = os.path.join(root, "local")
+    os.makedirs(folder, exist_ok=True)
+    deadline = time.monotonic() + patience
+    with open(os.path.join(folder, name), "wb") as file:
+        while not _try(file.fileno()):
+            if time.monotonic() >= deadline:
+                raise Busy(f"another ai-context process is still writing to {root}; try again")
+            time.sleep(0.01)
+        try:
+            yield
+        finally:
+            _release(file.fileno())
+
+
+def _try(descriptor: int) -> bool:
+    with suppress(BlockingIOError, PermissionError):
+        _acquire(descriptor)
+        return True
+    return False

@@ -1,0 +1,155 @@
+"""One fact as Markdown lines, and back.
+
+What could be misread is written as a numeric character reference (`&#60;`), which any
+Markdown viewer shows as the character itself. Values in the comment are percent-encoded.
+"""
+
+import re
+from contextlib import suppress
+
+from ai_context import times
+from ai_context.errors import InvalidInput
+from ai_context.fact import FACT_TYPES, RELATION, RELATION_KINDS, Fact, relation_text
+
+_UNSAFE_IN_TEXT = r"&(?=#[0-9]+;)|<(?=!--)|[\x00-\x08\x0b-\x1f\x7f]|\A\s|\s\Z|[^\S\n](?=\n)"
+_UNSAFE_IN_VALUE = r"[\s%,<>\x00-\x1f\x7f]"
+_RELATION = rf"(?is)({'|'.join(RELATION_KINDS)})\s+\[\[((?:(?!\]\]).)+)\]\]"
+
+
+def escape(text: str) -> str:
+    if text.isprintable() and "&#" not in text and "<!--" not in text and text == text.strip():
+        return text
+    return re.sub(_UNSAFE_IN_TEXT, lambda char: f"&#{ord(char[0])};", text)
+
+
+def unescape(text: str) -> str:
+    return re.sub(r"&#([0-9]{1,5});", _character, text) if "&#" in text else text
+
+
+def _character(reference: re.Match[str]) -> str:
+    code = int(reference[1])
+    return reference[0] if 0xD800 <= code <= 0xDFFF else chr(code)
+
+
+def quote(value: str) -> str:
+    if value.isalnum():
+        return value
+    return re.sub(_UNSAFE_IN_VALUE, lambda char: "%" + char[0].encode().hex("%").upper(), value)
+
+
+def unquote(value: str) -> str:
+    if "%" not in value:
+        return value
+    return re.sub(
+        r"(?:%[0-9A-Fa-f]{2})+",
+        lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"),
+        value,
+    )
+
+
+def split_comment(line: str) -> tuple[str, str | None]:
+    """A line's text, and the inside of its last comment."""
+    before, opened, rest = line.rpartition("<!--")
+    comment, closed, behind = rest.partition("-->")
+    if not (opened and closed) or (before.count("`") % 2 and "`" in behind):
+        return line.strip(), None
+    return (before.rstrip() + behind).strip(), comment
+
+
+def heading(entity: str, entity_type: str) -> str:
+    name = escape(entity).replace("\n", "&#10;")
+    return f"# {name} <!-- type={quote(entity_type)} -->"
+
+
+def read_heading(line: str) -> tuple[str, str] | None:
+    """The entity and its type, if this heading carries our comment."""
+    name, comment = split_comment(line.lstrip("#"))
+    for word in (comment or "").split():
+        if name and word.lower().startswith("type="):
+            return unescape(name), unquote(word[5:])
+    return None
+
+
+def render(fact: Fact) -> list[str]:
+    """The fact's lines, without line ends."""
+    first, *rest = escape(fact.text).split("\n")
+    comment = " ".join(_comment_words(fact))
+    return [f"- {first} <!-- {comment} -->", *(f"  {line}" if line else "" for line in rest)]
+
+
+def _comment_words(fact: Fact) -> list[str]:
+    words = [times.iso(fact.created)] if fact.created else []
+    if fact.tool != "manual":
+        words.append(f"by={quote(fact.tool)}")
+    if fact.source != fact.tool:
+        words.append(f"source={quote(fact.source)}")
+    if fact.type != (RELATION if _as_relation(fact.text) == fact.text else "general") or (
+        fact.type != RELATION and _as_relation(fact.text)
+    ):
+        words.append(f"type={fact.type}")
+    for key, values in (("tags", fact.tags), ("refs", fact.refs)):
+        if values:
+            words.append(f"{key}={','.join(map(quote, values))}")
+    if fact.confidence != 1:
+        words.append(f"confidence={fact.confidence}")
+    if fact.ttl:
+        words.append(f"ttl={fact.ttl}")
+    if fact.pinned:
+        words.append("pinned")
+    if fact.seen != fact.created:
+        words.append(f"seen={times.iso(fact.seen)}")
+    if fact.tellings != 1:
+        words.append(f"count={fact.tellings}")
+    return [*words, fact.extra] if fact.extra else words
+
+
+def _as_relation(text: str) -> str | None:
+    found = text.endswith("]]") and re.fullmatch(_RELATION, text)
+    return relation_text(found[1].lower(), found[2]) if found else None
+
+
+def read(first: str, rest: list[str], entity: str, project: str) -> Fact:
+    """A fact from its first line, less the bullet, and its other lines, less their indent."""
+    text, comment = split_comment(first)
+    text = unescape("\n".join([text, *rest]).strip() if rest else text)
+    fields: dict[str, object] = {}
+    unknown = []
+    for word in (comment or "").split():
+        with suppress(InvalidInput, ValueError):
+            name, value = _field(word)
+            if name not in fields:
+                fields[name] = value
+                continue
+        unknown.append(word)
+    if "type" not in fields and (relation := _as_relation(text)):
+        text, fields["type"] = relation, RELATION
+    fields.setdefault("seen", fields.get("created", 0))
+    fields.setdefault("source", fields.get("tool", "manual"))
+    return Fact(text, entity, project, extra=" ".join(unknown), **fields)  # type: ignore[arg-type]
+
+
+def _field(word: str) -> tuple[str, object]:
+    """The Fact field that one word of a comment sets. Raises ValueError if there is none."""
+    key, equals, value = word.partition("=")
+    match key.lower():
+        case "pinned" if value.lower() in ("", "true"):
+            return "pinned", True
+        case _ if not equals:
+            return "created", times.parse(word)
+        case "by":
+            return "tool", unquote(value)
+        case "source":
+            return "source", unquote(value)
+        case "type" if value.lower() in (*FACT_TYPES, RELATION):
+            return "type", value.lower()
+        case "tags" | "refs" as name:
+            return name, tuple(unquote(item) for item in value.split(",") if item)
+        case "confidence" if 0 <= float(value) <= 1:
+            return "confidence", float(value)
+        case "ttl":
+            return "ttl", times.duration(value)
+        case "seen":
+            return "seen", times.parse(value)
+        case "count" if 0 < int(value) < 10**9:
+            return "tellings", int(value)
+    raise ValueError(word)

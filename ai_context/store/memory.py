@@ -1,0 +1,95 @@
+"""The rules by which facts come, are told again, and leave. Works in memory until `save`."""
+
+from ai_context import times
+from ai_context.fact import Fact, default_entity_type, name_key
+from ai_context.store import archive, clock
+from ai_context.store.archive import Archive, Departure
+from ai_context.store.pages import Pages
+from ai_context.store.records import Telling
+
+
+class Memory:
+    def __init__(self, pages: Pages) -> None:
+        self.pages = pages
+        self.archive = Archive(pages.root)
+        self._latest = 0.0
+
+    def now(self) -> float:
+        self._latest = max(clock.now(self.pages.root), times.after(self._latest))
+        return self._latest
+
+    def tell(self, telling: Telling) -> bool:
+        """Apply one telling. Returns whether the fact is new. A replay changes nothing."""
+        fact = telling.fact
+        self._latest = max(self._latest, fact.seen)
+        barrier = self.archive.barrier(fact.id)
+        found = self.pages.find(fact)
+        if fact.seen <= barrier or (not found and barrier >= 0 and not telling.revives):
+            return False
+        page, stored = found or (self.pages.home(fact.project, fact.entity), None)
+        if telling.entity_type not in ("", page.entity_type, default_entity_type(fact.entity)) and (
+            not stored or fact.seen > stored.seen
+        ):
+            page.set_type(telling.entity_type)
+        if not stored or stored.expired(fact.seen):
+            page.put(fact)
+            return True
+        if fact.seen > stored.seen and telling.revives:
+            page.put(_reinforced(stored, telling))
+        return False
+
+    def put(self, fact: Fact, instead_of: Fact | None = None) -> Fact:
+        """Store a fact as it is, in the place of its old version or of another of its entity."""
+        self._latest = max(self._latest, fact.seen)
+        found = self.pages.find(fact) or (instead_of and self.pages.find(instead_of))
+        page = found[0] if found else self.pages.home(fact.project, fact.entity)
+        page.put(fact, instead_of.key if instead_of else None)
+        return fact._replace(entity=page.entity, project=page.project)
+
+    def retire(self, fact: Fact, reason: str, replaced_by: str = "", time: float = 0) -> None:
+        """Move a fact to the archive."""
+        time = time or max(self.now(), times.after(fact.seen))
+        self._latest = max(self._latest, time)
+        self.archive.add(Departure(fact.id, fact, time, reason, replaced_by))
+        self.remove(fact)
+
+    def remove(self, fact: Fact) -> None:
+        for path in self.pages.paths_of(fact.project, fact.entity):
+            self.pages.open(path).remove(fact.key)
+
+    def supersede(self, old: Fact, new: Fact) -> None:
+        found = self.pages.find(old)
+        if found and found[1].seen < new.seen and old.key != new.key:
+            self.retire(found[1], archive.SUPERSEDED, new.id, new.seen)
+
+    def notice_missing(self, fact: Fact) -> bool:
+        """Archive a fact that was here if its line has vanished. Returns whether it had."""
+        paths = self.pages.paths_of(fact.project, fact.entity)
+        if self.pages.find(fact) or any(path in self.pages.unreadable for path in paths):
+            return False
+        # A crash after our own removal leaves the same picture, but with a record of it.
+        if self.archive.barrier(fact.id) >= fact.seen:
+            return False
+        self.retire(fact, archive.REMOVED_BY_HAND)
+        return True
+
+    def save_departures(self) -> None:
+        """Comes before the pages: a crash may leave a fact in both places, but never in none."""
+        clock.advance(self.pages.root, self._latest)
+        self.archive.save()
+
+
+def _reinforced(stored: Fact, telling: Telling) -> Fact:
+    told = telling.fact
+    known = set(map(name_key, stored.tags))
+    return stored._replace(
+        created=stored.created or told.created,
+        seen=told.seen,
+        tellings=max(stored.tellings + 1, told.tellings),
+        type=stored.type if told.type == "general" else told.type,
+        tags=stored.tags + tuple(tag for tag in told.tags if name_key(tag) not in known),
+        confidence=max(stored.confidence, told.confidence),
+        ttl=0 if telling.clears_ttl else told.ttl or stored.ttl,
+        pinned=stored.pinned or told.pinned,
+        refs=tuple(dict.fromkeys(stored.refs + told.refs)),
+    )

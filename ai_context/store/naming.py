@@ -1,0 +1,25 @@
+"""Which file an entity gets."""
+
+import os
+
+from ai_context import names, projects
+from ai_context.fact import USER, name_key
+from ai_context.store.layout import CANONICAL, at
+
+USER_FILE = "preferences.md"
+_RESERVED = ("preferences", "index", "readme")
+
+
+def usual_path(root: str, project: str, entity: str) -> str:
+    """Below canonical/. A name that a file name cannot hold exactly is marked with its hash."""
+    key = name_key(entity)
+    if key == USER and not project:
+        return USER_FILE
+    folder = f"projects/{projects.spelled(root, project)}/" if project else ""
+    plain = names.slug(entity) == key and key not in _RESERVED
+    return f"{folder}{key if plain else names.marked_slug(entity)}.md"
+
+
+def has_file(root: str, project: str, entity: str) -> bool:
+    """A quick test, with no index, of whether an entity is known."""
+    return os.path.exists(at(root, CANONICAL, usual_path(root, project, entity)))

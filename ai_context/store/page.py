@@ -1,0 +1,175 @@
+"""A Markdown file of facts among prose. Lines that an edit does not touch keep their bytes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ai_context.fact import PROSE, Fact, default_entity_type
+from ai_context.store import markdown
+
+_BULLET = re.compile(r"([ \t]*)(?:[-*+]|[0-9]{1,3}[.)])[ \t]+(?=\S)|([ \t]*)•\s*(?=\S)")
+_STAMPED = r"<!-- [0-9]{4}-[0-9]{2}-[0-9]{2}T"
+
+
+class Block(NamedTuple):
+    """A fact with all its lines, or one line of anything else."""
+
+    raw: str
+    fact: Fact | None = None
+    literal: bool = False  # inside fenced code, front matter or a comment
+
+
+class Page:
+    def __init__(self, text: str, entity: str, project: str, *, holds_facts: bool = True) -> None:
+        """`entity` is the name to use unless a heading with our comment gives another."""
+        self.entity, self.project = entity, project
+        self.entity_type = default_entity_type(entity)
+        self.changed = False
+        self._bom = "\ufeff" if text.startswith("\ufeff") else ""
+        lines = split_lines(text.removeprefix(self._bom))
+        self._newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+        self._heading = ""
+        for line in lines:
+            if line[0] == "#" and "<!--" in line and (named := markdown.read_heading(line)):
+                self._heading, (self.entity, self.entity_type) = line, named
+                break
+        self.blocks = list(self._parse(lines) if holds_facts else map(Block, lines))
+        self._places: dict[str, list[int]] = {}
+        for place, block in enumerate(self.blocks):
+            if block.fact:
+                self._places.setdefault(block.fact.key, []).append(place)
+
+    def _parse(self, lines: list[str]) -> Iterator[Block]:
+        closer, at = "", _front_matter_length(lines)
+        yield from (Block(line, literal=True) for line in lines[:at])
+        while at < len(lines):
+            line = lines[at]
+            bullet = _BULLET.match(line)
+            # A line that we stamped is a fact even below a fence that nobody closed.
+            if bullet and (re.search(_STAMPED, line) if closer else line.strip("-* \t\r\n")):
+                indent = len((bullet[1] or bullet[2] or "").expandtabs(4))
+                end = _item_end(lines, at, indent)
+                rest = [_dedent(more, indent + 2) for more in lines[at + 1 : end]]
+                fact = markdown.read(line[bullet.end() :], rest, self.entity, self.project)
+                yield Block("".join(lines[at:end]), fact if fact.text.strip() else None)
+                at = end
+                continue
+            was_inside, closer = bool(closer), _closer_after(line.strip(), closer)
+            yield Block(line, literal=was_inside or bool(closer))
+            at += 1
+
+    def text(self) -> str:
+        return self._bom + "".join(block.raw for block in self.blocks)
+
+    def keys(self) -> list[str]:
+        return list(self._places)
+
+    def get(self, key: str) -> Fact | None:
+        return self.blocks[self._places[key][0]].fact if key in self._places else None
+
+    def facts(self) -> list[Fact]:
+        return [fact for _, fact in self.numbered()]
+
+    def numbered(self, *, prose: bool = False) -> Iterator[tuple[int, Fact]]:
+        """Each fact, once, with its line number; on request, lines of prose too."""
+        firsts = {places[0] for places in self._places.values()}
+        line = 1
+        for place, (raw, fact, _) in enumerate(self.blocks):
+            if fact and place in firsts:
+                yield line, fact
+            elif prose and not fact and raw != self._heading and raw.strip():
+                yield line, Fact(raw.strip(), self.entity, self.project, type=PROSE)
+            line += raw.count("\n")
+
+    def put(self, fact: Fact, instead_of: str | None = None) -> None:
+        """Add a fact, or rewrite it, or the fact with the key `instead_of`, where it stands."""
+        if (fact.entity, fact.project) != (self.entity, self.project):
+            fact = fact._replace(entity=self.entity, project=self.project)
+        key = fact.key
+        places = self._drop(key) + (self._drop(instead_of) if instead_of else [])
+        if not places:
+            self._make_room()
+            places = [len(self.blocks)]
+            self.blocks.append(Block(""))
+        raw = self._newline.join(markdown.render(fact)) + self._newline
+        self.blocks[places[0]] = Block(raw, fact)
+        self._places[key] = places[:1]
+        self.changed = True
+
+    def remove(self, key: str) -> None:
+        self.changed |= bool(self._drop(key))
+
+    def set_type(self, entity_type: str) -> None:
+        """Write our heading, which also fixes the spelling of the entity's name."""
+        heading = markdown.heading(self.entity, entity_type) + self._newline
+        raws = [block.raw for block in self.blocks]
+        if self._heading in raws and self._heading:
+            self.blocks[raws.index(self._heading)] = Block(heading)
+        else:
+            top = _front_matter_length(raws)
+            self.blocks[top:top] = [Block(heading), Block(self._newline if raws[top:] else "")]
+            self._places = {key: [p + 2 for p in places] for key, places in self._places.items()}
+        self._heading, self.entity_type, self.changed = heading, entity_type, True
+
+    def _drop(self, key: str) -> list[int]:
+        places = self._places.pop(key, [])
+        for place in places:
+            self.blocks[place] = Block("")
+        return places
+
+    def _make_room(self) -> None:
+        """End the last line, and leave an empty one between prose and a new list."""
+        while self.blocks and not self.blocks[-1].raw:
+            self.blocks.pop()
+        if not self.blocks:
+            return
+        last = self.blocks[-1]
+        if not last.raw.endswith("\n"):
+            self.blocks[-1] = last._replace(raw=last.raw + self._newline)
+            if last.raw == self._heading:
+                self._heading += self._newline
+        if not last.fact and last.raw.strip():
+            self.blocks.append(Block(self._newline))
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike str.splitlines, only LF ends a line."""
+    *ended, last = text.split("\n")
+    return [line + "\n" for line in ended] + ([last] if last else [])
+
+
+def _front_matter_length(lines: list[str]) -> int:
+    if len(lines) > 2 and lines[0].rstrip() == "---" and re.match(r"[\w-]+:", lines[1]):
+        for at, line in enumerate(lines[1:], 2):
+            if line.rstrip() == "---":
+                return at
+            if re.search(_STAMPED, line):
+                break
+    return 0
+
+
+def _closer_after(line: str, closer: str) -> str:
+    """What must come to end the fenced code or comment that is open after this line."""
+    if closer:
+        return "" if (closer in line if closer == "-->" else line.startswith(closer)) else closer
+    if line.startswith(("```", "~~~")) and "`" not in line.lstrip("`"):
+        return line[: len(line) - len(line.lstrip(line[0]))]
+    return "-->" if line.startswith("<!--") and "-->" not in line else ""
+
+
+def _item_end(lines: list[str], start: int, indent: int) -> int:
+    """A list item runs on through lines indented below it, and blank ones between them."""
+    end = start + 1
+    for at in range(start + 1, len(lines)):
+        line = lines[at]
+        if line.strip():
+            margin = line[: indent + 2].expandtabs(4)[: indent + 2]
+            if margin.strip(" ") or (_BULLET.match(line) and re.search(_STAMPED, line)):
+                break
+            end = at + 1
+    return end
+
+
+def _dedent(line: str, width: int) -> str:
+    margin = len(line) - len(line.lstrip(" "))
+    return (line[min(margin, width) :] if margin else line.removeprefix("\t")).rstrip()

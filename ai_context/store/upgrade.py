@@ -1,0 +1,193 @@
+"""Converts a format 1 hub, written by the Node package, to format 2.
+
+Format 1 keeps a fact twice: in Markdown as `- TEXT _(source: TOOL, TIME)_`, and in the graph,
+which alone has its true entity, confidence and TTL. Its archive holds the inbox files of live
+facts. Those two are moved aside first and never changed, and every later step can be repeated,
+so an upgrade that is interrupted is simply run again.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_context import config, files, times
+from ai_context.errors import InvalidInput
+from ai_context.fact import RELATION, USER, Fact, default_entity_type, name_key, relation_text
+from ai_context.store import archive, backups, layout, markdown, pages
+from ai_context.store.layout import CANONICAL, at
+from ai_context.store.memory import Memory
+from ai_context.store.records import Telling
+
+ASIDE = "memory/format-1"
+_SUFFIX = r" _\(source: ([^\n]{0,1000}?), (\d{4}-\d\d-\d\dT[\d:.]+Z)\)_[ \t]*(?=\r?\n|\Z)"
+
+
+class Observation(NamedTuple):
+    fact: Fact
+    entity_type: str
+
+
+def run(root: str) -> str:
+    """The caller holds the lock. Returns a sentence for the user."""
+    if not os.path.isdir(at(root, ASIDE)):
+        backups.create(root, "format-1")
+        os.makedirs(at(root, ASIDE))
+    convert(root)
+    layout.make_folders(root)
+    config.mark_current(root)
+    shutil.rmtree(at(root, ASIDE), ignore_errors=True)
+    return f"upgraded {root} from format 1; the old hub is kept in backups/"
+
+
+def convert(root: str) -> None:
+    if not os.path.exists(at(root, ASIDE, "moved")):
+        for name in ("graph", "archive", ".seen-hashes"):
+            with suppress(FileNotFoundError):
+                os.rename(at(root, "memory", name), at(root, ASIDE, name))
+        # Rewriting Markdown takes facts out of shared files, so keep a copy to start again from.
+        for path in pages.scan(root):
+            files.write(at(root, ASIDE, "canonical", path), _read(root, CANONICAL, path))
+        files.write(at(root, ASIDE, "moved"), b"")
+    graph = list(_graph(at(root, ASIDE, "graph/memory.jsonl")))
+    delivered, expired = _old_archive(at(root, ASIDE, "archive"))
+    told_at: dict[float, list[Observation]] = {}
+    for observation in [*graph, *expired, *delivered]:
+        told_at.setdefault(observation.fact.created, []).append(observation)
+
+    in_markdown: list[Observation] = []
+    paths = sorted(name for name, _ in files.walk(at(root, ASIDE, "canonical")))
+    for path in paths:
+        with suppress(UnicodeDecodeError):  # reported by every sync until it is mended
+            text = _read(root, ASIDE, "canonical", path).decode()
+            converted = _convert_page(path, text, told_at, in_markdown)
+            files.write(at(root, CANONICAL, path), converted.encode())
+
+    memory = Memory(pages.Pages(root, dict, sorted(pages.scan(root))))
+    listed = {observation.fact.key for observation in in_markdown}
+    merged_once = {observation.fact.key for observation in delivered}
+    for fact, entity_type in in_markdown + graph:
+        if fact.key in merged_once and fact.key not in listed and not memory.pages.find(fact):
+            memory.retire(fact, archive.REMOVED_BY_HAND, time=fact.seen)
+        elif fact.text:
+            memory.tell(Telling(fact))
+        _set_type(memory, fact.entity, entity_type, create=not fact.text)
+    for fact, _ in expired:
+        if (found := memory.pages.find(fact)) is None or found[1].seen <= fact.seen:
+            memory.retire(fact, archive.EXPIRED, time=fact.expires or fact.seen)
+    memory.save_departures()
+    for path in memory.pages.unsaved():
+        memory.pages.save(path)
+    for path in paths:
+        if not _read(root, CANONICAL, path).strip() and _read(root, ASIDE, "canonical", path):
+            files.remove(at(root, CANONICAL, path))
+
+
+def _read(root: str, *path: str) -> bytes:
+    return files.read_bytes(at(root, *path)) or b""
+
+
+def _set_type(memory: Memory, entity: str, entity_type: str, *, create: bool) -> None:
+    if entity_type and (create or memory.pages.paths_of("", entity)):
+        page = memory.pages.home("", entity)
+        if entity_type not in (page.entity_type, default_entity_type(entity)) or (
+            page.entity != entity and not page.changed
+        ):
+            page.entity = entity
+            page.set_type(entity_type)
+
+
+def _convert_page(
+    path: str, text: str, told_at: dict[float, list[Observation]], found: list[Observation]
+) -> str:
+    """The page with stamped lines in the new form, less those of other entities and repeats."""
+    page = pages.parse(path, text)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    kept, done, keys = [], 0, set()
+    for stamp in re.finditer(_SUFFIX, text):
+        try:
+            time = times.parse(stamp[2])
+        except InvalidInput:
+            continue
+        start, known = _find_start(text[done : stamp.start()], told_at.get(time, []))
+        if start < 0:
+            continue
+        kept.append(text[done : done + start])
+        if not known:  # only Markdown has it, or it was edited there by hand
+            line = text[done + start : stamp.start()].split(None, 1)[-1].replace("\r\n", "\n")
+            plain = Observation(Fact("", page.entity, page.project, time, time), "")
+            same_time = told_at.get(time, [])
+            known = same_time[0] if len({o.fact.key for o in same_time}) == 1 else plain
+            known = known._replace(fact=known.fact._replace(text=line))
+        fact = known.fact._replace(tool=stamp[1]) if known.fact.tool == "manual" else known.fact
+        fact = fact._replace(source=stamp[1]) if fact.source == "manual" else fact
+        if page.project:
+            fact = fact._replace(entity=page.entity, project=page.project)
+        found.append(Observation(fact, known.entity_type))
+        done = stamp.end()
+        belongs = name_key(fact.entity) == name_key(page.entity) and pages.holds_entity(path)
+        if belongs and fact.key not in keys:
+            keys.add(fact.key)
+            kept.append(newline.join(markdown.render(fact)))
+        elif text.startswith(newline, done):
+            done += len(newline)
+    return "".join(kept) + text[done:]
+
+
+def _find_start(before: str, candidates: list[Observation]) -> tuple[int, Observation | None]:
+    """Where the bullet of the fact that ends here starts, and the fact if it is unedited."""
+    for known in candidates:
+        for spelling in (known.fact.text, known.fact.text.replace("\n", "\r\n")):
+            if spelling and before.endswith(tuple(f"{mark} {spelling}" for mark in "-*+")):
+                return len(before) - len(spelling) - 2, known
+    bullets = [found.end() for found in re.finditer(r"(?m)^\ufeff?[ \t]*(?=[-*+] +\S)", before)]
+    return (bullets[-1] if bullets else -1), None
+
+
+def _graph(path: str) -> Iterator[Observation]:
+    for record in files.read_records(path):
+        if record.get("type") == RELATION and record.get("from") and record.get("to"):
+            kind = str(record.get("kind") or record.get("relationType") or "related_to")
+            text = relation_text("_".join(kind.lower().split()), str(record["to"]))
+            fact = _observation(record | {"text": text}, record["from"]).fact
+            yield Observation(fact._replace(type=RELATION), "")
+        elif isinstance(listed := record.get("observations"), list):
+            # The empty one stands for the entity itself, which may have no facts.
+            for item in [*listed, ""]:
+                fields = item if isinstance(item, dict) else {"text": item}
+                typed = fields | {"entityType": record.get("entityType") or "thing"}
+                yield _observation(typed, record.get("name"))
+
+
+def _old_archive(folder: str) -> tuple[list[Observation], list[Observation]]:
+    """The inbox records that were merged, and the facts that expired."""
+    delivered: list[Observation] = []
+    expired: list[Observation] = []
+    for name, entry in sorted(files.walk(folder), key=lambda found: found[0]):
+        for record in files.read_records(entry.path):
+            observation = _observation(record, record.get("entity"))
+            if observation.fact.text:
+                (expired if name.endswith("expired.jsonl") else delivered).append(observation)
+    return delivered, expired
+
+
+def _observation(record: files.Json, entity: object) -> Observation:
+    """Lenient, with no limit: whatever the Node hub held must come across."""
+    time, ttl, confidence = 0.0, 0.0, record.get("confidence")
+    with suppress(InvalidInput):
+        time = times.parse(record.get("createdAt"))
+    with suppress(InvalidInput):
+        ttl = times.duration(record.get("ttl"))
+    text = _string(record.get("text") or record.get("content") or record.get("observation"))
+    fact = Fact(text, _string(entity) or USER, created=time, seen=time, ttl=ttl)
+    if isinstance(confidence, int | float) and 0 < confidence < 1:
+        fact = fact._replace(confidence=confidence)
+    fact = fact._replace(source=_string(record.get("source")) or "manual")
+    return Observation(fact, _string(record.get("entityType")))
+
+
+def _string(value: object) -> str:
+    text = "" if value is None else str(value).encode(errors="replace").decode()
+    return text if text.strip() else ""

@@ -1,0 +1,68 @@
+"""Times are seconds since 1970, exact to the microsecond, and ISO 8601 in UTC on disk."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from ai_context.errors import InvalidInput
+
+DAY = 86400
+TICK = 1e-6
+_EPOCH = datetime(1970, 1, 1)
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
+_LAST = 253402214400  # the end of year 9999
+_LONGEST = 1000 * 366 * DAY
+
+
+def iso(time: float) -> str:
+    moment = _EPOCH + timedelta(seconds=time)
+    precision = "microseconds" if moment.microsecond % 1000 else "milliseconds"
+    return moment.isoformat(timespec=precision) + "Z"
+
+
+def day(time: float) -> str:
+    return iso(time)[:10]
+
+
+def after(time: float) -> float:
+    return round(time + TICK, 6)
+
+
+def parse(value: object) -> float:
+    """A time from ISO 8601, a year-first date, or Unix seconds or milliseconds."""
+    time = -1.0
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
+        time = round(value / 1000 if value > 1e11 else value, 6)
+    elif isinstance(value, str):
+        try:
+            moment = _moment(value)
+            time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        except (ValueError, OverflowError):
+            pass
+    if not 0 <= time < _LAST:
+        raise InvalidInput(f"{value!r:.40} is not a clear date; write it as 2026-12-25T10:00:00Z")
+    return time
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        tidy = re.sub(
+            r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)",
+            lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}",
+            text.strip().upper().replace(" UTC", "Z"),
+        )
+        return datetime.fromisoformat(tidy)
+
+
+def duration(value: object) -> float:
+    """Seconds from a number or from a spelling such as 12h or 7d."""
+    text = str(value).strip().lower()
+    unit = text[-1:] if text[-1:] in _UNITS else ""
+    try:
+        seconds = float(text.removesuffix(unit)) * _UNITS[unit]
+    except ValueError:
+        seconds = -1
+    if not 0 <= seconds <= _LONGEST:
+        raise InvalidInput(f"{value!r:.40} is not a TTL; use seconds, 12h, 7d, or 0 for none")
+    return int(seconds) if seconds.is_integer() else seconds

@@ -1,0 +1,152 @@
+"""One consistent picture of a hub: its Markdown, with the inbox applied and the index caught up.
+
+Readers and writers build the same picture in memory. Only a writer then saves it.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ai_context.errors import InvalidInput, NotFound
+from ai_context.fact import ID_LENGTH, Entity, Fact, Filter, Hit
+from ai_context.search import bits, keyword
+from ai_context.search.index import Index
+from ai_context.store import pages
+from ai_context.store.inbox import Delivery
+from ai_context.store.layout import CANONICAL, at
+from ai_context.store.memory import Memory
+from ai_context.store.pages import Pages
+
+Progress = Callable[[str, int, int], None]
+SHORTEST_ID = 4
+
+
+def no_progress(what: str, done: int, total: int) -> None:
+    pass
+
+
+class View:
+    def __init__(self, root: str, index: Index, progress: Progress = no_progress) -> None:
+        self.root, self.index, self.progress = root, index, progress
+        on_disk = pages.scan(root)
+        self.stale = sorted({path for path, _ in on_disk.items() ^ index.stamps.items()})
+        self.pages = Pages(root, index.entities, self.stale)
+        self.memory = Memory(self.pages)
+
+    def apply(self, deliveries: list[Delivery]) -> tuple[int, int]:
+        """Merge what the inbox holds, oldest first. Returns the counts of new and known facts."""
+        tellings = sorted((t for d in deliveries for t in d.tellings), key=lambda t: t.fact.seen)
+        added = 0
+        told: dict[str, Fact] = {}
+        superseding = any(telling.supersedes for telling in tellings)
+        for done, telling in enumerate(tellings):
+            self.progress("merging", done, len(tellings))
+            added += self.memory.tell(telling)
+            if superseding:
+                told[telling.fact.id] = telling.fact
+            if len(old := telling.supersedes) == ID_LENGTH and self.pages.find(telling.fact):
+                for fact in [told[old]] if old in told else self._with_id(old):
+                    self.memory.supersede(fact, telling.fact)
+        return added, len(tellings) - added
+
+    def catch_up(self, paths: list[str]) -> Iterator[tuple[str, list[Fact], list[Fact]]]:
+        """Put these loaded pages into the index. Yields each with the facts that came and went."""
+        for done, path in enumerate(paths):
+            self.progress("indexing", done, len(paths))
+            page = self.pages.loaded[path]
+            if not self.pages.exists(path):
+                yield path, [], self.index.drop_file(path)
+                continue
+            entity = Entity(page.entity, page.project, page.entity_type)
+            stamp, lines = self.pages.stamps.get(path, ""), page.numbered(prose=True)
+            yield path, *self.index.put_file(path, stamp, entity, lines)
+
+    def touched(self) -> list[str]:
+        """Pages that differ from what the index holds."""
+        return [
+            path
+            for path, page in self.pages.loaded.items()
+            if page.changed or self.pages.stamps.get(path, "") != self.index.stamps.get(path, "")
+        ]
+
+    def settle(self) -> None:
+        """Make reads see every change made so far, without saving anything."""
+        for _ in self.catch_up(self.touched()):
+            pass
+
+    def facts(self, wanted: Filter, limit: int | None = None) -> list[Fact]:
+        """Live facts, oldest first. With a limit, only the newest."""
+        return self.facts_among(self.index.passing(wanted), limit)
+
+    def facts_among(self, documents: int, limit: int | None = None) -> list[Fact]:
+        numbers = bits.members(documents) if limit is None else self.index.newest(documents, limit)
+        found = sorted(self.index.stored(numbers), key=lambda stored: stored.path)
+        by_key = {stored.fact.key: stored.fact for stored in found}
+        return sorted(by_key.values(), key=lambda fact: (fact.created, fact.id))
+
+    def entities(self) -> list[Entity]:
+        """With the counts of their live facts."""
+        by_file = self.index.entities()
+        for _, path, _ in self.index.stored(self.index.expired()):
+            by_file[path] = by_file[path]._replace(facts=by_file[path].facts - 1)
+        entities = []
+        for paths in self.pages.homes.values():
+            if paths[0] in by_file:
+                first = by_file[paths[0]]
+                if len(paths) > 1:
+                    count = len(self.facts(Filter((first.project,), first.name)))
+                    first = first._replace(facts=count)
+                entities.append(first)
+        return sorted(entities, key=lambda entity: (entity.project, entity.name.casefold()))
+
+    def get(self, fact_id: str) -> Hit:
+        """The live fact or relation whose id starts so."""
+        prefix = id_prefix(fact_id)
+        found = {s.fact.key: s for s in self.index.with_id(prefix)}.values()
+        live = [stored for stored in found if not stored.fact.expired(self.index.now)]
+        if len(live) > 1:
+            raise InvalidInput(f"{len(live)} ids start with {prefix}; give more digits")
+        if not live:
+            gone = next(self.memory.archive.latest(prefix), None)
+            if gone and not found:
+                raise NotFound(f"{gone.id} was {gone.reason}; `unforget {gone.id}` brings it back")
+            raise NotFound(f"no live fact has the id {prefix}; `search` shows ids")
+        return self.located(self.index.hit(live[0]))
+
+    def grep(self, query: str, wanted: Filter, limit: int) -> list[Hit]:
+        """Facts first, then prose, each in the order of the files."""
+        words = keyword.words_of(query)
+        facts: dict[str, Hit] = {}
+        prose: list[Hit] = []
+        paths = sorted(self.index.files_holding(words), key=lambda path: ("/" in path, path))
+        for path in paths:
+            for line, fact in self._candidates(path, wanted):
+                if keyword.matches(words, fact) and wanted.admits(fact):
+                    hit = self.located(Hit(fact, path, line))
+                    if hit.id is None:
+                        prose.append(hit)
+                    elif not fact.expired(self.index.now):
+                        facts.setdefault(fact.key, hit)
+            if len(facts) >= limit:
+                break
+        return [*facts.values(), *prose][:limit]
+
+    def _candidates(self, path: str, wanted: Filter) -> Iterator[tuple[int, Fact]]:
+        entity = self.pages.known[path] if path not in self.pages.loaded else None
+        scope = Filter(wanted.projects, wanted.entity)
+        if not entity or scope.admits(Fact("", entity.name, entity.project)):
+            yield from self.pages.open(path).numbered(prose=True)
+
+    def located(self, hit: Hit) -> Hit:
+        return hit._replace(file=at(self.root, CANONICAL, hit.file))
+
+    def _with_id(self, fact_id: str) -> list[Fact]:
+        """Looks at changed pages too, as the index may not hold them yet."""
+        typed = (self.pages.loaded[path].facts() for path in self.stale)
+        found = [fact for facts in typed for fact in facts if fact.id == fact_id]
+        return found or [stored.fact for stored in self.index.with_id(fact_id)]
+
+
+def id_prefix(given: str) -> str:
+    prefix = given.strip().strip("[]").lower()
+    if not SHORTEST_ID <= len(prefix) <= ID_LENGTH or prefix.strip("0123456789abcdef"):
+        raise NotFound(f"{given!r:.40} is not an id; ids are 12 hex digits, shown by `search`")
+    return prefix
