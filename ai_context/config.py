@@ -57,25 +57,18 @@ def get(root: str, key: str) -> Any:
             return _default(key)
         value = value[part]
     if key in DEFAULTS and type(value) is not type(DEFAULTS[key]):
-        return _parse(key, str(value))
+        return parse(key, str(value))
     return value
 
 
-def put(root: str, key: str, text: str) -> Any:
-    """Set a key from what a person typed. The caller holds the lock."""
-    value = _parse(key, text)
-    if redact(text) != text:
-        raise InvalidInput(
-            "config.json holds no secrets; put it in an environment variable "
-            "and name that variable in a keyEnv setting"
-        )
+def put(root: str, key: str, value: object) -> None:
+    """The caller holds the lock."""
     settings = files.read_json(path(root))
     section, name = key.split(".")
     if not isinstance(settings.get(section), dict):
         settings[section] = {}
     settings[section][name] = value
     files.write_json(path(root), settings)
-    return value
 
 
 def mark_current(root: str) -> None:
@@ -88,8 +81,14 @@ def _default(key: str) -> Any:
     return DEFAULTS[key]
 
 
-def _parse(key: str, text: str) -> Any:
+def parse(key: str, text: str) -> Any:
+    """A setting's value from what a person typed."""
     default, text = _default(key), text.strip()
+    if redact(text) != text:
+        raise InvalidInput(
+            "config.json holds no secrets; put it in an environment variable "
+            "and name that variable in a keyEnv setting"
+        )
     if isinstance(default, int):
         if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
             raise InvalidInput(f"{key} must be a whole number above 0")

@@ -76,20 +76,22 @@ def stamp(path: str) -> str:
         return ""
 
 
-def walk(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Each visible file below a folder, with its relative path in forward slashes."""
+def walk(
+    folder: str, prefix: str = "", *, hidden: bool = False
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file below a folder, with its relative path in forward slashes."""
     try:
         with os.scandir(folder) as listing:
             entries = list(listing)
     except (FileNotFoundError, NotADirectoryError):
         return
     for entry in entries:
-        if entry.name[0] == ".":
+        if entry.name[0] == "." and (not hidden or entry.name == ".git"):
             continue
         if entry.is_file():
             yield prefix + entry.name, entry
         elif entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
-            yield from walk(entry.path, f"{prefix}{entry.name}/")
+            yield from walk(entry.path, f"{prefix}{entry.name}/", hidden=hidden)
 
 
 def _loops(link: str) -> bool:

@@ -1,13 +1,14 @@
 """How a View is opened for reading, and how it is changed and saved under the lock."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from ai_context import config, files, log
 from ai_context.errors import Busy, HubError, StorageError, plain_os_errors
-from ai_context.fact import Fact
+from ai_context.fact import Entity, Fact
 from ai_context.search.index import DAMAGE, Index
 from ai_context.store import graph, inbox, layout, lock
 from ai_context.view import Progress, View
@@ -132,10 +133,10 @@ class Session:
         with closing(Index(self._index_path if cached else None, writable=True)) as index:
             view = View(self.root, index, self._progress)
             graph_is_current = index.note("graph") == files.stamp(graph.path(self.root))
+            was = view.pages.known
             self._notice_hand_edits(view, graph_is_current)
             added, duplicates = view.apply(deliveries)
             result = change(view)
-            touched = view.touched()
             view.memory.save_departures()
             unsaved = view.pages.unsaved()
             for done, path in enumerate(unsaved):
@@ -145,9 +146,8 @@ class Session:
             # The facts are safe by now, and the next write mends whatever fails below.
             bloated = False
             try:
-                if touched or not graph_is_current:
-                    self._save_derived(view, touched, graph_is_current)
-                    bloated = index.is_bloated()
+                self._save_derived(view, was, graph_is_current)
+                bloated = index.is_bloated()
             except (OSError, *DAMAGE) as error:
                 log.write(self.root, "index.failed", "error", error=type(error).__name__)
                 self._notify(f"the index could not be saved ({error}); the next sync tries again")
@@ -179,26 +179,13 @@ class Session:
                 "`search --archived` finds them and `unforget` brings one back"
             )
 
-    def _save_derived(self, view: View, touched: list[str], graph_is_current: bool) -> None:
-        was = view.pages.known
-        removed: set[bytes] = set()
-        added: list[bytes] = []
-        for path in touched:
-            if path in view.pages.unreadable:  # what was told to it stays in the inbox
-                view.pages.loaded[path].changed = False
-                view.pages.stamps[path] = ""
-        for path, came, went in view.catch_up(touched):
-            if graph_is_current:
-                page = view.pages.loaded[path]
-                old_type = was[path].type if path in was else page.entity_type
-                old = {graph.line(fact, old_type) for fact in went}
-                new = dict.fromkeys(graph.line(fact, page.entity_type) for fact in came)
-                removed |= old - new.keys()
-                added += [line for line in new if line not in old]
-                copied = len(view.pages.paths_of(page.project, page.entity)) > 1
-                graph_is_current = old_type == page.entity_type and not copied
-        if graph_is_current:
-            graph.update(self.root, removed, added)
+    def _save_derived(self, view: View, was: dict[str, Entity], graph_is_current: bool) -> None:
+        view.pages.abandon_unreadable()
+        view.settle()
+        if graph_is_current and not view.moves:
+            return
+        if graph_is_current and (net := _graph_changes(view, was)) is not None:
+            graph.update(self.root, set(-net), list(+net))
         else:
             graph.replace(self.root, _graph_lines(view))
         view.index.set_note("graph", files.stamp(graph.path(self.root)))
@@ -217,6 +204,19 @@ def _is_stored(view: View, delivery: inbox.Delivery) -> bool:
         return any(path in view.pages.unreadable for path in paths)
 
     return not view.pages.unreadable or not any(is_blocked(t.fact) for t in delivery.tellings)
+
+
+def _graph_changes(view: View, was: dict[str, Entity]) -> Counter[bytes] | None:
+    """Lines to add (1) and to remove (-1), or None if the graph is better written anew."""
+    net: Counter[bytes] = Counter()
+    for path, came, went in view.moves:
+        page = view.pages.loaded[path]
+        retyped = path in was and was[path].type != page.entity_type
+        if retyped or len(view.pages.paths_of(page.project, page.entity)) > 1:
+            return None
+        net.update(graph.line(fact, page.entity_type) for fact in came)
+        net.subtract(graph.line(fact, page.entity_type) for fact in went)
+    return net
 
 
 def _graph_lines(view: View) -> Iterator[bytes]:

@@ -30,6 +30,7 @@ class View:
         self.stale = sorted({path for path, _ in on_disk.items() ^ index.stamps.items()})
         self.pages = Pages(root, index.entities, self.stale)
         self.memory = Memory(self.pages)
+        self.moves: list[tuple[str, list[Fact], list[Fact]]] = []  # a file, what came, what went
 
     def apply(self, deliveries: list[Delivery]) -> tuple[int, int]:
         """Merge what the inbox holds, oldest first. Returns the counts of new and known facts."""
@@ -47,30 +48,22 @@ class View:
                     self.memory.supersede(fact, telling.fact)
         return added, len(tellings) - added
 
-    def catch_up(self, paths: list[str]) -> Iterator[tuple[str, list[Fact], list[Fact]]]:
-        """Put these loaded pages into the index. Yields each with the facts that came and went."""
-        for done, path in enumerate(paths):
-            self.progress("indexing", done, len(paths))
-            page = self.pages.loaded[path]
-            if not self.pages.exists(path):
-                yield path, [], self.index.drop_file(path)
-                continue
-            entity = Entity(page.entity, page.project, page.entity_type)
-            stamp, lines = self.pages.stamps.get(path, ""), page.numbered(prose=True)
-            yield path, *self.index.put_file(path, stamp, entity, lines)
-
-    def touched(self) -> list[str]:
-        """Pages that differ from what the index holds."""
-        return [
+    def settle(self) -> None:
+        """Put every changed page into the index, so that reads see it. Saves nothing."""
+        touched = [
             path
             for path, page in self.pages.loaded.items()
             if page.changed or self.pages.stamps.get(path, "") != self.index.stamps.get(path, "")
         ]
-
-    def settle(self) -> None:
-        """Make reads see every change made so far, without saving anything."""
-        for _ in self.catch_up(self.touched()):
-            pass
+        for done, path in enumerate(touched):
+            self.progress("indexing", done, len(touched))
+            page = self.pages.loaded[path]
+            if self.pages.exists(path):
+                entity = Entity(page.entity, page.project, page.entity_type)
+                stamp, lines = self.pages.stamps.get(path, ""), page.numbered(prose=True)
+                self.moves.append((path, *self.index.put_file(path, stamp, entity, lines)))
+            else:
+                self.moves.append((path, [], self.index.drop_file(path)))
 
     def facts(self, wanted: Filter, limit: int | None = None) -> list[Fact]:
         """Live facts, oldest first. With a limit, only the newest."""

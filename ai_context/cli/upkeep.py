@@ -59,8 +59,9 @@ def config_get(hub: Hub, args: Namespace) -> Reply:
     arg("words", 'the value; "" clears a text', nargs="+", metavar="VALUE"),
 )
 def config_set(hub: Hub, args: Namespace) -> Reply:
+    value = config.parse(args.key, " ".join(args.words))
     with hub.session.locked():
-        value = config.put(hub.root, args.key, " ".join(args.words))
+        config.put(hub.root, args.key, value)
     return Reply({"key": args.key, "value": value}, f"{args.key} = {_shown(value)}")
 
 

@@ -17,7 +17,8 @@ _KEPT = ("memory", "skills")
 
 def names_in_hub(root: str) -> list[str]:
     """What a backup holds: all but caches, logs, other backups and this machine's state."""
-    found = [name for top in _KEPT for name, _ in files.walk(at(root, top), f"{top}/")]
+    found = [name for top in _KEPT for name, _ in files.walk(at(root, top), f"{top}/", hidden=True)]
+    found = [name for name in found if not name.endswith(files.TEMPORARY)]
     return sorted(found) + (["config.json"] if os.path.exists(at(root, "config.json")) else [])
 
 

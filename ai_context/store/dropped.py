@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ai_context.fact import USER
+from ai_context.redact import redact
 from ai_context.store import markdown, records
 from ai_context.store.page import Page
 
@@ -73,7 +74,7 @@ def _too_deep(value: object, depth: int = 0) -> bool:
 
 def note_pieces(text: str, *, paragraphs: bool) -> Iterator[Piece]:
     """Each list item is a fact, and so is each paragraph (Markdown) or other line (text)."""
-    page = Page(text, USER, "")
+    page = Page(redact(text), USER, "")  # whole, as a private key spans many lines
     named = {"entity": page.entity, "entityType": page.entity_type}
     pieces: list[Piece] = []
     line, in_paragraph = 1, False

@@ -103,6 +103,11 @@ class Pages:
         self.stamps[path] = files.write(file, page.text().encode(), expect=self.stamps[path])
         page.changed = False
 
+    def abandon_unreadable(self) -> None:
+        """Treat files that could not be read as absent. What was told to them stays in the inbox."""
+        for path in self.unreadable:
+            self.loaded[path].changed, self.stamps[path] = False, ""
+
     @cached_property
     def known(self) -> dict[str, Entity]:
         return self._known()

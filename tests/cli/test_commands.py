@@ -1,0 +1,121 @@
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from ai_context import __version__
+from ai_context.cli import parsing, table
+from tests.support import CHECKOUT, ask, run
+
+
+def test_the_json_of_everyday_commands(home):
+    assert ask("init") == {"root": str(home / ".ai-context")}
+    told = ask("remember", "Uses", "--entity", "payment", "Stripe", "缓存", "--tool", "claude")
+    assert (told["entity"], told["project"]) == ("payment", None) and Path(told["file"]).exists()
+    assert ask("sync") == {
+        "scannedFiles": 1,
+        "added": 1,
+        "duplicates": 0,
+        "rejected": 0,
+        "snapshot": None,
+    }
+    assert "缓存" in run("search", "stripe").stdout
+    found = ask("search", "stripe", "--semantic", "--rebuild")
+    assert (found["mode"], found["count"], found["docCount"]) == ("semantic", 1, 1)
+    assert found["results"][0].items() >= {"text": "Uses Stripe 缓存", "source": "claude"}.items()
+    entity = {"name": "payment", "entityType": "thing", "observationCount": 1, "project": None}
+    assert ask("list") == {"entities": [entity], "count": 1}
+    assert ask("show", "PAYMENT")["facts"][0]["id"] == ask("show", told["id"])["id"]
+    edited = ask("edit", told["id"], "Uses", "Adyen")
+    assert edited["id"] in run("show", told["id"], status=1).stderr
+    for command, status in (("pin", "pinned"), ("forget", "forgotten"), ("unforget", "restored")):
+        assert ask(command, edited["id"])["status"] == status
+    assert ask("expire") == {"archived": 0, "remaining": 1}
+    assert [record["text"] for record in ask("export")] == ["Uses Adyen"]
+
+
+def test_the_json_of_relations_journal_and_config():
+    link = ["relate", "--from", "a", "--to", "b", "--kind", "depends_on"]
+    assert ask(*link)["mode"] == "dry-run" and ask("relations", "a")["outbound"] == []
+    added = ask(*link, "--apply")
+    assert (added["status"], ask(*link, "--apply")["status"]) == ("added", "exists")
+    assert ask("relations", "--entity", "b")["inbound"] == [added["relation"]]
+    assert ask("remove-relation", "--id", added["relationId"], "--apply")["removed"] == 1
+    run("journal", "write", "Shipped", "it")
+    assert ask("journal", "search", "ship")["results"] == ask("journal", "recent")["results"] != []
+    run("config", "set", "context.budget", "90")
+    assert ask("config", "get", "context.budget")["value"] == 90
+
+
+def test_an_unknown_flag_is_never_dropped(hub):
+    error = run("remember", *["never", "use", "--force", "on", "push"], status=2).stderr
+    assert "--force" in error and " -- " in error and not Path(hub.root).exists()
+    run("remember", "use", "ls", "-h", status=2)
+    run("remember", "--", *["never", "use", "--force", "--", "or", "--root", "x"])
+    run("remember", "--no-verify is banned")
+    assert {f.text for f in hub.facts()} == {
+        "never use --force -- or --root x",
+        "--no-verify is banned",
+    }
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "remember",
+        "remember x --ttl soon",
+        "remember x --confidence 2",
+        "remember x --type poem",
+        "remember x --project a --global",
+        "search x --limit 0",
+        "enable --apply --dry-run",
+        "enable vim",
+        "journal erase",
+        "config set no.such 1",
+        "serach x",
+        "--frobnicate",
+    ],
+)
+def test_bad_usage_is_one_line_and_status_2(words):
+    done = run(*words.split(), status=2)
+    assert done.stdout == "" and done.stderr.count("\n") == 1
+
+
+def test_root_anywhere_and_nothing_outside_it(home):
+    run("--root", "~/a", "remember", "x", "--tool", "../../../../x", "--entity", "../../../x")
+    run("sync", "--root=~/a")
+    assert ask("search", "x", env={"AI_CONTEXT_ROOT": "~/a"})["count"] == 1
+    assert os.listdir(home) == ["a"] and os.listdir(home.parent) == ["home"]
+    assert os.name == "nt" or (home / "a").stat().st_mode & 0o777 == 0o700
+
+
+def test_standard_input_and_output_are_utf8_whatever_the_locale():
+    legacy = {"PYTHONIOENCODING": "cp1252"}
+    run("remember", "-", stdin="\ufeff缓存→Ω\r\ntwo\r\n", env=legacy)
+    assert ask("search", "two", env=legacy)["results"][0]["text"] == "缓存→Ω\ntwo"
+    assert "64 KiB" in run("remember", "-", stdin="x" * 70_000, status=2).stderr
+
+
+def test_stored_text_cannot_drive_the_terminal(hub):
+    hub.remember("clear \x1b[2J screen")
+    assert "\x1b" not in run("search", "clear", "--text").stdout
+
+
+def test_version_and_help():
+    assert {run(word).stdout.strip() for word in ("-v", "--version", "version")} == {__version__}
+    overview = run("--help").stdout
+    assert "example:" in run("journal", "write", "--help").stdout
+    for name in table.COMMANDS:
+        command = table.load(name)
+        found, words = parsing.split_command(shlex.split(command.example.partition(" > ")[0]))
+        assert found == name and f"  {name} " in overview
+        parsing.parse(parsing.parser_for(name, command), words)
+
+
+def test_the_demo():
+    demo = [shutil.which("bash"), (CHECKOUT / "demo/run.sh").as_posix()]
+    output = subprocess.run(demo, capture_output=True, check=True).stdout.decode()
+    assert "1 hit." in output and "shop:[REDACTED]@" in output
