@@ -1,7 +1,6 @@
 """One long-term memory, in plain files, shared by all your AI coding tools."""
 
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # importing typing can wait until the collector is calmed
 if TYPE_CHECKING:
     from ai_context.errors import HubError
     from ai_context.fact import Fact, Hit

@@ -1,9 +1,19 @@
+import gc
 import os
 import sys
 
-if not __package__:  # run by its path, as tools do when the package is not installed
-    sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
-from ai_context.cli.main import main
+def run() -> None:
+    gc.set_threshold(100_000)  # we make many small tuples and next to no cycles
+    from ai_context.cli.main import main
 
-raise SystemExit(main())
+    status = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # every file is closed, and tidying up memory costs a tenth of a command
+
+
+if __name__ == "__main__":
+    if not __package__:  # run by its path, as tools do when the package is not installed
+        sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    run()

@@ -1,10 +1,10 @@
 """Changes to single facts. Each works on a View that Session.write then saves."""
 
-from ai_context import times
 from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.fact import RELATION, Fact, Filter
 from ai_context.store import archive
 from ai_context.store.archive import Departure
+from ai_context.store.records import Telling
 from ai_context.view import View, id_prefix
 
 
@@ -24,7 +24,7 @@ def writable(view: View, fact: Fact) -> Fact:
 
 def told_now(view: View, fact: Fact) -> float:
     """A time at which telling this fact counts."""
-    return max(view.memory.now(), times.after(max(fact.seen, view.memory.archive.barrier(fact.id))))
+    return view.memory.now(after=view.memory.archive.barrier(fact.id))
 
 
 def edit(view: View, fact_id: str, text: str) -> Fact:
@@ -35,7 +35,11 @@ def edit(view: View, fact_id: str, text: str) -> Fact:
     now = told_now(view, new)
     if new.key == old.key:
         return view.memory.put(new._replace(created=old.created or now, seen=now))
-    new = view.memory.put(new._replace(created=now, seen=now, tellings=1), instead_of=old)
+    new = new._replace(created=now, seen=now, tellings=1)
+    if view.pages.find(new):
+        view.memory.tell(Telling(new))
+    found = view.pages.find(new)
+    new = found[1] if found else view.memory.put(new, instead_of=old)
     view.memory.retire(old, archive.EDITED, new.id)
     return new
 

@@ -1,5 +1,6 @@
 """The values that every room shares: a fact, an entity, a filter and a search hit."""
 
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 from unicodedata import normalize
@@ -20,6 +21,7 @@ def fold(text: str) -> str:
     return normalize("NFC", normalize("NFD", text).casefold())
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What two spellings of one entity, tag or project have in common."""
     return " ".join(fold(name).split())
@@ -52,11 +54,11 @@ class Fact(NamedTuple):
     def key(self) -> str:
         """The SHA-256 by which facts are told apart."""
         text = " ".join(normalize("NFC", self.text).split())
-        parts = [name_key(self.project), name_key(self.entity), text]
         if self.type == RELATION:
-            parts[2:] = [fold(text), RELATION]
+            text = f"{fold(text)}\n{RELATION}"
         # No part can hold a line break, so joining on one is unambiguous.
-        return sha256("\n".join(parts).encode()).hexdigest()
+        identity = f"{name_key(self.project)}\n{name_key(self.entity)}\n{text}"
+        return sha256(identity.encode()).hexdigest()
 
     @property
     def id(self) -> str:

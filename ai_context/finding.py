@@ -1,15 +1,21 @@
 """Both kinds of search, over live facts and over lists of other ones."""
 
-from contextlib import closing
-from typing import NamedTuple
+from __future__ import annotations
 
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from ai_context import files
 from ai_context.errors import InvalidInput
 from ai_context.fact import FACT_TYPES, Entity, Filter, Hit
 from ai_context.search import keyword
 from ai_context.search.index import Index
 from ai_context.session import Session
-from ai_context.store.layout import ARCHIVE, at
+from ai_context.store.layout import ARCHIVE, VOCABULARY, at
 from ai_context.view import View
+
+if TYPE_CHECKING:
+    from ai_context.search.rank import Ranking
 
 MAX_LIMIT = 10**9
 
@@ -28,7 +34,7 @@ def search(
 
     def answer(view: View) -> Found:
         if archived:
-            return among(_archived(view), query, semantic, limit, wanted)
+            return among(view.root, _archived(view), query, semantic, limit, wanted)
         if semantic:
             return ranked(view, query, limit, wanted)
         return Found(view.grep(query, wanted, limit))
@@ -45,27 +51,33 @@ def checked(query: str, limit: int) -> str:
 
 
 def ranked(view: View, query: str, limit: int, wanted: Filter) -> Found:
-    from ai_context.search.rank import Ranking
-
-    ranking = Ranking(view.index, query, wanted)
+    ranking = _ranking(view.root, view.index, query, wanted)
     return Found([view.located(hit) for hit in ranking.best(limit)], ranking.total)
 
 
-def among(hits: list[Hit], query: str, semantic: bool, limit: int, wanted: Filter) -> Found:
+def among(
+    root: str, hits: list[Hit], query: str, semantic: bool, limit: int, wanted: Filter
+) -> Found:
     """Search what the index does not hold, such as the archive or the journal."""
     if not semantic:
         words = keyword.words_of(query)
         matching = [h for h in hits if keyword.matches(words, h.fact) and wanted.admits(h.fact)]
         return Found(matching[:limit])
-    from ai_context.search.rank import Ranking
-
     with closing(Index()) as index:
         for place, hit in enumerate(hits):
             index.put_file(str(place), "", Entity("", "", ""), [(0, hit.fact._replace(ttl=0))])
-        ranking = Ranking(index, query, wanted)
+        ranking = _ranking(root, index, query, wanted)
         best = [(hits[int(found.file)], found) for found in ranking.best(limit)]
     placed = [found._replace(fact=h.fact, file=h.file, line=h.line) for h, found in best]
     return Found(placed, ranking.total)
+
+
+def _ranking(root: str, index: Index, query: str, wanted: Filter) -> Ranking:
+    # Loaded late: keyword search does without them.
+    from ai_context.search.rank import Ranking
+    from ai_context.search.vocabulary import Vocabulary
+
+    return Ranking(index, Vocabulary(files.read_text(at(root, VOCABULARY))), query, wanted)
 
 
 def _archived(view: View) -> list[Hit]:

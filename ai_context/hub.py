@@ -139,7 +139,7 @@ class Hub:
         tags: Sequence[str] = (),
     ) -> Filter:
         given = [project] if isinstance(project, str) else project
-        scope = given and tuple(p and projects.spelled(self.root, p) for p in given)
+        scope = given and tuple(p and projects.valid_id(p) for p in given)
         listed = (tags,) if isinstance(tags, str) else tuple(tags)
         return Filter(None if scope is None else tuple(scope), entity, type, listed)
 

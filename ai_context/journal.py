@@ -36,7 +36,7 @@ class Journal:
         unnamed = [hit._replace(fact=hit.fact._replace(entity=" ")) for hit in entries]
         found: dict[tuple[str, int], Hit] = {}
         for semantic in (True, False):
-            for hit in finding.among(unnamed, query, semantic, limit, Filter()).hits:
+            for hit in finding.among(self._root, unnamed, query, semantic, limit, Filter()).hits:
                 named: Fact = hit.fact._replace(entity=journal.ENTITY)
                 found.setdefault((hit.file, hit.line), hit._replace(fact=named))
         return list(found.values())[:limit]

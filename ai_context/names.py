@@ -1,5 +1,6 @@
 """Names for files and folders that are valid, and distinct, on every system."""
 
+from functools import lru_cache
 from hashlib import sha256
 from unicodedata import category
 
@@ -9,6 +10,7 @@ _DEVICES = {"con", "prn", "aux", "nul"} | {p + n for p in ("com", "lpt") for n i
 _MAX_BYTES = 100
 
 
+@lru_cache(maxsize=1024)
 def slug(name: str) -> str:
     """The name in lower case, keeping letters of any script, digits and emoji. May be empty."""
     kept = "".join(

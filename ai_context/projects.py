@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from ai_context import files, names, repository
 from ai_context.errors import InvalidInput
-from ai_context.fact import name_key
 from ai_context.repository import Repository
+
+_HOME = ("memory", "canonical", "projects")
 
 
 class Project(NamedTuple):
@@ -32,20 +33,20 @@ def valid_id(given: str) -> str:
     return names.slug(given)
 
 
-def folder_of(root: str, project_id: str = "") -> str:
-    return os.path.join(root, "memory", "canonical", "projects", project_id)
+def _folders(root: str) -> dict[str, str]:
+    """By id. A folder made by hand may be spelled otherwise than its id."""
+    with suppress(FileNotFoundError), os.scandir(os.path.join(root, *_HOME)) as entries:
+        return {names.slug(e.name): e.path for e in entries if e.is_dir() and e.name[0] != "."}
+    return {}
+
+
+def folder_of(root: str, project_id: str) -> str:
+    usual = os.path.join(root, *_HOME, project_id)
+    return usual if os.path.isdir(usual) else _folders(root).get(project_id, usual)
 
 
 def ids(root: str) -> list[str]:
-    with suppress(FileNotFoundError), os.scandir(folder_of(root)) as entries:
-        return sorted(e.name for e in entries if e.is_dir() and not e.name.startswith("."))
-    return []
-
-
-def spelled(root: str, given: str) -> str:
-    """The id as the hub spells it, whether or not the project exists yet."""
-    wanted = name_key(given)
-    return next((known for known in ids(root) if name_key(known) == wanted), "") or valid_id(given)
+    return sorted(filter(None, _folders(root)))
 
 
 def initialised(root: str, project_id: str) -> bool:
@@ -130,7 +131,7 @@ def _free_id(root: str, home: str) -> str:
     plain = names.slug(name) or "project"
     longer = names.slug(f"{os.path.basename(parent)}-{plain}")
     taken = {checkout["id"] for checkout in checkouts(root)}
-    for candidate in (spelled(root, plain), longer):
+    for candidate in (plain, longer):
         if candidate not in taken and not remotes(root, candidate):
             return candidate
     return f"{plain}-{sha256(os.fsencode(home)).hexdigest()[:6]}"

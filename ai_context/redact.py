@@ -8,6 +8,8 @@ import re
 
 MARK = "[REDACTED]"
 
+# A variable or a template's gap where the secret would be.
+_STAND_IN = r"\$[{(]|\$[A-Za-z_]+\b|[<{\[(]|\*\*\*|%[A-Z_]+%|%s\b|%\("
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:(?!-----BEGIN )[\s\S])*?-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -32,23 +34,28 @@ _PATTERNS = {
     ("private key",): _PRIVATE_KEY,
     **{cues: rf"(?a)(?:(?<![\w-])|(?<=\\n)){key}" for cues, key in _KEY_FORMATS.items()},
     ("hooks.slack.com",): r"(hooks\.slack\.com/services/)[A-Za-z0-9/]{20,}",
-    ("://",): r"(://[^\s:/@]{0,200}:)(?![$<{%*\[])(?!\d+[/?#])[^\s/]{1,300}(?=@[\w\[])",
+    ("://",): rf"(://[^\s:/]{{0,200}}:)(?!{_STAND_IN})(?!\d+[/?#])"
+    r"(?:[^\s/]{1,300}|[^\s@]{1,300})(?=@[\w\[])",
+    ("--pass", "--token", "--api-key"): rf"(--(?:password|token|api-key) )(?!{_STAND_IN})"
+    r"(?=[^\s\d]{0,50}\d)[^\s`]{6,}",
     ("bearer ",): r"(?ai)(\bbearer )(?=[a-z._~+/-]{0,200}\d)[\w.~+/-]{16,}=*",
     ("basic ",): r"(?i)(authorization\W{1,5}basic )[a-z0-9+/]{8,}=*",
 }
 _ASSIGNMENT_CUES = ("pass", "pwd", "secret", "token", "key", "密码", "密钥", "口令")
 _ASSIGNMENT = (
-    r"(?i)(?P<name>(?:pass(?:word|wd|phrase)|(?<=[_.])p(?:ass|wd)|secret|token|密码|密钥|口令"
-    r"|(?:api|access|secret|private|signing|encryption|account|auth|master)[ _-]?key(?:_base)?)"
-    r"""(?:\\?["'`*]){0,2}[ \t]{0,8}(?P<sign>:=|=>|[=:：])(?!=)[ \t]{0,8})"""
+    r"(?i)(?P<name>(?:pass(?:word|wd|phrase)|(?<![a-z])p(?:ass|wd)(?=\s?=)|(?<=[_.])p(?:ass|wd)"
+    r"|secret|token|密码|密钥|口令|(?-i:(?<=[A-Z]_)KEY(?==[^\s\d]{0,50}\d))"
+    r"|(?:api|access|secret|private|signing|encryption|account|auth|master)[ _-]?key)"
+    r"(?:[_.-](?:\d{1,2}|base|prod|production|dev|test|staging|live|old|new))?"
+    r"""(?:\\?["'`*]){0,2}[ \t]{0,8}(?P<sign>:=|=>|[=:：])(?!=)(?:\*\*(?= ))?[ \t]{0,8})"""
     r"""(?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)"""
-    r"""|(?P<bare>[!#-&(-_a-~]+)(?P<last>(?=[ \t]{0,8}(?:[\r\n"']|\Z)))?)"""
+    r"""|(?P<bare>[!#-&(-_a-~\xc0-\xff]+)(?P<last>(?=[ \t]{0,8}(?:[\r\n"']|\Z)))?)"""
 )
 _PLACEHOLDER = (
-    r"(?i)\$[{(]|\$[a-z_]+\b|[<{\[(]|%[\w(]|[*x.]+$|(?:your|my)[_-]|op://|vault:|~?\.?/[\w.-]+/"
-    r"|(?:none|null|nil|true|false|yes|no|str|string|required|optional|unset|empty|hidden)\W*$"
+    rf"{_STAND_IN}|(?i:[*x.]+$|(?:your|my)[a-z_-]*$|\w+://|vault:|~?\.?/[a-z.]+/"
+    r"|(?:none|null|nil|true|false|yes|no|str|string|required|optional|unset|empty|hidden)\W*$)"
 )
-_CODE = r"[A-Za-z_][\w.]{0,100}[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+\W*$|[A-Z]+(?:_[A-Z]+)+\W*$"
+_CODE = r"[A-Za-z_][A-Za-z_.]{2,100}[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+\W*$|[A-Z]+(?:_[A-Z]+)+\W*$"
 
 
 def redact(text: str) -> str:
@@ -72,7 +79,8 @@ def _redact_assignment(found: re.Match[str]) -> str:
         harmless = re.match(_PLACEHOLDER, value) or re.fullmatch(r"[A-Z]+(_[A-Z]+)+", value)
         return found[0] if harmless else f"{found['name']}{quote}{MARK}{quote}"
     value = found["bare"].rstrip(".,;)}\\")
-    if len(value) < 3 or re.match(_PLACEHOLDER, value) or re.match(_CODE, value):
+    amount = found["name"].lower().startswith("token") and re.fullmatch(r"\d{1,6}[a-z]{0,5}", value)
+    if len(value) < 3 or amount or re.match(_PLACEHOLDER, value) or re.match(_CODE, value):
         return found[0]
     # After a colon, an ordinary word with more behind it is the start of a sentence.
     ordinary = re.fullmatch(r"[A-Za-z][a-z'-]{0,15}|[A-Z]{1,8}", value)

@@ -7,7 +7,7 @@ from ai_context.errors import HubError
 from ai_context.fact import GLOBAL, USER, name_key
 from ai_context.hub import Hub
 from ai_context.projects import Project
-from ai_context.store import naming
+from ai_context.store import inbox, naming
 
 HERE = "."
 
@@ -27,7 +27,7 @@ class Scope(NamedTuple):
 def named(root: str, given: str, folder: str) -> Scope:
     """An id, or `.` for the project around the folder."""
     if given != HERE:
-        return Scope(given and projects.spelled(root, given))
+        return Scope(given and projects.valid_id(given))
     if not (found := projects.find(root, folder)):
         raise HubError(
             "this folder is in no git repository; name a project, "
@@ -47,6 +47,10 @@ def for_fact(hub: Hub, usual: Scope, entity: str | None, fact_type: str | None) 
     """The scope of a fact whose teller named none. A bare name may mean a global entity."""
     if not usual.project or fact_type == "preference" or name_key(entity or "") == USER:
         return Scope(GLOBAL)
-    if entity and naming.has_file(hub.root, GLOBAL, entity):
-        return usual if naming.has_file(hub.root, usual.project, entity) else Scope(GLOBAL)
+    if entity and not naming.has_file(hub.root, usual.project, entity):
+        waiting = [t.fact for delivery in inbox.read(hub.root, []) for t in delivery.tellings]
+        told_in = {fact.project for fact in waiting if name_key(fact.entity) == name_key(entity)}
+        is_global = GLOBAL in told_in or naming.has_file(hub.root, GLOBAL, entity)
+        if is_global and usual.project not in told_in:
+            return Scope(GLOBAL)
     return usual

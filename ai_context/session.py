@@ -223,5 +223,6 @@ def _graph_lines(view: View) -> Iterator[bytes]:
     entities = view.index.entities()
     for paths in view.pages.homes.values():
         present = [path for path in paths if path in entities]
-        facts = {fact.key: fact for path in present for fact in view.index.in_file(path)}
-        yield from (graph.line(fact, entities[present[0]].type) for fact in facts.values())
+        facts = [fact for path in present for fact in view.facts_in(path)]
+        for fact in {fact.key: fact for fact in facts}.values() if len(present) > 1 else facts:
+            yield graph.line(fact, entities[present[0]].type)

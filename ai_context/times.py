@@ -14,7 +14,7 @@ _LONGEST = 1000 * 366 * DAY
 
 
 def iso(time: float) -> str:
-    moment = _EPOCH + timedelta(seconds=time)
+    moment = _EPOCH + timedelta(seconds=min(time, _LAST))
     precision = "microseconds" if moment.microsecond % 1000 else "milliseconds"
     return moment.isoformat(timespec=precision) + "Z"
 

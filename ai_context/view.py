@@ -36,15 +36,17 @@ class View:
         """Merge what the inbox holds, oldest first. Returns the counts of new and known facts."""
         tellings = sorted((t for d in deliveries for t in d.tellings), key=lambda t: t.fact.seen)
         added = 0
-        told: dict[str, Fact] = {}
-        superseding = any(telling.supersedes for telling in tellings)
+        # What `supersedes` may name although the index does not hold it yet.
+        recent: dict[str, Fact] = {}
+        if any(telling.supersedes for telling in tellings):
+            typed = [fact for path in self.stale for fact in self.facts_in(path)]
+            recent = {fact.id: fact for fact in typed + [telling.fact for telling in tellings]}
         for done, telling in enumerate(tellings):
             self.progress("merging", done, len(tellings))
             added += self.memory.tell(telling)
-            if superseding:
-                told[telling.fact.id] = telling.fact
             if len(old := telling.supersedes) == ID_LENGTH and self.pages.find(telling.fact):
-                for fact in [told[old]] if old in told else self._with_id(old):
+                indexed = [stored.fact for stored in self.index.with_id(old)]
+                for fact in [recent[old]] if old in recent else indexed:
                     self.memory.supersede(fact, telling.fact)
         return added, len(tellings) - added
 
@@ -68,6 +70,10 @@ class View:
     def facts(self, wanted: Filter, limit: int | None = None) -> list[Fact]:
         """Live facts, oldest first. With a limit, only the newest."""
         return self.facts_among(self.index.passing(wanted), limit)
+
+    def facts_in(self, path: str) -> list[Fact]:
+        page = self.pages.loaded.get(path)
+        return page.facts() if page else self.index.in_file(path)
 
     def facts_among(self, documents: int, limit: int | None = None) -> list[Fact]:
         numbers = bits.members(documents) if limit is None else self.index.newest(documents, limit)
@@ -130,12 +136,6 @@ class View:
 
     def located(self, hit: Hit) -> Hit:
         return hit._replace(file=at(self.root, CANONICAL, hit.file))
-
-    def _with_id(self, fact_id: str) -> list[Fact]:
-        """Looks at changed pages too, as the index may not hold them yet."""
-        typed = (self.pages.loaded[path].facts() for path in self.stale)
-        found = [fact for facts in typed for fact in facts if fact.id == fact_id]
-        return found or [stored.fact for stored in self.index.with_id(fact_id)]
 
 
 def id_prefix(given: str) -> str:

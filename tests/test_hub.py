@@ -205,3 +205,9 @@ def test_the_graph_has_a_line_for_each_fact_and_comes_back(hub):
     shutil.rmtree(graph.parent)
     hub.sync()
     assert sorted(read(graph).splitlines()) == lines
+
+
+def test_editing_into_an_existing_fact_keeps_its_marks(hub):
+    hub.remember("Keep me", pin=True, tags=["t"])
+    merged = hub.edit(hub.remember("Typo").id, "Keep me")
+    assert hub.facts() == [merged] and (merged.pinned, merged.tags) == (True, ("t",))

@@ -37,7 +37,6 @@ def test_remember_files_under_a_project_only_after_init(home):
     assert ask("project", "init", cwd=shop)["mode"] == "dry-run"
     assert ask("remember", "Still", cwd=shop)["project"] is None
     assert ask("project", "init", "--apply", cwd=shop)["projectId"] == "shop"
-    ask("sync")
     told = ask("remember", "After", cwd=shop)
     assert (told["project"], told["entity"]) == ("shop", "shop")
     for flags in ("--type preference", "--entity user", "--global", "--entity infra"):

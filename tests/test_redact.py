@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ai_context.redact import redact
@@ -22,6 +24,12 @@ PREFIXES = "sk- sk-ant-api03- sk-proj- sk_live_ ghp_ github_pat_ glpat- xoxb- AI
         ("DB_PASSWORD=swordfish make run", "DB_PASSWORD=[REDACTED] make run"),
         ('{"api_key": "two words"}', '{"api_key": "[REDACTED]"}'),
         ("the password: hunter2, for now", "the password: [REDACTED], for now"),
+        ("DB_PASSWORD_PROD=Xk9(FAKE2", "DB_PASSWORD_PROD=[REDACTED]"),
+        ("Uid=sa;Pwd=FAKEpw77;", "Uid=sa;Pwd=[REDACTED];"),
+        ("STRIPE_KEY=my_FAKEpw77", "STRIPE_KEY=[REDACTED]"),
+        ("**Password:** Contraseña77", "**Password:** [REDACTED]"),
+        ("login --password FAKEpw77", "login --password [REDACTED]"),
+        ("redis://me@corp:%40FAKE/pw@db.invalid", "redis://me@corp:[REDACTED]@db.invalid"),
         ("password: swordfish", "password: [REDACTED]"),
         ("数据库密码：abc12345。", "数据库密码：[REDACTED]。"),
         (f"Authorization: Bearer {FAKE}", "Authorization: Bearer [REDACTED]"),
@@ -43,6 +51,8 @@ def test_secrets_go(text, expected):
         "PASSWORD=$DB_PASSWORD, api_key=<yours>, token = os.environ['T']",
         "postgres://app:${PGPASSWORD}@db/app and http://host:8080/a@b",
         "use sk-learn for the task-queue-with-a-long-name",
+        "token: 15min expiry. Forgot password: https://id.invalid/reset",
+        "SORT_KEY=created and the first pass: parse",
         "get_token: Returns the next token",
     ],
 )
@@ -58,6 +68,7 @@ def test_no_way_in_lets_a_secret_reach_the_disk(hub):
     drop(hub, "a.jsonl", f'{{"text": "{secret}"}}\n{{"broken": "{secret}\n{PEM}\n')
     drop(hub, "b.md", f"- noted {secret}\n")
     drop(hub, "c.txt", f"{PEM}\n")
+    drop(hub, "d.json", json.dumps({"text": secret, "ttl": "bad"}).replace("/", "\\/"))
     hub.sync()
     stored = b"".join(filter(None, tree(hub.root).values()))
     assert b"db.invalid" in stored

@@ -1,6 +1,5 @@
 """The entry point: run one command, print its reply, and turn failures into one line."""
 
-import gc
 import io
 import json
 import os
@@ -14,7 +13,6 @@ from ai_context.hub import Hub
 
 
 def main(argv: list[str] | None = None) -> int:
-    gc.set_threshold(100_000)  # we make many small tuples and next to no cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -34,6 +32,8 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(argv: list[str], messages: Messages) -> int:
+    if any(word != word.encode(errors="replace").decode() for word in argv):
+        raise InvalidInput("an argument is not valid UTF-8; check your terminal's encoding")
     name, words = parsing.split_command(argv)
     if name not in table.COMMANDS:
         print(parsing.overview(name))

@@ -20,7 +20,7 @@ def identify(root: str, folder: str, given_id: str | None) -> Project:
         if not found:
             raise HubError("this folder is in no git repository; name the project with --id")
         return found
-    wanted = projects.spelled(root, given_id)
+    wanted = projects.valid_id(given_id)
     top = os.path.realpath(folder)
     if not found or (not found.repository and found.top != top):
         return Project(wanted, top, None)

@@ -5,7 +5,7 @@ the first holds every number's lowest binary digit, and so on. Adding two column
 dozen big-integer operations, however many documents match.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 Column = list[int]
 
@@ -24,6 +24,12 @@ def members(documents: int) -> Iterator[int]:
     while at > 0:
         yield len(digits) - 1 - at
         at = digits.find("1", at + 1)
+
+
+def tester(documents: int, limit: int) -> Callable[[int], int]:
+    """Testing one bit of a big integer copies it; testing one of its bytes does not."""
+    packed = documents.to_bytes(limit // 8 + 1, "little")
+    return lambda number: packed[number >> 3] >> (number & 7) & 1
 
 
 def constant(documents: int, value: int) -> Column:

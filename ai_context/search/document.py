@@ -3,9 +3,10 @@
 import math
 import time
 from functools import lru_cache
+from itertools import pairwise
 
 from ai_context.fact import RELATION, Fact, label, labels
-from ai_context.search.tokens import tokens
+from ai_context.search.tokens import terms_of
 
 WEIGHT_DIGITS = 8
 FULL_WEIGHT = 128  # that of a fact of usual length, told once with full confidence
@@ -34,19 +35,17 @@ def weight(fact: Fact, length: int) -> int:
     return max(1, min((1 << WEIGHT_DIGITS) - 1, round(FULL_WEIGHT * norm * nudge(fact))))
 
 
-def terms(fact: Fact) -> set[str]:
-    found = set(_shared_terms(fact.entity, fact.project, fact.type, fact.tags, fact.pinned))
+def terms(fact: Fact) -> list[str]:
+    shared = _shared_terms(fact.entity, fact.project, fact.type, fact.tags, fact.pinned)
     if fact.type == RELATION:
-        return found | {label("target", fact.link[1])}
-    words = [token.term for token in tokens(fact.text)]
-    seen: set[str] = set()
-    for word in words:
-        found.add(word + REPEATED if word in seen else word)
-        seen.add(word)
-    found.update(_weight_terms(weight(fact, len(words))))
-    if fact.created:
-        found.update(_date_terms(int(fact.created // 86400)))
-    return found
+        return [*shared, label("target", fact.link[1])]
+    words = terms_of(fact.text)
+    found = set(words)
+    if len(found) < len(words):
+        found.update([a + REPEATED for a, b in pairwise(sorted(words)) if a == b])
+    found.update(shared)
+    dates = _date_terms(int(fact.created // 86400)) if fact.created else ()
+    return [*found, *_weight_terms(weight(fact, len(words))), *dates]
 
 
 @lru_cache(maxsize=4096)
@@ -55,8 +54,8 @@ def _shared_terms(
 ) -> list[str]:
     shared = labels(Fact("", entity, project, type=kind, tags=tags, pinned=pinned))
     if kind != RELATION:
-        shared += [token.term for token in tokens(" ".join([entity, *tags]))]
-        shared += [name_term(token.term) for token in tokens(entity)]
+        shared += terms_of(" ".join([entity, *tags]))
+        shared += map(name_term, terms_of(entity))
     return shared
 
 

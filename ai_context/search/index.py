@@ -11,6 +11,7 @@ import time
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ai_context.fact import PROSE, RELATION, Entity, Fact, Filter, Hit, fold, label, name_key
@@ -18,16 +19,17 @@ from ai_context.files import to_json
 from ai_context.search import bits, document, postings
 
 VERSION = 1  # raise it whenever the tables, the tokens or the weights change
+_FEW = 1000  # up to this many facts are looked up one by one; more are met by walking in time order
 _DEAD = label("dead")
 _FACT_TABLE = """
 CREATE TABLE {0}.facts(number INTEGER PRIMARY KEY, id, path, project, created, expires, fact);
-CREATE INDEX {0}.by_id ON facts(id);
 CREATE INDEX {0}.by_time ON facts(project, created, id);
-CREATE INDEX {0}.by_expiry ON facts(expires) WHERE expires IS NOT NULL;
 """
 _SCHEMA = f"""
 BEGIN;
 {_FACT_TABLE.format("main")}
+CREATE INDEX by_id ON facts(id);
+CREATE INDEX by_expiry ON facts(expires) WHERE expires IS NOT NULL;
 {postings.SCHEMA}
 CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts) WITHOUT ROWID;
 CREATE TABLE contents(path PRIMARY KEY, numbers, lines, folded);
@@ -66,6 +68,7 @@ class Index:
         if create and not run("SELECT 1 FROM sqlite_master").fetchone():
             self._database.executescript(_SCHEMA)
         self._database.executescript(_FACT_TABLE.format("temp"))
+        run("PRAGMA cache_size = -32000" if create else "PRAGMA cache_size = -500")
         run("BEGIN")  # every read sees one state of the file
         if run("PRAGMA user_version").fetchone() != (VERSION,):
             raise sqlite3.DatabaseError("the index is of another version")
@@ -97,6 +100,7 @@ class Index:
         """Replace what a file holds, given by line. Returns the facts that came and that went."""
         old = {row[2]: row[0] for row in self._rows(self._numbers_in(path))}
         numbers, line_numbers, texts, came, rows = array("I"), array("I"), [], [], []
+        unsaved, count = self.postings.unsaved, 0
         for line, fact in lines:
             if fact.type != RELATION:
                 texts.append(fact.text)
@@ -106,20 +110,20 @@ class Index:
             if (number := old.pop(record, None)) is None:
                 number, self.size = self.size, self.size + 1
                 for term in document.terms(fact):
-                    self.postings.unsaved[term].append(number)
+                    unsaved[term].append(number)
                 created = None if fact.type == RELATION else fact.created
                 project = name_key(fact.project)
                 rows.append((number, fact.id, path, project, created, fact.expires, record))
                 came.append(fact)
             numbers.append(number)
             line_numbers.append(line)
-            entity = entity._replace(facts=entity.facts + 1) if fact.type != RELATION else entity
+            count += fact.type != RELATION
         self._database.executemany("INSERT INTO temp.facts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         self._dropped.update(old.values())
-        self.postings.unsaved[_DEAD] += old.values()
+        unsaved[_DEAD] += old.values()
         folded = fold("\n".join([entity.name, *texts])).encode()
         self._contents[path] = Contents(numbers.tobytes(), line_numbers.tobytes(), folded)
-        self._entities[path], self.stamps[path] = entity, stamp
+        self._entities[path], self.stamps[path] = entity._replace(facts=count), stamp
         self.__dict__.pop("live", None)
         return came, [_fact(record) for record in old]
 
@@ -197,10 +201,21 @@ class Index:
         """The last told of these documents, in an order that does not depend on their numbers."""
         if count <= 0:
             return []
-        listed = ",".join(map(str, bits.members(documents)))
-        order = f"number IN ({listed}) ORDER BY created DESC, id DESC, path DESC LIMIT {count}"
-        rows = [row for table in ("main", "temp") for row in self._ordered(table, order)]
-        return [row[3] for row in sorted(rows, reverse=True)[:count]]
+        order = "ORDER BY created DESC, id DESC"
+        if documents.bit_count() < _FEW:
+            listed = ",".join(map(str, bits.members(documents)))
+            rows = list(self._ordered(f"number IN ({listed}) {order} LIMIT {count}"))
+        else:
+            rows, has = [], bits.tester(documents, self.size)
+            projects = {row[0] for row in self._database.execute("SELECT project FROM files")}
+            projects.update(entity.project for entity in self._entities.values() if entity)
+            for project in {name_key(project) for project in projects}:
+                wanted = min(
+                    count, (documents & self.having(label("project", project))).bit_count()
+                )
+                for cursor in self._cursors(f"project = ? {order}", project):
+                    rows += islice((row for row in cursor if has(row[2])), wanted)
+        return [row[2] for row in sorted(rows, reverse=True)[:count]]
 
     def told_around(self, fact: Fact, seconds: float, count: int) -> Iterator[list[int]]:
         """The facts of the same project told just before this one, then those just after."""
@@ -209,13 +224,11 @@ class Index:
             ("created < ? AND created >= ?", "DESC", time - seconds),
             ("created > ? AND created <= ?", "ASC", time + seconds),
         ):
-            nearest = []
             where = f"project = ? AND {span} AND (expires IS NULL OR expires > ?) ORDER BY "
             where += f"created {order}, id {order} LIMIT {count + len(self._dropped)}"
-            for table in ("main", "temp") if self._entities else ("main",):
-                nearest += self._ordered(table, where, project, time, edge, self.now)
-            nearest.sort(reverse=order == "DESC")
-            yield [row[3] for row in nearest if row[3] not in self._dropped][:count]
+            rows = self._ordered(where, project, time, edge, self.now)
+            nearest = sorted(rows, reverse=order == "DESC")
+            yield [row[2] for row in nearest if row[2] not in self._dropped][:count]
 
     def hit(self, stored: Stored) -> Hit:
         numbers, lines = self._places(stored.path)
@@ -257,9 +270,13 @@ class Index:
             if row[0] not in self._dropped
         ]
 
-    def _ordered(self, table: str, where: str, *values: object) -> list[Any]:
-        query = f"SELECT created, id, path, number FROM {table}.facts WHERE {where}"
-        return self._database.execute(query, values).fetchall()
+    def _cursors(self, where: str, *values: object) -> Iterator[sqlite3.Cursor]:
+        for table in ("main", "temp") if self._entities else ("main",):
+            query = f"SELECT created, id, number FROM {table}.facts WHERE {where}"
+            yield self._database.execute(query, values)
+
+    def _ordered(self, where: str, *values: object) -> Iterator[Any]:
+        return chain.from_iterable(self._cursors(where, *values))
 
 
 def _connect(path: str | None, writable: bool) -> sqlite3.Connection:

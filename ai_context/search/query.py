@@ -2,22 +2,29 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ai_context.fact import label
-from ai_context.search import document, stopwords
+from ai_context.search import document, relevance, stopwords
 from ai_context.search.index import Index
 from ai_context.search.spelling import similar_terms
 from ai_context.search.tokens import CHARACTER, PAIR, WHOLE, WORD, Token, tokens
+from ai_context.search.vocabulary import Expansion, Terms, Vocabulary
 
 MAX_CHARACTERS = 4000
 MAX_TERMS = 96
+MAX_EXPANDED = 16
+MAX_RESPELLED = 4
+MAX_DATES = 4
 POINTS = 32  # per unit of inverse document frequency; whole points keep scoring exact
 KIND_WEIGHT = {WORD: 1.0, WHOLE: 0.5, CHARACTER: 1.0, PAIR: 0.5}
 REPEAT_GAIN = 1.2
 SIMILAR_WEIGHT = 0.6
+EQUIVALENT_WEIGHT = 0.7
+PRODUCT_WEIGHT = 0.55
+KIND_OF_PRODUCT_WEIGHT = 0.3
 DATE_WEIGHT = 1.0
-MAX_RESPELLED = 6
 _MONTHS = "january february march april may june july august september october november december"
 
 
@@ -25,6 +32,7 @@ class Way(NamedTuple):
     documents: int
     points: int
     how: str = ""
+    evidence: float = 0  # for relevance
 
 
 class Concept(NamedTuple):
@@ -33,67 +41,126 @@ class Concept(NamedTuple):
     lendable: bool = True  # whether a fact told just before or after may stand in for it
 
 
+class _Option(NamedTuple):
+    documents: int
+    weight: float
+    how: str
+    rare_as: int  # the documents whose number sets its rarity
+
+
 class Query:
-    def __init__(self, index: Index, text: str, total: int) -> None:
+    def __init__(self, index: Index, vocabulary: Vocabulary, text: str, total: int) -> None:
         self._index, self._total = index, total
         text = text[:MAX_CHARACTERS]
-        self.tokens = _telling_tokens(text) or list(dict.fromkeys(tokens(text)))[:MAX_TERMS]
         self.named = 0  # facts of the entities that the query names
+        self.mass = 0.0  # the evidence that a fact holding every word would have
         self._respelled = 0
-        concepts = [self._literal(token) for token in self.tokens] + self._dates(text)
+        self._topical = {token.term for token in _without(text, stopwords.CHATTER_PHRASES)}
+        words = [t for t in _without(text, stopwords.PHRASES) if t.word not in stopwords.WORDS]
+        asked = list({token.term: token for token in words or tokens(text)}.values())[:MAX_TERMS]
+        terms = {token.term for token in asked}
+        expansions = [
+            expansion
+            for expansion in vocabulary.expansions(tokens(text)[: 4 * MAX_TERMS])
+            if terms.intersection(expansion.terms)
+        ]
+        by_terms = {expansion.terms: expansion for expansion in expansions[:MAX_EXPANDED]}
+        concepts = [
+            self._word(token, by_terms.pop((token.term,), None) if token.kind == WORD else None)
+            for token in asked
+        ]
+        concepts += [*map(self._phrase, by_terms.values()), *self._dates(text)]
         self.concepts = [concept for concept in concepts if concept.ways]
 
-    def _rarity(self, documents: int) -> float:
-        count = documents.bit_count()
-        return math.log(1 + (self._total - count + 0.5) / (count + 0.5))
-
-    def _literal(self, token: Token) -> Concept:
+    def _word(self, token: Token, expansion: Expansion | None) -> Concept:
         exact = self._index.having(token.term)
-        worth = KIND_WEIGHT[token.kind] * self._rarity(exact)
         repeated = exact and self._index.having(token.term + document.REPEATED)
-        ways = [(repeated, worth * REPEAT_GAIN, "repeated"), (exact, worth, "")]
+        options = [_Option(repeated, REPEAT_GAIN, "repeated", exact), _Option(exact, 1, "", exact)]
         if token.kind == WORD:
-            misspelled = not exact and self._respelled < MAX_RESPELLED
+            misspelled = not (exact or expansion) and self._respelled < MAX_RESPELLED
             self._respelled += misspelled
             similar = similar_terms(self._index, token, misspelled=misspelled)
-            either = 0
-            for documents in similar.values():
-                either |= documents
-            how = "like " + ", ".join(similar)
-            ways.append((either, SIMILAR_WEIGHT * self._rarity(either | exact), how))
+            options.append(_either(similar, SIMILAR_WEIGHT, "like", exact))
+        if expansion:
+            options += self._expanded(expansion, exact)
         if token.kind != CHARACTER and exact:
             self.named |= self._index.having(document.name_term(token.term))
-        return Concept(token.word, _exclusive(ways))
+        worth = relevance.worth(token) * (token.term in self._topical)
+        # Most pairs of characters that no fact holds are the seam between two words.
+        if exact or token.kind != PAIR:
+            self.mass += worth * relevance.specificity(exact.bit_count(), self._total)
+        return Concept(token.word, self._ways(options, KIND_WEIGHT[token.kind], worth))
+
+    def _phrase(self, expansion: Expansion) -> Concept:
+        """An entry of several words or characters, each of which is a concept already."""
+        exact = self._holding(expansion.terms)
+        options = self._expanded(expansion, exact)
+        options = [option._replace(documents=option.documents & ~exact) for option in options]
+        parts = tokens(expansion.name)
+        worth = sum(relevance.worth(part) for part in parts if part.term in self._topical)
+        weight = min(2, sum(KIND_WEIGHT[part.kind] for part in parts))
+        return Concept(expansion.name, self._ways(options, weight, min(worth, 1.5)))
+
+    def _expanded(self, expansion: Expansion, exact: int) -> list[_Option]:
+        options = []
+        for entries, weight, how in (
+            (expansion.equivalents, EQUIVALENT_WEIGHT, "same as"),
+            (expansion.products, PRODUCT_WEIGHT, "such as"),
+            (expansion.kinds, KIND_OF_PRODUCT_WEIGHT, "a kind of"),
+        ):
+            found = {name: self._holding(terms) for terms, name in entries.items()}
+            options.append(_either(found, weight, how, exact))
+        return options
+
+    def _holding(self, terms: Terms) -> int:
+        documents = self._index.live if terms else 0
+        for term in terms:
+            documents = documents and documents & self._index.having(term)
+        return documents
 
     def _dates(self, text: str) -> list[Concept]:
         """Months and years in the query match the date on which a fact was told."""
-        wanted = [("year", year) for year in re.findall(r"(?<!\d)20\d\d(?!\d)", text)]
         words = {token.word for token in tokens(text)}
+        wanted = [("year", word) for word in sorted(words) if len(word) == 4 and word[:2] == "20"]
         for number, month in enumerate(_MONTHS.split(), 1):
             meant = month in words and (month != "may" or re.search(r"\w May\b|May,? \d", text))
-            if meant or ("月" in text and re.search(rf"(?<!\d){number}月", text)):
+            if meant or (f"{number}月" in text and str(number) in words):
                 wanted.append(("month", str(number)))
         concepts = []
-        for kind, value in list(dict.fromkeys(wanted))[:MAX_RESPELLED]:
+        for kind, value in wanted[:MAX_DATES]:
             told = self._index.having(label(kind, value))
-            ways = _exclusive([(told, DATE_WEIGHT * self._rarity(told), "told then")])
+            ways = self._ways([_Option(told, 1, "told then", told)], DATE_WEIGHT, 0)
             concepts.append(Concept(f"{kind} {value}", ways, lendable=False))
         return concepts
 
+    def _ways(self, options: Iterable[_Option], weight: float, worth: float) -> list[Way]:
+        """Each document counts once for a concept, in the best way that it matches."""
+        scored = []
+        for documents, share, how, rare_as in options:
+            if documents:
+                count = rare_as.bit_count()
+                rarity = math.log(1 + (self._total - count + 0.5) / (count + 0.5))
+                points = max(1, round(POINTS * weight * share * rarity))
+                evidence = worth * min(share, 1) * relevance.specificity(count, self._total)
+                scored.append(Way(documents, points, how, evidence))
+        taken, ways = 0, []
+        for way in sorted(scored, key=lambda way: -way.points):
+            if rest := way.documents & ~taken:
+                ways.append(way._replace(documents=rest))
+                taken |= rest
+        return ways
 
-def _telling_tokens(text: str) -> list[Token]:
-    if not text.isascii():
-        for phrase in stopwords.PHRASES:
-            text = text.replace(phrase, " ")
-    found = {t.term: t for t in tokens(text) if t.word not in stopwords.WORDS}
-    return list(found.values())[:MAX_TERMS]
+
+def _either(found: dict[str, int], weight: float, how: str, exact: int) -> _Option:
+    """Stand-ins for a word, which together are never rarer than the word itself."""
+    documents = 0
+    for holding in found.values():
+        documents |= holding
+    names = ", ".join([name for name in found if found[name]][:5])
+    return _Option(documents, weight, f"{how} {names}", documents | exact)
 
 
-def _exclusive(ways: list[tuple[int, float, str]]) -> list[Way]:
-    """Each document counts once for a concept, in the best way that it matches."""
-    taken, exclusive = 0, []
-    for documents, worth, how in sorted(ways, key=lambda way: -way[1]):
-        if rest := documents & ~taken:
-            exclusive.append(Way(rest, max(1, round(worth * POINTS)), how))
-            taken |= rest
-    return exclusive
+def _without(text: str, phrases: list[str]) -> list[Token]:
+    for phrase in () if text.isascii() else phrases:
+        text = text.replace(phrase, " ")
+    return tokens(text)

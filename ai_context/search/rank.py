@@ -6,9 +6,10 @@ to the facts told just before and after them, and borrow from those in turn.
 """
 
 from ai_context.fact import Filter, Hit
-from ai_context.search import bits, document
+from ai_context.search import bits, document, relevance
 from ai_context.search.index import Index, Stored
 from ai_context.search.query import POINTS, Query, Way
+from ai_context.search.vocabulary import Vocabulary
 
 LEADERS = 30
 SITTING_SECONDS = 600
@@ -17,15 +18,22 @@ NAMED_HALVES = 3
 
 
 class Ranking:
-    def __init__(self, index: Index, text: str, wanted: Filter) -> None:
+    def __init__(self, index: Index, vocabulary: Vocabulary, text: str, wanted: Filter) -> None:
         self._index = index
         self.total = index.passing(Filter()).bit_count()
-        self._query = Query(index, text, self.total)
+        self._query = Query(index, vocabulary, text, self.total)
         self._allowed = index.passing(wanted)
         self._weights = [
             index.having(document.weight_digit(digit)) for digit in range(document.WEIGHT_DIGITS)
         ]
-        self._packed: dict[int, bytes] = {}
+        self._weight_testers = [bits.tester(digit, index.size) for digit in self._weights]
+        self._is_allowed = bits.tester(self._allowed, index.size)
+        self._is_named = bits.tester(self._query.named, index.size)
+        self._testers = [
+            (at, way, bits.tester(way.documents, index.size))
+            for at, concept in enumerate(self._query.concepts)
+            for way in concept.ways
+        ]
         self._matches: dict[int, list[Way | None]] = {}
 
     def best(self, limit: int) -> list[Hit]:
@@ -44,6 +52,9 @@ class Ranking:
         for stored in finalists[:limit]:
             hit = self._index.hit(stored)._replace(
                 score=round(scores[stored.number] / (2 * POINTS * document.FULL_WEIGHT), 4),
+                relevance=relevance.of(
+                    sum(way.evidence for way in self._ways(stored.number) if way), self._query.mass
+                ),
                 why=self._why(stored, borrowed.get(stored.number, [])),
             )
             hits.setdefault(stored.fact.key, hit)
@@ -88,7 +99,7 @@ class Ranking:
     def _lend(self, borrowed: dict[int, list[float]], giver: int, to: int, share: float) -> None:
         own = self._ways(to)
         # A fact that matches nothing by itself is no answer, whatever was told beside it.
-        if not self._has(self._allowed, to) or not any(
+        if not self._is_allowed(to) or not any(
             way and concept.lendable for way, concept in zip(own, self._query.concepts, strict=True)
         ):
             return
@@ -97,31 +108,24 @@ class Ranking:
             if way and not own[at] and self._query.concepts[at].lendable:
                 points[at] = max(points[at], share * way.points)
 
-    def _has(self, documents: int, number: int) -> bool:
-        # Testing one bit of a big integer copies it; testing one of its bytes does not.
-        packed = self._packed.get(id(documents))
-        if packed is None:
-            packed = documents.to_bytes(self._index.size // 8 + 1, "little")
-            self._packed[id(documents)] = packed
-        return bool(packed[number >> 3] >> (number & 7) & 1)
-
     def _ways(self, number: int) -> list[Way | None]:
         """How a fact matches each concept."""
         if number not in self._matches:
-            self._matches[number] = [
-                next((way for way in concept.ways if self._has(way.documents, number)), None)
-                for concept in self._query.concepts
-            ]
+            found: list[Way | None] = [None] * len(self._query.concepts)
+            for at, way, has in self._testers:
+                if has(number):
+                    found[at] = way
+            self._matches[number] = found
         return self._matches[number]
 
     def _points(self, number: int) -> int:
         return sum(way.points for way in self._ways(number) if way)
 
     def _weight(self, number: int) -> int:
-        return sum(self._has(digit, number) << at for at, digit in enumerate(self._weights))
+        return sum(has(number) << at for at, has in enumerate(self._weight_testers))
 
     def _factor(self, number: int) -> int:
-        return self._weight(number) * (NAMED_HALVES if self._has(self._query.named, number) else 2)
+        return self._weight(number) * (NAMED_HALVES if self._is_named(number) else 2)
 
     def _why(self, stored: Stored, borrowed: list[float]) -> tuple[str, ...]:
         why = []
@@ -135,7 +139,7 @@ class Ranking:
         why.append(f"length x{self._weight(stored.number) / document.FULL_WEIGHT / nudge:.2f}")
         if nudge != 1:
             why.append(f"confidence, pin and tellings x{nudge:.2f}")
-        if self._has(self._query.named, stored.number):
+        if self._is_named(stored.number):
             why.append(f"entity named x{NAMED_HALVES / 2}")
         return tuple(why)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -24,7 +24,16 @@ def tokens(text: str) -> list[Token]:
     return [token for chunk in text.split() for token in _chunk_tokens(chunk)]
 
 
+def terms_of(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_chunk_terms, text.split())))
+
+
 @lru_cache(maxsize=1 << 16)
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(token.term for token in _chunk_tokens(chunk))
+
+
+@lru_cache(maxsize=1024)
 def _chunk_tokens(chunk: str) -> tuple[Token, ...]:
     if chunk.isascii():
         if chunk.isalpha() and (chunk.islower() or chunk.istitle()):

@@ -44,7 +44,8 @@ class Archive:
         return self._shard(fact_id[:2]).get(fact_id, [])
 
     def barrier(self, fact_id: str) -> float:
-        return max((departure.barrier for departure in self.of(fact_id)), default=-1)
+        departures = self.of(fact_id)
+        return max(departure.barrier for departure in departures) if departures else -1
 
     def latest(self, prefix: str = "") -> Iterator[Departure]:
         """The last departure of each fact whose id starts so."""

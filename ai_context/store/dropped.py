@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ai_context.fact import USER
+from ai_context.fact import USER, Fact
+from ai_context.files import Json, to_json
 from ai_context.redact import redact
-from ai_context.store import markdown, records
+from ai_context.store import records
 from ai_context.store.page import Page
 
 MAX_DEPTH = 32
 _TOO_DEEP = f"JSON nested past the limit of {MAX_DEPTH} levels"
 _MANY_ERRORS = 100
+_DECORATION = r"#+(\s|$)|[-=*_ ]{3,}\s*$|<!--.*-->\s*$"
 # The brackets and commas of an outer list are passed over like the line ends of JSONL.
 _BETWEEN = r"[\s,\ufeff]*(?:\](?=[ \t\r]*(?:\n|\Z))[\s,]*)?(?:\[\s*(?:\]\s*|(?=\{|\Z)))?"
 
@@ -39,10 +41,12 @@ def json_pieces(text: str, line: int = 1) -> Iterator[Piece]:
             return
         try:
             value, at = decode(text, start)
-            if isinstance(value, dict):
-                raw = text[start:at]
-                deep = raw.count("{") + raw.count("[") > MAX_DEPTH and _too_deep(value)
-                yield Piece(line, raw, value, _TOO_DEEP if deep else "")
+            raw = text[start:at]
+            if isinstance(value, dict | list) or re.compile(r"\s*[,\]]").match(text, at):
+                nested = raw.count("{") + raw.count("[") > MAX_DEPTH
+                for item in value if isinstance(value, list) else [value]:
+                    problem = _TOO_DEEP if nested and _too_deep(item) else ""
+                    yield Piece(line, raw if item is value else to_json(item), item, problem)
                 line += raw.count("\n")
                 continue
             problem = 'a record must be a JSON object with a "text"'
@@ -50,19 +54,23 @@ def json_pieces(text: str, line: int = 1) -> Iterator[Piece]:
             problem = _TOO_DEEP
         except json.JSONDecodeError as error:
             problem = f"not valid JSON: {error.msg.removesuffix(' at')}"
-            if not text[error.pos :].partition("\n")[2].strip() and _spans_lines(text, start):
-                yield Piece(line, text[start:], problem=problem, may_grow=True)
-                return
         except ValueError:
             problem = "not valid JSON: a number is too long"
         errors += 1
-        at = text.find("\n", start) % (len(text) + 1)
-        yield Piece(line, text[start:at].rstrip("\r"), problem=problem, may_grow=at == len(text))
+        at = _end_of_bad_record(text, start)
+        raw = text[start:at].rstrip("\r")
+        yield Piece(line, raw, problem=problem, may_grow=at == len(text))
+        line += raw.count("\n")
 
 
-def _spans_lines(text: str, start: int) -> bool:
-    """Whether this is a pretty-printed record, as opposed to a broken line before good ones."""
-    return bool(re.compile(r"\{[ \t\r]*\n(?!\{)").match(text, start))
+def _end_of_bad_record(text: str, start: int) -> int:
+    """Its line's end or, if it is pretty-printed, its closing brace or the next record."""
+    if not re.compile(r"\{[ \t\r]*\n").match(text, start):
+        return text.find("\n", start) % (len(text) + 1)
+    indent = min(start - text.rfind("\n", 0, start) - 1, 200)
+    margin = rf"\n[ \t]{{0,{indent}}}"
+    end = re.compile(rf"{margin}\}}|(?={margin}\{{)").search(text, start)
+    return end.end() if end else len(text)
 
 
 def _too_deep(value: object, depth: int = 0) -> bool:
@@ -74,26 +82,31 @@ def _too_deep(value: object, depth: int = 0) -> bool:
 
 def note_pieces(text: str, *, paragraphs: bool) -> Iterator[Piece]:
     """Each list item is a fact, and so is each paragraph (Markdown) or other line (text)."""
-    page = Page(redact(text), USER, "")  # whole, as a private key spans many lines
+    # Redacted whole, because a private key spans many lines.
+    page = Page(redact(text.replace("\r\n", "\n").replace("\r", "\n")), USER, "")
     named = {"entity": page.entity, "entityType": page.entity_type}
-    pieces: list[Piece] = []
-    line, in_paragraph = 1, False
-    for raw, fact, literal in page.blocks:
-        title = not literal and re.match(r"#+(\s|$)|[-=*_ ]{3,}\s*$", raw)
-        if fact:
-            record = records.from_fact(fact) | named
-            told = {k: v for k, v in record.items() if v != "manual" or k in ("text", "entity")}
-            pieces.append(Piece(line, raw, told if fact.created else told | {"createdAt": None}))
-        elif in_paragraph and not title and (literal or raw.strip()):
-            pieces[-1] = pieces[-1]._replace(raw=pieces[-1].raw + raw)
-        elif raw.strip() and not title:
-            pieces.append(Piece(line, raw))
-        in_paragraph = paragraphs and not fact and not title and bool(literal or raw.strip())
+    found: list[tuple[int, list[str], Fact | None]] = []
+    line, in_paragraph = page.front_matter + 1, False
+    for raw, fact, literal in page.blocks[page.front_matter :]:
+        may_be_title = not literal and not fact and (paragraphs or not found)
+        skipped = (may_be_title and re.match(_DECORATION, raw)) or not (literal or raw.strip())
+        if in_paragraph and not (skipped or fact):
+            found[-1][1].append(raw)
+        elif not skipped and raw.strip():
+            found.append((line, [raw], fact))
+        in_paragraph = paragraphs and not (skipped or fact)
         line += raw.count("\n")
-    for piece in pieces:
-        prose = markdown.unescape(piece.raw.replace("\r\n", "\n").strip())
-        yield piece._replace(
-            value=piece.value or {"text": prose, **named},
-            problem="not text: it holds NUL bytes" if "\0" in piece.raw else "",
-            may_grow=not piece.raw.endswith("\n"),
+    if text.strip() and not found:
+        yield Piece(
+            1, text, problem="it holds only headings; write each fact below them", may_grow=True
         )
+    for line, lines, fact in found:
+        raw = "".join(lines)
+        record: Json = {"text": raw.strip()}
+        if fact:
+            record = {
+                k: v for k, v in records.from_fact(fact).items() if v != "manual" or k == "text"
+            }
+            record["createdAt"] = fact.created or None
+        problem = "not text: it holds NUL bytes" if "\0" in raw else ""
+        yield Piece(line, raw, record | named, problem, may_grow=not raw.endswith("\n"))

@@ -18,12 +18,17 @@ def path(root: str) -> str:
 
 def line(fact: Fact, entity_type: str) -> bytes:
     # Without the count and the last telling, so that telling a fact again changes nothing here.
-    record = records.from_fact(fact._replace(seen=fact.created, tellings=1))
-    record = {"id": fact.id, "confidence": fact.confidence, "ttl": fact.ttl} | record
+    first = fact if fact.seen == fact.created else fact._replace(seen=fact.created)
+    record = {"id": fact.id, "confidence": fact.confidence, "ttl": fact.ttl}
+    record.update(records.from_fact(first))
+    record.pop("count", None)
     if fact.type != RELATION:
         name = record.pop("entity")
-        record = {"type": "entity", "name": name, "entityType": entity_type} | {
-            "observations": [record]
+        record = {
+            "type": "entity",
+            "name": name,
+            "entityType": entity_type,
+            "observations": [record],
         }
     return files.to_json(record).encode() + b"\n"
 

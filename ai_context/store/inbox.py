@@ -1,13 +1,16 @@
 """The inbox: files that anyone may write without the lock, until `sync` merges them."""
 
+from __future__ import annotations
+
 import json
+import math
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context import files, names, times
 from ai_context.errors import HubError, InvalidInput
@@ -16,11 +19,14 @@ from ai_context.store import records
 from ai_context.store.layout import INBOX, REJECTED, at
 from ai_context.store.records import Telling
 
+if TYPE_CHECKING:
+    from ai_context.store.dropped import Piece
+
 MAX_FILE_BYTES = 256 * 1024 * 1024
 SETTLING_SECONDS = 60
 _OURS = r"[0-9T-]{20,30}Z-[0-9a-f]{12}\.jsonl"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".md", ".txt", "")
-_MERGED = "cache/inbox.json"  # stamps of merged files that have not settled, to save rereading
+_MERGED = "local/inbox.json"  # how far each file that is still there has been merged
 
 
 class Rejection(NamedTuple):
@@ -38,7 +44,7 @@ class Delivery(NamedTuple):
     tellings: list[Telling]
     rejections: list[Rejection]
     settled: bool  # its writer is done, so it can go once merged
-    whole: bool = True  # nothing in it is left to read later
+    merged: files.Json  # what to note of it once its tellings are stored
 
 
 def publish(root: str, tellings: list[Telling]) -> str:
@@ -69,7 +75,7 @@ def read(root: str, problems: list[str]) -> list[Delivery]:
             problems.append(f"{path} is not a .jsonl, .json, .md or .txt file; rename or move it")
             continue
         try:
-            deliveries.append(_read_file(path, name, merged.get(name)))
+            deliveries.append(_read_file(path, name, merged.get(name, {})))
         except FileNotFoundError:
             continue  # a running sync has merged it
         except OSError as error:
@@ -77,55 +83,54 @@ def read(root: str, problems: list[str]) -> list[Delivery]:
     return deliveries
 
 
-def _read_file(path: str, name: str, merged_stamp: object) -> Delivery:
-    from ai_context.store import dropped  # not needed to publish, which must start fast
-
+def _read_file(path: str, name: str, merged: files.Json) -> Delivery:
     with open(path, "rb") as file:
         status = os.fstat(file.fileno())
-        stamp = files.stamp_of(status)
+        stamp, age = files.stamp_of(status), time.time() - status.st_mtime
         ours = bool(re.fullmatch(_OURS, os.path.basename(name)))
-        settled = ours or abs(time.time() - status.st_mtime) >= SETTLING_SECONDS
-        delivery = Delivery(name, stamp, [], [], settled)
-        if stamp == merged_stamp:
-            return delivery
+        settled = ours or abs(age) >= SETTLING_SECONDS
+        if stamp == merged.get("stamp"):
+            return Delivery(name, stamp, [], [], settled, merged)
         if status.st_size > MAX_FILE_BYTES:
             cause = "the file is over the limit of 256 MiB and was left in the inbox; split it"
-            return Delivery(name, stamp, [], [Rejection(name, 1, cause, "")], False, False)
-        data = file.read()
-    # A byte that is not UTF-8 spoils only the record it is in.
-    encoding = json.detect_encoding(data)
-    text = data.decode(encoding, "surrogateescape" if "8" in encoding else "backslashreplace")
-    del data
-    suffix = os.path.splitext(name)[1].lower()
-    pieces: Iterable[dropped.Piece] = (
-        dropped.note_pieces(text, paragraphs=suffix == ".md")
-        if suffix in (".md", ".txt") and not text.lstrip().startswith('{"')
-        else dropped.json_pieces(text)
-    )
-    tool = name.partition("/")[0] if "/" in name or not suffix else "manual"
+            return Delivery(name, stamp, [], [Rejection(name, 1, cause, "")], False, {})
+        pieces = _pieces(name, file.read())
+    tool = name.partition("/")[0] if "/" in name or "." not in name else "manual"
     tool = tool.encode(errors="replace").decode()
-    written = round(status.st_mtime, 6)
+    written = round(status.st_mtime if age > -2 and status.st_mtime > 0 else time.time(), 6)
+    # File times are coarse, and our own stamps run ahead of a clock that was set back.
+    latest = math.inf if ours else written + 2
+    tellings, rejections, digest, count, whole = [], [], sha256(), 0, True
     for piece in pieces:
         if piece.may_grow and not settled:
-            return delivery._replace(whole=False)
+            whole = False
+            break
         try:
             if piece.problem:
                 raise InvalidInput(piece.problem)
-            latest = _latest_time(piece.value, written, ours)
-            delivery.tellings.append(records.to_telling(piece.value, latest, tool))
+            tellings.append(records.to_telling(piece.value, written, tool, latest))
         except InvalidInput as error:
-            delivery.rejections.append(Rejection(name, piece.line, str(error), piece.raw))
-    return delivery
+            rejections.append(Rejection(name, piece.line, str(error), piece.raw))
+        digest.update(piece.raw.encode(errors="replace"))
+        count += 1
+        # Adding to a file gives it a new time, but does not tell its earlier records again.
+        same_start = count == merged.get("count") and digest.hexdigest() == merged["digest"]
+        if same_start and (status.st_size > merged["size"] or not merged["stamp"]):
+            tellings.clear()
+    note = {"count": count, "digest": digest.hexdigest(), "size": status.st_size}
+    return Delivery(name, stamp, tellings, rejections, settled, note | {"stamp": whole and stamp})
 
 
-def _latest_time(record: object, written: float, ours: bool) -> float:
-    """The file's own time, unless the record's time is to be believed although it is later."""
-    if isinstance(record, dict) and (stated := record.get("lastSeenAt") or record.get("createdAt")):
-        # File times are coarse, and our own stamps run ahead of a clock that was set back.
-        claimed = times.parse(stated)
-        if ours or claimed < written + 2:
-            return max(written, claimed)
-    return written
+def _pieces(name: str, data: bytes) -> Iterator[Piece]:
+    from ai_context.store import dropped  # not needed to publish, which must start fast
+
+    # A byte that is not UTF-8 spoils only the record it is in.
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if "8" in encoding else "backslashreplace")
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix in (".md", ".txt") and not text.lstrip().startswith('{"'):
+        return dropped.note_pieces(text, paragraphs=suffix == ".md")
+    return dropped.json_pieces(text)
 
 
 def set_aside(root: str, delivery: Delivery) -> int:
@@ -141,8 +146,15 @@ def _rejected_lines(rejections: list[Rejection]) -> Iterator[bytes]:
     if inputs.count("\x1e") + 1 != len(rejections):
         rejections = [rejections[0]._replace(input=inputs.replace("\x1e", ""))]
     for rejection in rejections:
+        plain = re.sub(r"\\(?:u[0-9A-Fa-f]{4}|[/nrt])", _unescaped, rejection.input)
+        if redact(plain) != plain:  # JSON's escapes were hiding a secret
+            rejection = rejection._replace(input=plain)
         record = {k: redact(v) if isinstance(v, str) else v for k, v in rejection._asdict().items()}
         yield files.to_json(record).encode(errors="backslashreplace")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"'))
 
 
 def clear(root: str, merged: list[Delivery]) -> None:
@@ -153,8 +165,8 @@ def clear(root: str, merged: list[Delivery]) -> None:
         if delivery.settled and files.stamp(path) == delivery.stamp:
             with suppress(PermissionError):  # merging it again later changes nothing
                 files.remove(path)
-        elif delivery.whole:
-            unsettled[delivery.name] = delivery.stamp
+        elif delivery.merged:
+            unsettled[delivery.name] = delivery.merged
     if unsettled:
         files.write(at(root, _MERGED), json.dumps(unsettled).encode())
     else:

@@ -10,6 +10,7 @@ JOURNAL = "memory/journal"
 ARCHIVE = "memory/archive"
 REJECTED = "memory/rejected"
 GRAPH = "memory/graph"
+VOCABULARY = f"{CANONICAL}/vocabulary.txt"  # there, so that it is shared and has a history
 _FOLDERS = (f"{CANONICAL}/projects", INBOX, JOURNAL, ARCHIVE, REJECTED, GRAPH)
 _OTHER_FOLDERS = ("skills", "backups", "logs", "exports", "cache", "local")
 _FIRST_PAGES = {"global.md": "global <!-- type=thing -->", "tools.md": "tools <!-- type=thing -->"}

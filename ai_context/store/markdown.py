@@ -83,9 +83,9 @@ def _comment_words(fact: Fact) -> list[str]:
         words.append(f"by={quote(fact.tool)}")
     if fact.source != fact.tool:
         words.append(f"source={quote(fact.source)}")
-    if fact.type != (RELATION if _as_relation(fact.text) == fact.text else "general") or (
-        fact.type != RELATION and _as_relation(fact.text)
-    ):
+    # The type is left out where the text alone is read back rightly.
+    relation = _as_relation(fact.text)
+    if (fact.type, fact.text) != ((RELATION, relation) if relation else ("general", fact.text)):
         words.append(f"type={fact.type}")
     for key, values in (("tags", fact.tags), ("refs", fact.refs)):
         if values:

@@ -1,7 +1,8 @@
 """The rules by which facts come, are told again, and leave. Works in memory until `save`."""
 
 from ai_context import times
-from ai_context.fact import Fact, default_entity_type, name_key
+from ai_context.fact import ID_LENGTH, Fact, default_entity_type, name_key
+from ai_context.redact import redact
 from ai_context.store import archive, clock
 from ai_context.store.archive import Archive, Departure
 from ai_context.store.pages import Pages
@@ -14,43 +15,48 @@ class Memory:
         self.archive = Archive(pages.root)
         self._latest = 0.0
 
-    def now(self) -> float:
-        self._latest = max(clock.now(self.pages.root), times.after(self._latest))
+    def now(self, after: float = 0) -> float:
+        self._latest = max(clock.now(self.pages.root), times.after(max(self._latest, after)))
         return self._latest
 
     def tell(self, telling: Telling) -> bool:
         """Apply one telling. Returns whether the fact is new. A replay changes nothing."""
         fact = telling.fact
         self._latest = max(self._latest, fact.seen)
-        barrier = self.archive.barrier(fact.id)
-        found = self.pages.find(fact)
+        key = fact.key
+        barrier = self.archive.barrier(key[:ID_LENGTH])
+        found = self.pages.find(fact, key)
         if fact.seen <= barrier or (not found and barrier >= 0 and not telling.revives):
             return False
         page, stored = found or (self.pages.home(fact.project, fact.entity), None)
-        if telling.entity_type not in ("", page.entity_type, default_entity_type(fact.entity)) and (
-            not stored or fact.seen > stored.seen
-        ):
-            page.set_type(telling.entity_type)
+        named = telling.entity_type
+        retyped = named and named not in (page.entity_type, default_entity_type(fact.entity))
+        if retyped and (not stored or fact.seen > stored.seen):
+            page.set_type(named)
         if not stored or stored.expired(fact.seen):
-            page.put(fact)
+            page.put(fact, key)
             return True
         if fact.seen > stored.seen and telling.revives:
-            page.put(_reinforced(stored, telling))
+            page.put(_reinforced(stored, telling), key)
         return False
 
     def put(self, fact: Fact, instead_of: Fact | None = None) -> Fact:
         """Store a fact as it is, in the place of its old version or of another of its entity."""
-        self._latest = max(self._latest, fact.seen)
         found = self.pages.find(fact) or (instead_of and self.pages.find(instead_of))
         page = found[0] if found else self.pages.home(fact.project, fact.entity)
-        page.put(fact, instead_of.key if instead_of else None)
+        page.put(fact, fact.key, instead_of.key if instead_of else None)
         return fact._replace(entity=page.entity, project=page.project)
 
     def retire(self, fact: Fact, reason: str, replaced_by: str = "", time: float = 0) -> None:
         """Move a fact to the archive."""
-        time = time or max(self.now(), times.after(fact.seen))
+        kept = fact._replace(text=redact(fact.text))  # a line typed by hand never was
+        if not time:
+            now = self.now()
+            if fact.seen > now + times.DAY:  # a slip, which would bar the fact until that date
+                kept = kept._replace(created=min(fact.created, now), seen=now)
+            time = max(now, times.after(kept.seen))
         self._latest = max(self._latest, time)
-        self.archive.add(Departure(fact.id, fact, time, reason, replaced_by))
+        self.archive.add(Departure(fact.id, kept, time, reason, replaced_by))
         self.remove(fact)
 
     def remove(self, fact: Fact) -> None:

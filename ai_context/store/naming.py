@@ -15,7 +15,7 @@ def usual_path(root: str, project: str, entity: str) -> str:
     key = name_key(entity)
     if key == USER and not project:
         return USER_FILE
-    folder = f"projects/{projects.spelled(root, project)}/" if project else ""
+    folder = f"projects/{os.path.basename(projects.folder_of(root, project))}/" if project else ""
     plain = names.slug(entity) == key and key not in _RESERVED
     return f"{folder}{key if plain else names.marked_slug(entity)}.md"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ai_context.fact import PROSE, Fact, default_entity_type
 from ai_context.store import markdown
 
-_BULLET = re.compile(r"([ \t]*)(?:[-*+]|[0-9]{1,3}[.)])[ \t]+(?=\S)|([ \t]*)•\s*(?=\S)")
+_BULLET = re.compile(r"([ \t]*)(?:[-*+]|[0-9]{1,3}[.)])[ \t\xa0]+(?=\S)|([ \t]*)•\s*(?=\S)")
 _STAMPED = r"<!-- [0-9]{4}-[0-9]{2}-[0-9]{2}T"
 
 
@@ -33,6 +33,7 @@ class Page:
             if line[0] == "#" and "<!--" in line and (named := markdown.read_heading(line)):
                 self._heading, (self.entity, self.entity_type) = line, named
                 break
+        self.front_matter = _front_matter_length(lines)
         self.blocks = list(self._parse(lines) if holds_facts else map(Block, lines))
         self._places: dict[str, list[int]] = {}
         for place, block in enumerate(self.blocks):
@@ -40,7 +41,7 @@ class Page:
                 self._places.setdefault(block.fact.key, []).append(place)
 
     def _parse(self, lines: list[str]) -> Iterator[Block]:
-        closer, at = "", _front_matter_length(lines)
+        closer, at = "", self.front_matter
         yield from (Block(line, literal=True) for line in lines[:at])
         while at < len(lines):
             line = lines[at]
@@ -81,17 +82,23 @@ class Page:
                 yield line, Fact(raw.strip(), self.entity, self.project, type=PROSE)
             line += raw.count("\n")
 
-    def put(self, fact: Fact, instead_of: str | None = None) -> None:
+    def put(self, fact: Fact, key: str, instead_of: str | None = None) -> None:
         """Add a fact, or rewrite it, or the fact with the key `instead_of`, where it stands."""
         if (fact.entity, fact.project) != (self.entity, self.project):
             fact = fact._replace(entity=self.entity, project=self.project)
-        key = fact.key
-        places = self._drop(key) + (self._drop(instead_of) if instead_of else [])
-        if not places:
+        lines = markdown.render(fact)
+        places = self._places.get(key, []) + self._places.get(instead_of or "", [])
+        if places and (bullet := _BULLET.match(self.blocks[places[0]].raw)):
+            # With another indent, the item would swallow those below it.
+            margin = (bullet[1] or bullet[2] or "").expandtabs(4)
+            lines = [bullet[0] + lines[0][2:], *(line and margin + line for line in lines[1:])]
+            self._drop(key)
+            self._drop(instead_of or "")
+        else:
             self._make_room()
             places = [len(self.blocks)]
             self.blocks.append(Block(""))
-        raw = self._newline.join(markdown.render(fact)) + self._newline
+        raw = self._newline.join(lines) + self._newline
         self.blocks[places[0]] = Block(raw, fact)
         self._places[key] = places[:1]
         self.changed = True
@@ -106,7 +113,7 @@ class Page:
         if self._heading in raws and self._heading:
             self.blocks[raws.index(self._heading)] = Block(heading)
         else:
-            top = _front_matter_length(raws)
+            top = self.front_matter
             self.blocks[top:top] = [Block(heading), Block(self._newline if raws[top:] else "")]
             self._places = {key: [p + 2 for p in places] for key, places in self._places.items()}
         self._heading, self.entity_type, self.changed = heading, entity_type, True

@@ -27,7 +27,7 @@ def scan(root: str) -> dict[str, str]:
 def parse(path: str, text: str) -> Page:
     """A page, given its path below canonical/, which names its project and maybe its entity."""
     parts = path.encode(errors="replace").decode().split("/")
-    project = parts[1] if parts[0] == "projects" and len(parts) > 2 else GLOBAL
+    project = names.slug(parts[1]) if parts[0] == "projects" and len(parts) > 2 else GLOBAL
     entity = USER if path.lower() == naming.USER_FILE else parts[-1][:-3]
     return Page(text, entity, project, holds_facts=holds_entity(path))
 
@@ -75,9 +75,9 @@ class Pages:
         """An entity's files: usually one, but a person may have copied it."""
         return self.homes.get((name_key(project), name_key(entity)), [])
 
-    def find(self, fact: Fact) -> tuple[Page, Fact] | None:
+    def find(self, fact: Fact, key: str = "") -> tuple[Page, Fact] | None:
         """The stored version of a fact, and its page."""
-        key = fact.key
+        key = key or fact.key
         for page in map(self.open, self.paths_of(fact.project, fact.entity)):
             if stored := page.get(key):
                 return page, stored
@@ -104,7 +104,7 @@ class Pages:
         page.changed = False
 
     def abandon_unreadable(self) -> None:
-        """Treat files that could not be read as absent. What was told to them stays in the inbox."""
+        """Treat unreadable files as absent. What was told to them stays in the inbox."""
         for path in self.unreadable:
             self.loaded[path].changed, self.stamps[path] = False, ""
 

@@ -1,6 +1,10 @@
 """Facts as JSON records: what the inbox holds and `export` prints."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from ai_context import projects, times
 from ai_context.errors import InvalidInput
@@ -12,7 +16,6 @@ MAX_TEXT_BYTES = 64 * 1024
 MAX_NAME = 200
 MAX_PATH = 1000
 MAX_ITEMS = 100
-_TEXT_KEYS = ("text", "content", "observation")
 
 
 class Telling(NamedTuple):
@@ -31,19 +34,21 @@ def from_fact(fact: Fact) -> Json:
     if fact.type == RELATION:
         kind, target = fact.link
         record = {"type": RELATION, "from": fact.entity, "to": target, "kind": kind}
-    record |= {"tool": fact.tool, "source": fact.source, "createdAt": times.iso(fact.created)}
-    optional = {
-        "project": fact.project,
-        "factType": fact.type not in ("general", RELATION) and fact.type,
-        "tags": list(fact.tags),
-        "refs": list(fact.refs),
-        "ttl": fact.ttl,
-        "pinned": fact.pinned,
-        "lastSeenAt": fact.seen != fact.created and times.iso(fact.seen),
-        "count": fact.tellings > 1 and fact.tellings,
-        "extra": fact.extra,
-    }
-    record |= {key: value for key, value in optional.items() if value}
+    record["tool"], record["source"] = fact.tool, fact.source
+    record["createdAt"] = times.iso(fact.created)
+    for key, value in (
+        ("project", fact.project),
+        ("factType", fact.type not in ("general", RELATION) and fact.type),
+        ("tags", fact.tags and list(fact.tags)),
+        ("refs", fact.refs and list(fact.refs)),
+        ("ttl", fact.ttl),
+        ("pinned", fact.pinned),
+        ("lastSeenAt", fact.seen != fact.created and times.iso(fact.seen)),
+        ("count", fact.tellings > 1 and fact.tellings),
+        ("extra", fact.extra),
+    ):
+        if value:
+            record[key] = value
     return record if fact.confidence == 1 else record | {"confidence": fact.confidence}
 
 
@@ -61,58 +66,61 @@ def to_fact(record: Json) -> Fact:
         record.get("tool", "manual"),
         record.get("source", "manual"),
         RELATION if related else record.get("factType", "general"),
-        tuple(record.get("tags", ())),
+        tuple(map(str, record.get("tags", ()))),
         record.get("confidence", 1.0),
         record.get("ttl", 0),
         record.get("pinned", False),
-        tuple(record.get("refs", ())),
+        tuple(map(str, record.get("refs", ()))),
         record.get("extra", ""),
     )
 
 
-def to_telling(given: object, time: float, tool: str = "manual") -> Telling:
-    """Check and redact a record from anyone. `time` and `tool` serve where it names none."""
+def to_telling(
+    given: object, written: float, tool: str = "manual", latest: float = math.inf
+) -> Telling:
+    """Check and redact a record from anyone. `written` and `tool` serve where it names none.
+
+    A time after `latest` is taken for a mistake, as it would block every later telling.
+    """
     if not isinstance(given, dict):
         raise InvalidInput('a record must be a JSON object with a "text"')
-    record = {
-        key.strip().lower().replace("_", ""): value
-        for key, value in given.items()
-        if value is not None
-    }
-    from_node = record.get("type") == "observation"  # which writes 0 for "not given"
-    project = _name(record, "project")
-    project = project and projects.valid_id(project)
-    if record.get("type") == RELATION:
-        text, entity, fact_type = _relation(record), _name(record, "from"), RELATION
+    record = {}
+    for spelling, value in given.items():
+        key = spelling.strip().lower().replace("_", "")
+        if key in _READERS and value is not None and value != "":
+            record[key] = _READERS[key](value, spelling)
+    get = record.get
+    project, tool = get("project", GLOBAL), get("tool") or tool
+    if get("type") == RELATION:
+        text, entity, fact_type = _relation(record), record["from"], RELATION
     else:
-        text, fact_type = _text(record), _fact_type(record)
-        entity = _name(record, "entity") or project or USER
-    created = _time(record, "createdat", time)
-    tool = _name(record, "tool") or tool
-    ttl = times.duration(record.get("ttl") or 0)
+        text = get("text") or get("content") or get("observation") or clean_text("")
+        entity = get("entity") or project or USER
+        # "type" is also what the Node hub calls its record kinds, so it counts only if it fits.
+        fact_type = get("facttype") or (record["type"] if get("type") in FACT_TYPES else "general")
+    created = written if get("createdat", math.inf) > latest else get("createdat", written)
+    seen = max(created, written if get("lastseenat", 0) > latest else get("lastseenat", 0))
+    from_node = get("type") == "observation"  # which writes 0 for "not given"
     fact = Fact(
         text,
         entity,
         project,
         created,
-        max(created, _time(record, "lastseenat", time)) if "lastseenat" in record else created,
-        int(_number(record, "count", 1, 10**9 - 1)),
+        seen,
+        get("count", 1),
         tool,
-        _name(record, "source", MAX_PATH) or tool,
+        get("source") or tool,
         fact_type,
-        _names(record, "tags", MAX_NAME),
-        _number(record, "confidence", 0, 1) or (1.0 if from_node else 0.0),
-        ttl,
-        _flag(record, "pinned", default=False),
-        _names(record, "refs", MAX_PATH),
-        " ".join(_name(record, "extra", MAX_PATH).replace("<", "%3C").replace(">", "%3E").split()),
+        get("tags", ()),
+        get("confidence", 1.0) or float(from_node),
+        get("ttl", 0),
+        get("pinned", False),
+        get("refs", ()),
+        get("extra", ""),
     )
+    clears_ttl = get("ttl") == 0 and not from_node
     return Telling(
-        fact,
-        _name(record, "entitytype"),
-        _name(record, "supersedes").strip().lower(),
-        clears_ttl="ttl" in record and not ttl and not from_node,
-        revives=_flag(record, "revives", default=True),
+        fact, get("entitytype", ""), get("supersedes", ""), clears_ttl, get("revives", True)
     )
 
 
@@ -131,11 +139,12 @@ def clean_text(text: object) -> str:
     """A fact's text, checked against the limit and redacted."""
     if not isinstance(text, str):
         raise InvalidInput('"text" must be a string')
-    if len(text) > MAX_TEXT_BYTES or len(_utf8(text)) > MAX_TEXT_BYTES:
+    # Measured again after redaction, which can lengthen it.
+    if len(text) > MAX_TEXT_BYTES or len(_utf8(text := redact(text))) > MAX_TEXT_BYTES:
         raise InvalidInput("the text is over the limit of 64 KiB; split it into shorter facts")
     if not text.strip():
-        raise InvalidInput("the text is empty; give some words to remember")
-    return redact(text)
+        raise InvalidInput('the "text" is missing or empty; give some words to remember')
+    return text
 
 
 def _utf8(text: str) -> bytes:
@@ -145,69 +154,75 @@ def _utf8(text: str) -> bytes:
         raise InvalidInput("the text is not valid UTF-8; save or send it as UTF-8") from None
 
 
-def _text(record: Json) -> str:
-    for key in _TEXT_KEYS:
-        if record.get(key, "") != "":
-            return clean_text(record[key])
-    raise InvalidInput('the "text" is missing or empty; give some words to remember')
-
-
 def _relation(record: Json) -> str:
-    kind = "_".join((_name(record, "kind") or _name(record, "relationtype")).lower().split())
-    if not (kind and "[[" not in kind and _name(record, "from") and _name(record, "to")):
+    kind = "_".join((record.get("kind") or record.get("relationtype", "")).split())
+    if not (kind and "[[" not in kind and record.get("from") and record.get("to")):
         raise InvalidInput('a relation needs "from", "to" and "kind"')
-    return relation_text(kind, _name(record, "to"))
+    return relation_text(kind, record["to"])
 
 
-def _fact_type(record: Json) -> str:
-    # "type" is also what the Node hub calls its own record kinds, so it counts only if it fits.
-    loose = str(record.get("type", "")).lower()
-    chosen = _name(record, "facttype").strip().lower() or (loose if loose in FACT_TYPES else "")
-    if chosen and chosen not in FACT_TYPES:
+def _fact_type(value: object, key: str) -> str:
+    if (chosen := _word(value, key)) not in FACT_TYPES:
         raise InvalidInput(f"{chosen!r} is not a fact type; use one of {', '.join(FACT_TYPES)}")
-    return chosen or "general"
+    return chosen
 
 
-def _name(record: Json, key: str, limit: int = MAX_NAME) -> str:
-    return _clean_name(record[key], key, limit) if key in record else ""
-
-
-def _clean_name(value: object, key: str, limit: int) -> str:
+def _name(value: object, key: str, limit: int = MAX_NAME) -> str:
     if not isinstance(value, str):
         raise InvalidInput(f'"{key}" must be a string')
-    if len(value) > limit:
+    if len(value) > limit or len(name := _redacted_name(value)) > limit:
         raise InvalidInput(f'"{key}" is over the limit of {limit} characters; shorten it')
-    _utf8(value)
-    return redact(value) if value.strip() else ""
+    return name
 
 
-def _names(record: Json, key: str, limit: int) -> tuple[str, ...]:
-    if key not in record:
-        return ()
-    value = record[key]
+@lru_cache(maxsize=4096)
+def _redacted_name(name: str) -> str:
+    _utf8(name)
+    return redact(name) if name.strip() else ""
+
+
+def _word(value: object, key: str) -> str:
+    return _name(value, key).strip().lower()
+
+
+def _names(value: object, key: str, limit: int) -> tuple[str, ...]:
     items = [item.strip() for item in value.split(",")] if isinstance(value, str) else value
     if not isinstance(items, list | tuple) or len(items) > MAX_ITEMS:
         raise InvalidInput(f'"{key}" must be a list of at most {MAX_ITEMS} strings')
-    return tuple(dict.fromkeys(filter(None, (_clean_name(item, key, limit) for item in items))))
+    return tuple(dict.fromkeys(filter(None, (_name(item, key, limit) for item in items))))
 
 
-def _number(record: Json, key: str, low: int, high: int) -> float:
-    try:
-        number = float(record.get(key, 1))
-    except (TypeError, ValueError, OverflowError):
-        number = low - 1
-    if not low <= number <= high:
-        raise InvalidInput(f'"{key}" must be a number from {low} to {high}')
-    return number
+def _number(value: Any, key: str, low: int, high: int) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if low <= float(value) <= high:
+            return float(value)
+    raise InvalidInput(f'"{key}" must be a number from {low} to {high}')
 
 
-def _flag(record: Json, key: str, *, default: bool) -> bool:
-    word = str(record.get(key, default)).lower()
-    if word not in ("true", "false", "1", "0"):
+def _flag(value: object, key: str) -> bool:
+    if (word := str(value).lower()) not in ("true", "false", "1", "0"):
         raise InvalidInput(f'"{key}" must be true or false')
     return word in ("true", "1")
 
 
-def _time(record: Json, key: str, written: float) -> float:
-    """A time later than the record's own writing is a mistake, and would block later tellings."""
-    return written if record.get(key, "") == "" else min(times.parse(record[key]), written)
+def _comment_words(value: object, key: str) -> str:
+    return " ".join(_name(value, key, MAX_PATH).replace("<", "%3C").replace(">", "%3E").split())
+
+
+# By key, in lower case and without underscores. Other keys are passed over.
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    **dict.fromkeys(("text", "content", "observation"), lambda value, key: clean_text(value)),
+    **dict.fromkeys(("entity", "entitytype", "tool", "from", "to"), _name),
+    **dict.fromkeys(("type", "kind", "relationtype", "supersedes"), _word),
+    **dict.fromkeys(("createdat", "lastseenat"), lambda value, key: times.parse(value)),
+    **dict.fromkeys(("pinned", "revives"), _flag),
+    "project": lambda value, key: projects.valid_id(_name(value, key)),
+    "facttype": _fact_type,
+    "source": lambda value, key: _name(value, key, MAX_PATH),
+    "tags": lambda value, key: _names(value, key, MAX_NAME),
+    "refs": lambda value, key: _names(value, key, MAX_PATH),
+    "confidence": lambda value, key: _number(value, key, 0, 1),
+    "count": lambda value, key: int(_number(value, key, 1, 10**9 - 1)),
+    "ttl": lambda value, key: times.duration(value),
+    "extra": _comment_words,
+}

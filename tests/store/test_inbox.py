@@ -99,3 +99,26 @@ def test_a_date_in_the_future_does_not_block_forgetting_and_telling(hub):
     drop(hub, "a.jsonl", [{"text": "Early", "createdAt": "2999-01-01"}])
     hub.forget(hub.search("early")[0].id)
     assert hub.remember("Early").fact.created < 1e10 and hub.sync().added == 1
+
+
+def test_adding_to_a_file_does_not_revive_its_earlier_records(hub):
+    path = drop(hub, "notes.jsonl", '{"text":"Mistake"}\n', age=0)
+    hub.forget(hub.search("mistake")[0].id)
+    drop(hub, "notes.jsonl", read(path) + '{"text":"Next"}\n', age=-1)
+    hub.sync()
+    assert texts(hub.facts()) == ["Next"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '[{"text":"a"},null,{"text":"b"}]'),
+        ("a.json", '[7,{"text":"a"},{"text":"b"}]'),
+        ("a.json", '{"text":"a"}\n{\n  oops: [\n    {"text":"junk"}\n  ]\n}\n{"text":"b"}'),
+        ("a.md", "---\ntitle: x\n---\n<!-- note -->\n- a\n- b\n\n" + "long\n" * 20_000),
+    ],
+    ids=range(4),
+)
+def test_one_bad_item_costs_only_itself(hub, name, content):
+    drop(hub, name, content)
+    assert hub.sync().rejected == 1 and texts(hub.facts()) == ["a", "b"]

@@ -139,3 +139,22 @@ def test_a_file_that_cannot_be_decoded_is_reported_and_left_alone(hub, notices):
     write(page, "- café\n")
     hub.sync()
     assert "Waits" in read(page) and not Path(waiting.file).exists()
+
+
+def test_rewriting_a_line_keeps_its_indent_and_bullet(hub):
+    page = write(canonical(hub, "n.md"), "  * alpha\n  * beta\n")
+    hub.pin(hub.search("alpha")[0].id)
+    assert read(page) == "  * alpha <!-- pinned -->\n  * beta\n"
+
+
+def test_a_mistyped_year_does_not_move_the_clock(hub):
+    write(canonical(hub, "n.md"), "- Typo <!-- 2962-01-01T00:00:00Z -->\n")
+    hub.forget(hub.search("typo")[0].id)
+    assert hub.remember("Typo", "n").fact.seen < 1e10 and hub.sync().added == 1
+
+
+def test_a_project_folder_made_by_hand(hub):
+    page = write(canonical(hub, "projects/My App/notes.md"), "- Typed\n")
+    hub.remember("Told", "notes", project="My App")
+    hub.sync()
+    assert texts(hub.facts(project="my app")) == ["Told", "Typed"] and "Told" in read(page)

@@ -1,0 +1,103 @@
+"""Groups of equivalent terms, and links from products to their kind. See vocabulary.txt.
+
+The text is searched as it is, and only the few lines that a query touches are parsed.
+"""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ai_context import files
+from ai_context.search.tokens import CHARACTER, PAIR, WHOLE, WORD, Token, tokens
+
+Terms = tuple[str, ...]  # a fact holds an entry if it holds all of these
+_SHIPPED = os.path.join(os.path.dirname(__file__), "vocabulary.txt")
+
+
+class Expansion(NamedTuple):
+    name: str
+    terms: Terms
+    equivalents: dict[Terms, str]
+    products: dict[Terms, str]  # of the kind that it names
+    kinds: dict[Terms, str]  # of the product that it names
+
+
+class Vocabulary:
+    def __init__(self, additions: str = "") -> None:
+        """`additions` are the user's own lines."""
+        typed = additions.casefold().translate(str.maketrans("，、;＞\t", ",,,> "))
+        lines = [line.strip().lstrip("-*+• ") for line in typed.split("\n")]
+        own = "\n".join(" > ".join(", ".join(s) for s in _sides(line) if s) for line in lines)
+        self._text = f"\n{files.read_text(_SHIPPED)}\n{own}\n"
+
+    def expansions(self, query: list[Token]) -> list[Expansion]:
+        """One for each entry that stands in the query and is not just part of a longer one."""
+        sequence = _spelled(tuple(token.term for token in query if token.kind in (WORD, PAIR)))
+        singles = {(token.term,) for token in query}
+        found = {
+            terms: entry
+            for start in dict.fromkeys(_start(token) for token in query if token.kind != PAIR)
+            for entry, _ in self._entries(start)
+            if (terms := _terms(entry)) in singles or (terms and _spelled(terms) in sequence)
+        }
+        return [
+            self._expansion(terms, entry)
+            for terms, entry in found.items()
+            if not any(terms != other and _spelled(terms) in _spelled(other) for other in found)
+        ]
+
+    def _expansion(self, terms: Terms, name: str) -> Expansion:
+        equivalents = self._equivalents(name)
+        products: dict[Terms, str] = {}
+        kinds: dict[Terms, str] = {}
+        for member in equivalents.values():
+            for left, right in self._lines_with(member):
+                for own, other, linked in ((right, left, products), (left, right, kinds)):
+                    for entry in other if member in own else ():
+                        if _terms(entry) not in linked:
+                            linked.update(self._equivalents(entry))
+        del equivalents[terms]
+        return Expansion(name, terms, equivalents, products, kinds)
+
+    def _equivalents(self, name: str) -> dict[Terms, str]:
+        groups = (left for left, right in self._lines_with(name) if not right)
+        return {_terms(e): e for group in groups for e in group} | {_terms(name): name}
+
+    def _lines_with(self, name: str) -> Iterator[tuple[list[str], list[str]]]:
+        return (_sides(line) for entry, line in self._entries(name) if entry == name)
+
+    def _entries(self, start: str) -> Iterator[tuple[str, str]]:
+        """Each entry that starts so, with its line."""
+        text, at = self._text, 0
+        while (at := text.find(start, at + 1)) > 0:
+            if text[at - 1] == "\n" or text[at - 2 : at] in (", ", "> "):
+                begin, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+                if text[begin] != "#":
+                    yield text[at:end].partition(",")[0].partition(">")[0].strip(), text[begin:end]
+
+
+def _sides(line: str) -> tuple[list[str], list[str]]:
+    left, right = (
+        [entry.strip() for entry in side.split(",") if entry.strip()]
+        for side in line.partition(">")[::2]
+    )
+    return left, right
+
+
+def _start(token: Token) -> str:
+    """Letters that every form of the word starts with."""
+    return token.term[:-1][:5] if len(token.term) > 3 else token.term
+
+
+def _spelled(terms: Terms) -> str:
+    return f" {' '.join(terms)} "
+
+
+@lru_cache(maxsize=4096)
+def _terms(entry: str) -> Terms:
+    found = tokens(entry)
+    if signed := tuple(t.term for t in found if t.kind == WHOLE and t.term[-1] in "+#"):
+        return signed  # c++ and c# are not c
+    skipped = (WHOLE, CHARACTER) if any(token.kind == PAIR for token in found) else (WHOLE,)
+    return tuple(token.term for token in found if token.kind not in skipped)
