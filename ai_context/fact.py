@@ -27,6 +27,12 @@ def name_key(name: str) -> str:
     return " ".join(fold(name).split())
 
 
+@lru_cache(maxsize=4096)
+def home_key(project: str, entity: str) -> str:
+    """What identifies an entity. Neither key can hold a line break, so this is unambiguous."""
+    return f"{name_key(project)}\n{name_key(entity)}"
+
+
 def default_entity_type(entity: str) -> str:
     return "person" if name_key(entity) == USER else "thing"
 
@@ -56,9 +62,7 @@ class Fact(NamedTuple):
         text = " ".join(normalize("NFC", self.text).split())
         if self.type == RELATION:
             text = f"{fold(text)}\n{RELATION}"
-        # No part can hold a line break, so joining on one is unambiguous.
-        identity = f"{name_key(self.project)}\n{name_key(self.entity)}\n{text}"
-        return sha256(identity.encode()).hexdigest()
+        return sha256(f"{home_key(self.project, self.entity)}\n{text}".encode()).hexdigest()
 
     @property
     def id(self) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 from ai_context.errors import HubError
 
 Json = dict[str, Any]
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 TEMPORARY = ".ai-context-tmp"
 
 
@@ -101,10 +101,13 @@ def _loops(link: str) -> bool:
     return os.path.realpath(link) in map(os.path.realpath, above)
 
 
-def write(path: str, data: bytes | Iterable[bytes], *, expect: str | None = None) -> str:
+def write(
+    path: str, data: bytes | Iterable[bytes], *, expect: str | None = None, flush: bool = True
+) -> str:
     """Replace a file whole or not at all, keeping links and mode. Returns the new stamp.
 
-    With `expect`, raises ChangedMeanwhile unless the file still has that stamp.
+    With `expect`, raises ChangedMeanwhile unless the file still has that stamp. Without
+    `flush`, the caller calls `flush_folder` once it has written many.
     """
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
@@ -127,7 +130,8 @@ def write(path: str, data: bytes | Iterable[bytes], *, expect: str | None = None
         if isinstance(error, OSError):
             error.filename = path
         raise
-    _flush_folder(folder)
+    if flush:
+        flush_folder(folder)
     return written
 
 
@@ -159,7 +163,7 @@ def _patiently(action: Callable[[], None]) -> None:
     action()
 
 
-def _flush_folder(folder: str) -> None:
+def flush_folder(folder: str) -> None:
     # Makes the rename durable. Windows and some network file systems cannot flush a folder.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -65,7 +65,9 @@ def among(
         return Found(matching[:limit])
     with closing(Index()) as index:
         for place, hit in enumerate(hits):
-            index.put_file(str(place), "", Entity("", "", ""), [(0, hit.fact._replace(ttl=0))])
+            index.put_file(
+                str(place), "", Entity("", "", ""), [(0, hit.fact.id, hit.fact._replace(ttl=0))]
+            )
         ranking = _ranking(root, index, query, wanted)
         best = [(hits[int(found.file)], found) for found in ranking.best(limit)]
     placed = [found._replace(fact=h.fact, file=h.file, line=h.line) for h, found in best]

@@ -41,6 +41,8 @@ _PATTERNS = {
     ("bearer ",): r"(?ai)(\bbearer )(?=[a-z._~+/-]{0,200}\d)[\w.~+/-]{16,}=*",
     ("basic ",): r"(?i)(authorization\W{1,5}basic )[a-z0-9+/]{8,}=*",
 }
+_CUES = {cue: pattern for cues, pattern in _PATTERNS.items() for cue in cues}
+_PLAIN_CUES = [cue for cue in _CUES if not set(cue) & set("-_.:")]
 _ASSIGNMENT_CUES = ("pass", "pwd", "secret", "token", "key", "密码", "密钥", "口令")
 _ASSIGNMENT = (
     r"(?i)(?P<name>(?:pass(?:word|wd|phrase)|(?<![a-z])p(?:ass|wd)(?=\s?=)|(?<=[_.])p(?:ass|wd)"
@@ -61,11 +63,9 @@ _CODE = r"[A-Za-z_][A-Za-z_.]{2,100}[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+\W*$|[A-Z]+(?:
 def redact(text: str) -> str:
     """The text with each secret replaced by [REDACTED]."""
     lowered = text.lower()
-    for cues, pattern in _PATTERNS.items():
-        for cue in cues:
-            if cue in lowered:
-                text = re.sub(pattern, lambda found: "".join(found.groups()) + MARK, text)
-                break
+    cues = _CUES if any(map(lowered.__contains__, "-_.:")) else _PLAIN_CUES
+    for pattern in dict.fromkeys([_CUES[cue] for cue in cues if cue in lowered]):
+        text = re.sub(pattern, lambda found: "".join(found.groups()) + MARK, text)
     if ("=" in text or ":" in text or "：" in text) and any(
         cue in lowered for cue in _ASSIGNMENT_CUES
     ):

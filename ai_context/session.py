@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from ai_context import config, files, log
 from ai_context.errors import Busy, HubError, StorageError, plain_os_errors
-from ai_context.fact import Entity, Fact
+from ai_context.fact import Fact
 from ai_context.search.index import DAMAGE, Index
 from ai_context.store import graph, inbox, layout, lock
 from ai_context.view import Progress, View
@@ -133,20 +133,16 @@ class Session:
         with closing(Index(self._index_path if cached else None, writable=True)) as index:
             view = View(self.root, index, self._progress)
             graph_is_current = index.note("graph") == files.stamp(graph.path(self.root))
-            was = view.pages.known
             self._notice_hand_edits(view, graph_is_current)
             added, duplicates = view.apply(deliveries)
             result = change(view)
             view.memory.save_departures()
-            unsaved = view.pages.unsaved()
-            for done, path in enumerate(unsaved):
-                self._progress("writing", done, len(unsaved))
-                view.pages.save(path)
+            view.pages.save(self._progress)
             rejected = sum(inbox.set_aside(self.root, d) for d in deliveries if d.rejections)
             # The facts are safe by now, and the next write mends whatever fails below.
             bloated = False
             try:
-                self._save_derived(view, was, graph_is_current)
+                self._save_derived(view, graph_is_current)
                 bloated = index.is_bloated()
             except (OSError, *DAMAGE) as error:
                 log.write(self.root, "index.failed", "error", error=type(error).__name__)
@@ -179,12 +175,12 @@ class Session:
                 "`search --archived` finds them and `unforget` brings one back"
             )
 
-    def _save_derived(self, view: View, was: dict[str, Entity], graph_is_current: bool) -> None:
+    def _save_derived(self, view: View, graph_is_current: bool) -> None:
         view.pages.abandon_unreadable()
         view.settle()
         if graph_is_current and not view.moves:
             return
-        if graph_is_current and (net := _graph_changes(view, was)) is not None:
+        if graph_is_current and (net := _graph_changes(view)) is not None:
             graph.update(self.root, set(-net), list(+net))
         else:
             graph.replace(self.root, _graph_lines(view))
@@ -206,23 +202,22 @@ def _is_stored(view: View, delivery: inbox.Delivery) -> bool:
     return not view.pages.unreadable or not any(is_blocked(t.fact) for t in delivery.tellings)
 
 
-def _graph_changes(view: View, was: dict[str, Entity]) -> Counter[bytes] | None:
+def _graph_changes(view: View) -> Counter[bytes] | None:
     """Lines to add (1) and to remove (-1), or None if the graph is better written anew."""
     net: Counter[bytes] = Counter()
     for path, came, went in view.moves:
         page = view.pages.loaded[path]
-        retyped = path in was and was[path].type != page.entity_type
+        was = view.index.saved_entity(path)
+        retyped = was and was.type != page.entity_type
         if retyped or len(view.pages.paths_of(page.project, page.entity)) > 1:
             return None
-        net.update(graph.line(fact, page.entity_type) for fact in came)
-        net.subtract(graph.line(fact, page.entity_type) for fact in went)
+        net.update(graph.line(fact.id, fact, page.entity_type) for fact in came)
+        net.subtract(graph.line(fact.id, fact, page.entity_type) for fact in went)
     return net
 
 
 def _graph_lines(view: View) -> Iterator[bytes]:
-    entities = view.index.entities()
-    for paths in view.pages.homes.values():
-        present = [path for path in paths if path in entities]
-        facts = [fact for path in present for fact in view.facts_in(path)]
-        for fact in {fact.key: fact for fact in facts}.values() if len(present) > 1 else facts:
-            yield graph.line(fact, entities[present[0]].type)
+    for entity, paths in view.homes():
+        facts = {key: fact for path in paths for key, fact in view.facts_in(path).items()}
+        for fact_id, fact in facts.items():
+            yield graph.line(fact_id, fact, entity.type)

@@ -2,21 +2,31 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from ai_context.errors import InvalidInput
 
 DAY = 86400
 TICK = 1e-6
 _EPOCH = datetime(1970, 1, 1)
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _LAST = 253402214400  # the end of year 9999
 _LONGEST = 1000 * 366 * DAY
 
 
 def iso(time: float) -> str:
-    moment = _EPOCH + timedelta(seconds=min(time, _LAST))
-    precision = "microseconds" if moment.microsecond % 1000 else "milliseconds"
-    return moment.isoformat(timespec=precision) + "Z"
+    # By hand, because a large sync spends three times as long in datetime.isoformat.
+    whole = int(time := min(time, _LAST))
+    carry, micros = divmod(round((time - whole) * 1e6), 1_000_000)
+    hour, second = divmod(whole + carry, 3600)
+    fraction = str(micros + 1_000_000)[1 : 7 if micros % 1000 else 4]
+    return f"{_hour(hour)}{_TWO_DIGITS[second // 60]}:{_TWO_DIGITS[second % 60]}.{fraction}Z"
+
+
+@lru_cache(maxsize=4096)
+def _hour(hours: int) -> str:
+    return (_EPOCH + timedelta(hours=hours)).isoformat()[:14]
 
 
 def day(time: float) -> str:
@@ -30,14 +40,14 @@ def after(time: float) -> float:
 def parse(value: object) -> float:
     """A time from ISO 8601, a year-first date, or Unix seconds or milliseconds."""
     time = -1.0
-    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
-        time = round(value / 1000 if value > 1e11 else value, 6)
-    elif isinstance(value, str):
+    if isinstance(value, str):
         try:
             moment = _moment(value)
             time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError):
             pass
+    elif isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
+        time = round(value / 1000 if value > 1e11 else float(value), 6)
     if not 0 <= time < _LAST:
         raise InvalidInput(f"{value!r:.40} is not a clear date; write it as 2026-12-25T10:00:00Z")
     return time

@@ -6,7 +6,7 @@ Readers and writers build the same picture in memory. Only a writer then saves i
 from collections.abc import Callable, Iterator
 
 from ai_context.errors import InvalidInput, NotFound
-from ai_context.fact import ID_LENGTH, Entity, Fact, Filter, Hit
+from ai_context.fact import ID_LENGTH, Entity, Fact, Filter, Hit, home_key
 from ai_context.search import bits, keyword
 from ai_context.search.index import Index
 from ai_context.store import pages
@@ -27,8 +27,9 @@ class View:
     def __init__(self, root: str, index: Index, progress: Progress = no_progress) -> None:
         self.root, self.index, self.progress = root, index, progress
         on_disk = pages.scan(root)
-        self.stale = sorted({path for path, _ in on_disk.items() ^ index.stamps.items()})
-        self.pages = Pages(root, index.entities, self.stale)
+        differing = on_disk != index.stamps and on_disk.items() ^ index.stamps.items()
+        self.stale = sorted({path for path, _ in differing or ()})
+        self.pages = Pages(root, on_disk, self.stale, index.saved_files_of)
         self.memory = Memory(self.pages)
         self.moves: list[tuple[str, list[Fact], list[Fact]]] = []  # a file, what came, what went
 
@@ -39,10 +40,14 @@ class View:
         # What `supersedes` may name although the index does not hold it yet.
         recent: dict[str, Fact] = {}
         if any(telling.supersedes for telling in tellings):
-            typed = [fact for path in self.stale for fact in self.facts_in(path)]
-            recent = {fact.id: fact for fact in typed + [telling.fact for telling in tellings]}
+            recent = {telling.fact.id: telling.fact for telling in tellings}
+            for path in self.stale:
+                recent |= self.facts_in(path)
+        else:  # only the order within an entity matters then, and a page at a time is quicker
+            tellings.sort(key=lambda telling: home_key(telling.fact.project, telling.fact.entity))
         for done, telling in enumerate(tellings):
-            self.progress("merging", done, len(tellings))
+            if not done % 500:
+                self.progress("merging", done, len(tellings))
             added += self.memory.tell(telling)
             if len(old := telling.supersedes) == ID_LENGTH and self.pages.find(telling.fact):
                 indexed = [stored.fact for stored in self.index.with_id(old)]
@@ -71,9 +76,11 @@ class View:
         """Live facts, oldest first. With a limit, only the newest."""
         return self.facts_among(self.index.passing(wanted), limit)
 
-    def facts_in(self, path: str) -> list[Fact]:
-        page = self.pages.loaded.get(path)
-        return page.facts() if page else self.index.in_file(path)
+    def facts_in(self, path: str) -> dict[str, Fact]:
+        """By id."""
+        if page := self.pages.loaded.get(path):
+            return {fact_id: fact for _, fact_id, fact in page.numbered()}
+        return {fact.id: fact for fact in self.index.in_file(path)}
 
     def facts_among(self, documents: int, limit: int | None = None) -> list[Fact]:
         numbers = bits.members(documents) if limit is None else self.index.newest(documents, limit)
@@ -81,19 +88,25 @@ class View:
         by_key = {stored.fact.key: stored.fact for stored in found}
         return sorted(by_key.values(), key=lambda fact: (fact.created, fact.id))
 
+    def homes(self) -> list[tuple[Entity, list[str]]]:
+        """Each entity with its files. Its count is its first file's, expired facts included."""
+        homes: dict[str, tuple[Entity, list[str]]] = {}
+        for path, entity in sorted(self.index.entities().items()):
+            if pages.holds_entity(path):
+                homes.setdefault(home_key(entity.project, entity.name), (entity, []))[1].append(
+                    path
+                )
+        return list(homes.values())
+
     def entities(self) -> list[Entity]:
         """With the counts of their live facts."""
-        by_file = self.index.entities()
-        for _, path, _ in self.index.stored(self.index.expired()):
-            by_file[path] = by_file[path]._replace(facts=by_file[path].facts - 1)
+        ageing = {stored.path for stored in self.index.stored(self.index.expired())}
         entities = []
-        for paths in self.pages.homes.values():
-            if paths[0] in by_file:
-                first = by_file[paths[0]]
-                if len(paths) > 1:
-                    count = len(self.facts(Filter((first.project,), first.name)))
-                    first = first._replace(facts=count)
-                entities.append(first)
+        for entity, paths in self.homes():
+            if len(paths) > 1 or paths[0] in ageing:
+                count = len(self.facts(Filter((entity.project,), entity.name)))
+                entity = entity._replace(facts=count)
+            entities.append(entity)
         return sorted(entities, key=lambda entity: (entity.project, entity.name.casefold()))
 
     def get(self, fact_id: str) -> Hit:
@@ -117,7 +130,7 @@ class View:
         prose: list[Hit] = []
         paths = sorted(self.index.files_holding(words), key=lambda path: ("/" in path, path))
         for path in paths:
-            for line, fact in self._candidates(path, wanted):
+            for line, _, fact in self._candidates(path, wanted):
                 if keyword.matches(words, fact) and wanted.admits(fact):
                     hit = self.located(Hit(fact, path, line))
                     if hit.id is None:
@@ -128,8 +141,8 @@ class View:
                 break
         return [*facts.values(), *prose][:limit]
 
-    def _candidates(self, path: str, wanted: Filter) -> Iterator[tuple[int, Fact]]:
-        entity = self.pages.known[path] if path not in self.pages.loaded else None
+    def _candidates(self, path: str, wanted: Filter) -> Iterator[tuple[int, str, Fact]]:
+        entity = self.index.saved_entity(path) if path not in self.pages.loaded else None
         scope = Filter(wanted.projects, wanted.entity)
         if not entity or scope.admits(Fact("", entity.name, entity.project)):
             yield from self.pages.open(path).numbered(prose=True)

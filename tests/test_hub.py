@@ -194,7 +194,7 @@ def test_the_graph_has_a_line_for_each_fact_and_comes_back(hub):
     hub.forget(gone.id)
     graph = Path(hub.root, "memory/graph/memory.jsonl")
     lines = sorted(read(graph).splitlines())
-    relation, entity = map(json.loads, lines)
+    entity, relation = map(json.loads, lines)
     assert (relation["from"], relation["kind"], relation["to"]) == (
         "payment",
         "depends_on",

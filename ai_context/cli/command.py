@@ -1,8 +1,9 @@
 """What a command is: its arguments, an example, and a function that returns a Reply."""
 
 import os
-from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ai_context import scope
@@ -10,7 +11,45 @@ from ai_context.errors import InvalidInput
 from ai_context.fact import GLOBAL
 from ai_context.hub import Hub
 
-Argument = tuple[tuple[str, ...], dict[str, Any]]
+Args = SimpleNamespace
+
+
+class Argument(NamedTuple):
+    names: tuple[str, ...]
+    help: str
+    metavar: str = ""
+    key: str = ""  # its name in Args, if not that of the flag
+    default: object = None
+    const: object = None  # what a flag that takes no value sets
+    many: bool = False
+    required: bool = False
+    type: Callable[[str], object] = str
+    choices: tuple[str, ...] = ()
+
+    @property
+    def dest(self) -> str:
+        return self.key or self.names[-1].lstrip("-").replace("-", "_")
+
+    @property
+    def is_positional(self) -> bool:
+        return self.names[0][0] != "-"
+
+    @property
+    def usage(self) -> str:
+        value = "" if self.const is not None else self.metavar or self.dest.upper()
+        return value if self.is_positional else f"{', '.join(self.names)} {value}".strip()
+
+    def initial(self) -> object:
+        return [] if self.many else self.default
+
+    def read(self, given: str) -> object:
+        with suppress(ValueError):
+            if not self.choices:
+                return self.type(given)
+        if given.lower() in self.choices:
+            return given.lower()
+        expected = ", ".join(self.choices) or self.help
+        raise InvalidInput(f"{given!r:.40} does not suit {self.names[-1]}: {expected}")
 
 
 class Reply(NamedTuple):
@@ -19,7 +58,7 @@ class Reply(NamedTuple):
     status: int = 0
 
 
-Run = Callable[[Hub, Namespace], Reply]
+Run = Callable[[Hub, Args], Reply]
 
 
 class Command(NamedTuple):
@@ -33,16 +72,16 @@ def command(example: str, *arguments: Argument) -> Callable[[Run], Command]:
 
 
 def arg(name: str, help: str, **options: Any) -> Argument:
-    return tuple(name.split()), {"help": help, **options}
+    return Argument(tuple(name.split()), help, **options)
 
 
 def flag(name: str, help: str) -> Argument:
-    return arg(name, help, action="store_true")
+    return arg(name, help, const=True, default=False)
 
 
 def words(name: str, help: str) -> Argument:
     """All the remaining words, which need no quotes."""
-    return arg("words", help, nargs="*", metavar=name)
+    return arg("words", help, many=True, metavar=name)
 
 
 def count(text: str) -> int:
@@ -64,17 +103,17 @@ def limit(default: int) -> Argument:
 APPLY = (flag("--apply", "make the change"), flag("--dry-run", "only show it, as is the default"))
 SCOPE = (
     arg("--project", "a project's id, or . for the one around this folder", metavar="ID"),
-    arg("--global", "no project", action="store_const", const=GLOBAL, dest="everywhere"),
+    arg("--global", "no project", const=GLOBAL, key="everywhere"),
 )
 
 
-def joined(args: Namespace, what: str) -> str:
+def joined(args: Args, what: str) -> str:
     if not args.words:
         raise InvalidInput(f"the {what} is missing; see --help for an example")
     return " ".join(args.words)
 
 
-def given_scope(hub: Hub, args: Namespace) -> scope.Scope | None:
+def given_scope(hub: Hub, args: Args) -> scope.Scope | None:
     """What --project or --global asked for."""
     if args.project is not None and args.everywhere is not None:
         raise InvalidInput("--project and --global exclude each other; give one")
@@ -82,14 +121,14 @@ def given_scope(hub: Hub, args: Namespace) -> scope.Scope | None:
     return None if given is None else scope.named(hub.root, given, os.getcwd())
 
 
-def given_project(hub: Hub, args: Namespace) -> str | None:
+def given_project(hub: Hub, args: Args) -> str | None:
     given = given_scope(hub, args)
     return given.project if given else None
 
 
-def reading_project(hub: Hub, args: Namespace) -> str:
+def reading_project(hub: Hub, args: Args) -> str:
     return (given_scope(hub, args) or scope.around(hub.root, os.getcwd())).project
 
 
-def mode(args: Namespace) -> str:
+def mode(args: Args) -> str:
     return "apply" if args.apply else "dry-run"

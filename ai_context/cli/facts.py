@@ -1,14 +1,12 @@
 """Commands that change one fact."""
 
-from argparse import Namespace
-
-from ai_context.cli.command import Reply, arg, command, words
+from ai_context.cli.command import Args, Reply, arg, command, words
 from ai_context.cli.remember import text_of, warn_if_redacted
 from ai_context.cli.terminal import fact_data, fact_lines
 from ai_context.fact import Fact
 from ai_context.hub import Hub
 
-ID = arg("id", "the fact's id, or its first four digits or more", metavar="ID")
+ID = arg("id", "the fact's id, or its first four digits or more", required=True)
 
 
 def _done(status: str, fact: Fact, more: str = "", **data: object) -> Reply:
@@ -17,7 +15,7 @@ def _done(status: str, fact: Fact, more: str = "", **data: object) -> Reply:
 
 
 @command('edit 3fa9c2 "Uses Stripe API v3"', ID, words("TEXT", "the new wording; - reads it"))
-def edit(hub: Hub, args: Namespace) -> Reply:
+def edit(hub: Hub, args: Args) -> Reply:
     text = text_of(args)
     old = hub.get(args.id).fact
     new = hub.edit(old.id, text)
@@ -26,21 +24,21 @@ def edit(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("forget 3fa9c2", ID)
-def forget(hub: Hub, args: Namespace) -> Reply:
+def forget(hub: Hub, args: Args) -> Reply:
     fact = hub.forget(args.id)
     return _done("forgotten", fact, f" (`unforget {fact.id}` brings it back)")
 
 
 @command("unforget 3fa9c2", ID)
-def unforget(hub: Hub, args: Namespace) -> Reply:
+def unforget(hub: Hub, args: Args) -> Reply:
     return _done("restored", hub.unforget(args.id))
 
 
 @command("pin 3fa9c2", ID)
-def pin(hub: Hub, args: Namespace) -> Reply:
+def pin(hub: Hub, args: Args) -> Reply:
     return _done("pinned", hub.pin(args.id))
 
 
 @command("unpin 3fa9c2", ID)
-def unpin(hub: Hub, args: Namespace) -> Reply:
+def unpin(hub: Hub, args: Args) -> Reply:
     return _done("unpinned", hub.unpin(args.id))

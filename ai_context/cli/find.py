@@ -1,12 +1,12 @@
 """Commands that only read facts."""
 
 import os
-from argparse import Namespace
 from contextlib import suppress
 
 from ai_context import finding, times
 from ai_context.cli.command import (
     SCOPE,
+    Args,
     Reply,
     arg,
     command,
@@ -31,14 +31,14 @@ from ai_context.hub import Hub
     flag("--semantic", "rank by relevance; without it, every word must be there"),
     limit(20),
     arg("--entity", "only this entity's facts", metavar="E"),
-    arg("--type", "only facts of this type", choices=FACT_TYPES, type=str.lower, metavar="T"),
-    arg("--tag", "only facts with this tag", action="append", default=[], metavar="T"),
+    arg("--type", "only facts of this type", choices=FACT_TYPES, metavar="T"),
+    arg("--tag", "only facts with this tag", many=True, metavar="T"),
     *SCOPE,
     flag("--archived", "look among forgotten, replaced and expired facts instead"),
     flag("--explain", "show why each hit ranked where it did (implies --semantic)"),
     flag("--rebuild", "sync and rebuild the index first"),
 )
-def search(hub: Hub, args: Namespace) -> Reply:
+def search(hub: Hub, args: Args) -> Reply:
     query, ranked = joined(args, "query"), args.semantic or args.explain
     wanted = hub.filter(given_project(hub, args), args.entity, args.type, args.tag)
     if args.rebuild and os.path.isdir(hub.root):
@@ -84,7 +84,7 @@ def _hit_text(hit: Hit, explain: bool) -> str:
     arg("--tool", "the tool that asks", default=""),
     *SCOPE,
 )
-def context(hub: Hub, args: Namespace) -> Reply:
+def context(hub: Hub, args: Args) -> Reply:
     from ai_context.context import build
 
     project = reading_project(hub, args)
@@ -93,7 +93,7 @@ def context(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("list --project .", *SCOPE)
-def list_(hub: Hub, args: Namespace) -> Reply:
+def list_(hub: Hub, args: Args) -> Reply:
     project = given_project(hub, args)
     # Empty files that `init` and `project init` make are not worth a row.
     starters = ("global", "tools", "user", "current-state", "decisions", "pitfalls")
@@ -114,7 +114,7 @@ def list_(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("show payment", words("ENTITY-OR-ID", "an entity's name or a fact's id"), *SCOPE)
-def show(hub: Hub, args: Namespace) -> Reply:
+def show(hub: Hub, args: Args) -> Reply:
     name, given = joined(args, "entity or id"), given_project(hub, args)
     named = {e.project: e for e in hub.entities() if name_key(e.name) == name_key(name)}
     places = [reading_project(hub, args), *([GLOBAL, *named] if given is None else [])]
@@ -145,6 +145,6 @@ def show(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("export > memory.json", *SCOPE)
-def export(hub: Hub, args: Namespace) -> Reply:
+def export(hub: Hub, args: Args) -> Reply:
     args.as_json = True
     return Reply(hub.export(project=given_project(hub, args)), "")

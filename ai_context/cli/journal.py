@@ -1,11 +1,11 @@
 """The journal's commands."""
 
 import os
-from argparse import Namespace
 
 from ai_context import scope, times
 from ai_context.cli.command import (
     SCOPE,
+    Args,
     Reply,
     arg,
     command,
@@ -37,7 +37,7 @@ def _listing(entries: list[Hit]) -> Reply:
     return Reply(data, "\n".join(lines) or "No journal entries found.")
 
 
-def _projects(hub: Hub, args: Namespace) -> list[str] | None:
+def _projects(hub: Hub, args: Args) -> list[str] | None:
     project = given_project(hub, args)
     return None if project is None else [project]
 
@@ -48,7 +48,7 @@ def _projects(hub: Hub, args: Namespace) -> list[str] | None:
     arg("--tool", "who writes it (default manual)", default="manual"),
     *SCOPE,
 )
-def journal_write(hub: Hub, args: Namespace) -> Reply:
+def journal_write(hub: Hub, args: Args) -> Reply:
     text = text_of(args)
     where = given_scope(hub, args) or scope.around(hub.root, os.getcwd(), initialised_only=True)
     entry = hub.journal.write(text, tool=args.tool, project=where.claim(hub))
@@ -57,11 +57,11 @@ def journal_write(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("journal search billing queue", words("QUERY", "what to look for"), limit(10), *SCOPE)
-def journal_search(hub: Hub, args: Namespace) -> Reply:
+def journal_search(hub: Hub, args: Args) -> Reply:
     query = joined(args, "query")
     return _listing(hub.journal.search(query, args.limit, projects=_projects(hub, args)))
 
 
 @command("journal recent --limit 3", limit(10), *SCOPE)
-def journal_recent(hub: Hub, args: Namespace) -> Reply:
+def journal_recent(hub: Hub, args: Args) -> Reply:
     return _listing(hub.journal.recent(args.limit, projects=_projects(hub, args)))

@@ -39,13 +39,10 @@ def _run(argv: list[str], messages: Messages) -> int:
         print(parsing.overview(name))
         return 0
     command = table.load(name)
-    parser = parsing.parser_for(name, command)
     if parsing.wants_help(words):
-        print(parser.format_help(), end="")
+        print(parsing.help_for(name, command))
         return 0
-    args = parsing.parse(parser, words)
-    if args.help:  # among other words, as in `remember use ls -h`
-        raise InvalidInput("-h stands among other words; if it is text, put -- first")
+    args = parsing.parse(name, command, words)
     args.asked_json = bool(args.as_json)
     if args.as_json is None:
         args.as_json = not sys.stdout.isatty()

@@ -1,25 +1,17 @@
 """From the words typed to a command and its arguments, and the help texts."""
 
-import argparse
-from typing import NoReturn
+from typing import Any
 
 from ai_context.cli import table
-from ai_context.cli.command import Command, arg, flag
+from ai_context.cli.command import Args, Command, arg, flag
 from ai_context.errors import InvalidInput
 
 EVERYWHERE = (
     arg("--root", "the hub's folder (default: $AI_CONTEXT_ROOT, or ~/.ai-context)", metavar="PATH"),
-    arg("--json", "print JSON, as when piped", action="store_const", const=True, dest="as_json"),
-    arg(
-        "--text", "print text, as on a terminal", action="store_const", const=False, dest="as_json"
-    ),
+    arg("--json", "print JSON, as when piped", const=True, key="as_json"),
+    arg("--text", "print text, as on a terminal", const=False, key="as_json"),
     flag("-h --help", "show this help"),
 )
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InvalidInput(f"{message}; see `{self.prog} --help`")
 
 
 def split_command(argv: list[str]) -> tuple[str, list[str]]:
@@ -48,7 +40,7 @@ def split_command(argv: list[str]) -> tuple[str, list[str]]:
 
 
 def _is_common(word: str) -> bool:
-    return any(word.partition("=")[0] in names for names, _ in EVERYWHERE)
+    return any(word.partition("=")[0] in argument.names for argument in EVERYWHERE)
 
 
 def _first_word(words: list[str]) -> int | None:
@@ -74,44 +66,65 @@ def _unknown(typed: str, group: str) -> str:
     return f"{typed!r:.40} is not a command; {remedy}"
 
 
-def parser_for(name: str, command: Command) -> argparse.ArgumentParser:
-    parser = _Parser(
-        f"ai-context {name}",
-        description=f"{table.COMMANDS[name][1]}.",
-        epilog=f"example:\n  ai-context {command.example}",
-        # With no width, argparse imports shutil to measure the terminal.
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 28, 96),
-        add_help=False,
-        allow_abbrev=False,
-    )
-    for names, options in command.arguments + EVERYWHERE:
-        parser.add_argument(*names, **options)
-    return parser
+def parse(name: str, command: Command, words: list[str]) -> Args:
+    """Flags may stand anywhere among the words.
 
-
-def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    end = words.index("--") if "--" in words else len(words)
-    # Words that are no flags may start with a dash, so they pass through argparse in disguise.
-    literal = {
-        f"\0{at}": word
-        for at, word in enumerate(words)
-        if at > end or (word[:1] == "-" and " " in word.partition("=")[0])
-    }
-    masked = [f"\0{at}" if f"\0{at}" in literal else w for at, w in enumerate(words) if at != end]
-    parser.usage = parser.prog  # or parsing would format one, which is slow
-    args, unknown = parser.parse_known_intermixed_args(masked)
-    if flags := [word for word in unknown if word.startswith("-")]:
-        raise InvalidInput(f"unknown flag {flags[0]}; if it is text, quote it all or put -- first")
-    if unknown:
-        parser.error(f"unexpected word {literal.get(unknown[0], unknown[0])!r:.40}")
-    for key, value in vars(args).items():
-        if isinstance(value, list):
-            setattr(args, key, [literal.get(item, item) for item in value])
-        elif isinstance(value, str):
-            setattr(args, key, literal.get(value, value))
-    if getattr(args, "apply", False) and args.dry_run:
+    Not argparse, which costs a tenth of `remember` to load and takes some text for flags.
+    """
+    arguments = command.arguments + EVERYWHERE
+    flags = {spelling: argument for argument in arguments for spelling in argument.names}
+    values: dict[str, Any] = {argument.dest: argument.initial() for argument in arguments}
+    plain: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        spelling, equals, given = word.partition("=")
+        if word == "--":
+            plain += rest
+        elif not _is_flag(word):
+            plain.append(word)
+        elif not (argument := flags.get(spelling)) or argument.dest == "help":
+            raise InvalidInput(f"unknown flag {word}; if it is text, quote it all or put -- first")
+        elif argument.const is None:
+            given = given if equals else next(rest, "--")
+            if _is_flag(given) and not equals:
+                raise InvalidInput(f"{spelling} needs a value")
+            value = argument.read(given)
+            values[argument.dest] = [*values[argument.dest], value] if argument.many else value
+        elif equals:
+            raise InvalidInput(f"{spelling} takes no value")
+        else:
+            values[argument.dest] = argument.const
+    for argument in arguments:
+        if argument.is_positional and plain:
+            values[argument.dest], plain = (plain, []) if argument.many else (plain[0], plain[1:])
+        if argument.required and values[argument.dest] in (None, []):
+            raise InvalidInput(f"{argument.usage} is missing; see `ai-context {name} --help`")
+    if plain:
+        raise InvalidInput(f"unexpected word {plain[0]!r:.40}; see `ai-context {name} --help`")
+    if values.get("apply") and values["dry_run"]:
         raise InvalidInput("--apply and --dry-run exclude each other; give one")
-    return args
+    return Args(**values)
+
+
+def _is_flag(word: str) -> bool:
+    name = word.partition("=")[0]
+    return name[:1] == "-" and len(name.split()) == 1 and name[1:2] not in "0123456789"
+
+
+def help_for(name: str, command: Command) -> str:
+    import textwrap
+
+    needed = [
+        argument.usage if argument.required else f"[{argument.usage}]"
+        for argument in command.arguments
+        if argument.required or argument.is_positional
+    ]
+    lines = [" ".join(["usage: ai-context", name, *needed, "[FLAGS]"]), ""]
+    lines += [f"{table.COMMANDS[name][1]}.", ""]
+    for argument in command.arguments + EVERYWHERE:
+        first = f"  {argument.usage:<20} "
+        lines += textwrap.wrap(argument.help, 96, initial_indent=first, subsequent_indent=" " * 23)
+    return "\n".join([*lines, "", "example:", f"  ai-context {command.example}"])
 
 
 def wants_help(words: list[str]) -> bool:

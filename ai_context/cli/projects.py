@@ -1,11 +1,10 @@
 """The commands for projects."""
 
 import os
-from argparse import Namespace
 from collections import Counter
 
 from ai_context import projects
-from ai_context.cli.command import APPLY, Reply, arg, command, mode
+from ai_context.cli.command import APPLY, Args, Reply, arg, command, mode
 from ai_context.cli.terminal import paint, plural, safe
 from ai_context.deploy import project as setup
 from ai_context.hub import Hub
@@ -16,7 +15,7 @@ from ai_context.hub import Hub
     arg("--id", "its name (default: the repository's); needed in a plain folder"),
     *APPLY,
 )
-def project_init(hub: Hub, args: Namespace) -> Reply:
+def project_init(hub: Hub, args: Args) -> Reply:
     project = setup.identify(hub.root, os.getcwd(), args.id)
     pages = list(setup.missing_pages(hub.root, project.id))
     if args.apply:
@@ -32,7 +31,7 @@ def project_init(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("project list")
-def project_list(hub: Hub, args: Namespace) -> Reply:
+def project_list(hub: Hub, args: Args) -> Reply:
     facts = Counter(dict.fromkeys(projects.ids(hub.root), 0))
     for entity in hub.entities():
         facts[entity.project] += entity.facts

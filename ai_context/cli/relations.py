@@ -1,12 +1,12 @@
 """Commands for links between entities."""
 
 import os
-from argparse import Namespace
 
 from ai_context import scope
 from ai_context.cli.command import (
     APPLY,
     SCOPE,
+    Args,
     Reply,
     arg,
     command,
@@ -36,13 +36,13 @@ def _line(relation: Fact) -> str:
 
 @command(
     "relate --from payment --to infra --kind depends_on --apply",
-    arg("--from", "the entity it starts from", required=True, dest="source", metavar="A"),
-    arg("--to", "the entity it points to", required=True, dest="target", metavar="B"),
+    arg("--from", "the entity it starts from", required=True, key="source", metavar="A"),
+    arg("--to", "the entity it points to", required=True, key="target", metavar="B"),
     arg("--kind", ", ".join(RELATION_KINDS), required=True, metavar="K"),
     *SCOPE,
     *APPLY,
 )
-def relate(hub: Hub, args: Namespace) -> Reply:
+def relate(hub: Hub, args: Args) -> Reply:
     where = given_scope(hub, args) or scope.around(hub.root, os.getcwd(), initialised_only=True)
     project = where.claim(hub) if args.apply else where.project
     done = hub.relations.add(args.source, args.target, args.kind, project=project, apply=args.apply)
@@ -61,7 +61,7 @@ def relate(hub: Hub, args: Namespace) -> Reply:
     arg("--entity", "the same, as a flag", metavar="E"),
     *SCOPE,
 )
-def relations(hub: Hub, args: Namespace) -> Reply:
+def relations(hub: Hub, args: Args) -> Reply:
     entity = " ".join(args.words) or args.entity or USER
     links = hub.relations.of(entity, project=reading_project(hub, args))
     return Reply(
@@ -80,7 +80,7 @@ def relations(hub: Hub, args: Namespace) -> Reply:
     arg("--id", "as `relations` shows it", required=True),
     *APPLY,
 )
-def remove_relation(hub: Hub, args: Namespace) -> Reply:
+def remove_relation(hub: Hub, args: Args) -> Reply:
     relation = hub.relations.remove(args.id, apply=args.apply)
     return Reply(
         {"mode": mode(args), "removed": int(args.apply), "relation": _data(relation)},

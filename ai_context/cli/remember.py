@@ -2,17 +2,26 @@
 
 import os
 import sys
-from argparse import Namespace
 
 from ai_context import scope
 from ai_context.cli import terminal
-from ai_context.cli.command import SCOPE, Reply, arg, command, flag, given_scope, joined, words
+from ai_context.cli.command import (
+    SCOPE,
+    Args,
+    Reply,
+    arg,
+    command,
+    flag,
+    given_scope,
+    joined,
+    words,
+)
 from ai_context.fact import FACT_TYPES
 from ai_context.hub import Hub
 from ai_context.store import records
 
 
-def text_of(args: Namespace) -> str:
+def text_of(args: Args) -> str:
     """The words, or standard input if they are a lone dash."""
     if args.words != ["-"]:
         return joined(args, "text")
@@ -32,20 +41,18 @@ def warn_if_redacted(hub: Hub, given: str, stored: str) -> None:
     words("TEXT", "the fact; - reads it from standard input"),
     arg("--entity", "what it is about (default: the project, or user)", metavar="E"),
     arg("--entity-type", "such as module or person", metavar="T"),
-    arg("--type", ", ".join(FACT_TYPES), choices=FACT_TYPES, type=str.lower, metavar="T"),
-    arg("--tag", "may be repeated", action="append", default=[], metavar="T"),
+    arg("--type", ", ".join(FACT_TYPES), choices=FACT_TYPES, metavar="T"),
+    arg("--tag", "may be repeated", many=True, metavar="T"),
     flag("--pin", "put it first in every brief"),
     arg("--ttl", "drop it after seconds, 12h or 7d; 0 is never", metavar="TIME"),
     arg("--confidence", "0 to 1 (default 1)", type=float, default=1.0, metavar="N"),
     arg("--supersedes", "archive the fact that this one replaces", metavar="ID"),
-    arg(
-        "--ref", "a file it is about; may be repeated", action="append", default=[], metavar="PATH"
-    ),
+    arg("--ref", "a file it is about; may be repeated", many=True, metavar="PATH"),
     arg("--tool", "who tells it (default manual)", default="manual"),
     arg("--source", "where it comes from (default: the tool)", metavar="S"),
     *SCOPE,
 )
-def remember(hub: Hub, args: Namespace) -> Reply:
+def remember(hub: Hub, args: Args) -> Reply:
     text = text_of(args)
     records.clean_text(text)  # refuse it before a project is registered for it
     where, entity = given_scope(hub, args), args.entity

@@ -1,18 +1,17 @@
 """Commands that connect AI tools."""
 
 import os
-from argparse import Namespace
 
 from ai_context import hosts
 from ai_context.cli import terminal
-from ai_context.cli.command import APPLY, Reply, command, mode, words
+from ai_context.cli.command import APPLY, Args, Reply, command, mode, words
 from ai_context.deploy import wiring
 from ai_context.hub import Hub
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Removed", "unchanged": "Up to date:"}
 
 
-def plan_reply(outcome: wiring.Outcome, args: Namespace) -> Reply:
+def plan_reply(outcome: wiring.Outcome, args: Args) -> Reply:
     steps = [{"path": e.path, "action": e.action, "diff": e.diff()} for e in outcome.edits]
     changing = [edit for edit in outcome.edits if edit.action != "unchanged"]
     if not changing:
@@ -32,10 +31,10 @@ def plan_reply(outcome: wiring.Outcome, args: Namespace) -> Reply:
     words("HOST", f"{', '.join(hosts.NAMES)} or all (default: those installed)"),
     *APPLY,
 )
-def enable(hub: Hub, args: Namespace) -> Reply:
+def enable(hub: Hub, args: Args) -> Reply:
     return plan_reply(wiring.enable(hub, args.words, os.getcwd(), apply=args.apply), args)
 
 
 @command("disable codex --apply", words("HOST", "as for enable (default: all)"), *APPLY)
-def disable(hub: Hub, args: Namespace) -> Reply:
+def disable(hub: Hub, args: Args) -> Reply:
     return plan_reply(wiring.disable(hub, args.words, os.getcwd(), apply=args.apply), args)

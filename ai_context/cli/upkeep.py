@@ -1,9 +1,7 @@
 """Commands that look after the hub itself."""
 
-from argparse import Namespace
-
 from ai_context import __version__, config
-from ai_context.cli.command import Reply, arg, command
+from ai_context.cli.command import Args, Reply, arg, command
 from ai_context.cli.terminal import plural, safe
 from ai_context.files import to_json
 from ai_context.hub import Hub
@@ -11,7 +9,7 @@ from ai_context.store import layout
 
 
 @command("init --root ~/notes/memory")
-def init(hub: Hub, args: Namespace) -> Reply:
+def init(hub: Hub, args: Args) -> Reply:
     with hub.session.locked():
         layout.make_folders(hub.root)
     return Reply(
@@ -22,7 +20,7 @@ def init(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("sync")
-def sync(hub: Hub, args: Namespace) -> Reply:
+def sync(hub: Hub, args: Args) -> Reply:
     synced = hub.sync()
     counts = {"added": synced.added, "duplicates": synced.duplicates, "rejected": synced.rejected}
     parts = [f"{plural(synced.added, 'fact')} added"]
@@ -33,7 +31,7 @@ def sync(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("expire")
-def expire(hub: Hub, args: Namespace) -> Reply:
+def expire(hub: Hub, args: Args) -> Reply:
     archived, remaining = hub.expire()
     text = f"Archived {plural(archived, 'expired fact')}; {remaining:,} remain."
     return Reply({"archived": archived, "remaining": remaining}, text)
@@ -43,8 +41,8 @@ def _shown(value: object) -> str:
     return safe(value if isinstance(value, str) else to_json(value))
 
 
-@command("config get context.budget", arg("key", "all if left out", nargs="?", metavar="KEY"))
-def config_get(hub: Hub, args: Namespace) -> Reply:
+@command("config get context.budget", arg("key", "all if left out", metavar="KEY"))
+def config_get(hub: Hub, args: Args) -> Reply:
     config.format_of(hub.root)
     if args.key:
         value = config.get(hub.root, args.key)
@@ -55,10 +53,10 @@ def config_get(hub: Hub, args: Namespace) -> Reply:
 
 @command(
     "config set context.budget 600",
-    arg("key", ", ".join(config.DEFAULTS), metavar="KEY"),
-    arg("words", 'the value; "" clears a text', nargs="+", metavar="VALUE"),
+    arg("key", ", ".join(config.DEFAULTS), required=True),
+    arg("words", 'the value; "" clears a text', many=True, required=True, metavar="VALUE"),
 )
-def config_set(hub: Hub, args: Namespace) -> Reply:
+def config_set(hub: Hub, args: Args) -> Reply:
     value = config.parse(args.key, " ".join(args.words))
     with hub.session.locked():
         config.put(hub.root, args.key, value)
@@ -66,5 +64,5 @@ def config_set(hub: Hub, args: Namespace) -> Reply:
 
 
 @command("version")
-def version(hub: Hub, args: Namespace) -> Reply:
+def version(hub: Hub, args: Args) -> Reply:
     return Reply(None, __version__) if not args.asked_json else Reply({"version": __version__}, "")

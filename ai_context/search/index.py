@@ -5,6 +5,7 @@ write brings a stale or missing index up to date with the very code that a write
 """
 
 import json
+import marshal
 import os
 import sqlite3
 import time
@@ -14,24 +15,34 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ai_context.fact import PROSE, RELATION, Entity, Fact, Filter, Hit, fold, label, name_key
+from ai_context.fact import (
+    PROSE,
+    RELATION,
+    Entity,
+    Fact,
+    Filter,
+    Hit,
+    fold,
+    home_key,
+    label,
+    name_key,
+)
 from ai_context.files import to_json
 from ai_context.search import bits, document, postings
 
 VERSION = 1  # raise it whenever the tables, the tokens or the weights change
 _FEW = 1000  # up to this many facts are looked up one by one; more are met by walking in time order
 _DEAD = label("dead")
-_FACT_TABLE = """
-CREATE TABLE {0}.facts(number INTEGER PRIMARY KEY, id, path, project, created, expires, fact);
-CREATE INDEX {0}.by_time ON facts(project, created, id);
-"""
+_FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, fact"
 _SCHEMA = f"""
 BEGIN;
-{_FACT_TABLE.format("main")}
+CREATE TABLE facts({_FACT_COLUMNS});
+CREATE INDEX by_time ON facts(project, created, id);
 CREATE INDEX by_id ON facts(id);
 CREATE INDEX by_expiry ON facts(expires) WHERE expires IS NOT NULL;
 {postings.SCHEMA}
-CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts) WITHOUT ROWID;
+CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts, home) WITHOUT ROWID;
+CREATE INDEX by_home ON files(home);
 CREATE TABLE contents(path PRIMARY KEY, numbers, lines, folded);
 CREATE TABLE notes(key PRIMARY KEY, value) WITHOUT ROWID;
 PRAGMA user_version = {VERSION};
@@ -67,7 +78,7 @@ class Index:
         run("PRAGMA temp_store = MEMORY")
         if create and not run("SELECT 1 FROM sqlite_master").fetchone():
             self._database.executescript(_SCHEMA)
-        self._database.executescript(_FACT_TABLE.format("temp"))
+        run(f"CREATE TABLE temp.facts({_FACT_COLUMNS})")
         run("PRAGMA cache_size = -32000" if create else "PRAGMA cache_size = -500")
         run("BEGIN")  # every read sees one state of the file
         if run("PRAGMA user_version").fetchone() != (VERSION,):
@@ -95,32 +106,34 @@ class Index:
         self._notes[key] = to_json(value)
 
     def put_file(
-        self, path: str, stamp: str, entity: Entity, lines: Iterable[tuple[int, Fact]]
+        self, path: str, stamp: str, entity: Entity, lines: Iterable[tuple[int, str, Fact]]
     ) -> tuple[list[Fact], list[Fact]]:
-        """Replace what a file holds, given by line. Returns the facts that came and that went."""
+        """Replace what a file holds, given as lines, ids and facts.
+
+        Returns the facts that came and that went."""
         old = {row[2]: row[0] for row in self._rows(self._numbers_in(path))}
         numbers, line_numbers, texts, came, rows = array("I"), array("I"), [], [], []
         unsaved, count = self.postings.unsaved, 0
-        for line, fact in lines:
+        for line, fact_id, fact in lines:
             if fact.type != RELATION:
                 texts.append(fact.text)
             if fact.type == PROSE:
                 continue
-            record = to_json(fact)
+            record = marshal.dumps(tuple(fact), 2)  # equal facts give equal bytes in version 2
             if (number := old.pop(record, None)) is None:
                 number, self.size = self.size, self.size + 1
                 for term in document.terms(fact):
                     unsaved[term].append(number)
                 created = None if fact.type == RELATION else fact.created
                 project = name_key(fact.project)
-                rows.append((number, fact.id, path, project, created, fact.expires, record))
+                rows.append((number, fact_id, path, project, created, fact.expires, record))
                 came.append(fact)
             numbers.append(number)
             line_numbers.append(line)
             count += fact.type != RELATION
         self._database.executemany("INSERT INTO temp.facts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         self._dropped.update(old.values())
-        unsaved[_DEAD] += old.values()
+        unsaved[_DEAD].extend(old.values())
         folded = fold("\n".join([entity.name, *texts])).encode()
         self._contents[path] = Contents(numbers.tobytes(), line_numbers.tobytes(), folded)
         self._entities[path], self.stamps[path] = entity._replace(facts=count), stamp
@@ -143,8 +156,8 @@ class Index:
         self.postings.save()
         for path, entity in self._entities.items():
             if entity and (contents := self._contents[path]):
-                row = (path, self.stamps[path], *entity)
-                run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+                row = (path, self.stamps[path], *entity, home_key(entity.project, entity.name))
+                run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
                 run("REPLACE INTO contents VALUES (?, ?, ?, ?)", (path, *contents))
             else:
                 run("DELETE FROM files WHERE path = ?", (path,))
@@ -162,6 +175,14 @@ class Index:
         rows = self._database.execute("SELECT path, name, project, type, facts FROM files")
         merged = {row[0]: Entity._make(row[1:]) for row in rows} | self._entities
         return {path: entity for path, entity in merged.items() if entity}
+
+    def saved_files_of(self, home: str) -> list[str]:
+        rows = self._database.execute("SELECT path FROM files WHERE home = ?", (home,))
+        return [path for (path,) in rows]
+
+    def saved_entity(self, path: str) -> Entity | None:
+        query = "SELECT name, project, type, facts FROM files WHERE path = ?"
+        return next(map(Entity._make, self._database.execute(query, (path,))), None)
 
     @cached_property
     def live(self) -> int:
@@ -287,5 +308,8 @@ def _connect(path: str | None, writable: bool) -> sqlite3.Connection:
     return sqlite3.connect(address, uri=True, timeout=1, isolation_level=None)
 
 
-def _fact(record: str) -> Fact:
-    return Fact._make([tuple(v) if type(v) is list else v for v in json.loads(record)])
+def _fact(record: bytes) -> Fact:
+    try:
+        return Fact._make(marshal.loads(record))
+    except (EOFError, TypeError, ValueError):
+        raise sqlite3.DatabaseError("the index is malformed") from None

@@ -1,6 +1,7 @@
 """Which documents hold each term, packed in blocks so that adding one rewrites little."""
 
 import sqlite3
+import sys
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
@@ -9,16 +10,17 @@ from collections.abc import Iterator
 from ai_context.search import bits
 
 SCHEMA = "CREATE TABLE postings(term, block, data, PRIMARY KEY(term, block)) WITHOUT ROWID;"
-BLOCK = 32768
+BLOCK = 65536
 _BITMAP_BYTES = BLOCK // 8
-_SPARSE = 256  # fewer documents than this are an array of offsets, and more are a bitmap
+_SPARSE = 512  # fewer documents than this are an array of offsets, and more are a bitmap
 _BATCH = 500
+_LOW_HALF = int(sys.byteorder == "big")
 
 
 class Postings:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        self.unsaved: defaultdict[str, list[int]] = defaultdict(list)
+        self.unsaved: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
 
     def documents(self, term: str, limit: int) -> int:
         """The set of documents with a term, dead ones included. All are below `limit`."""
@@ -63,21 +65,23 @@ class Postings:
     def _rows(self, *, merge: bool) -> Iterator[tuple[str, int, bytes]]:
         query = "SELECT data FROM postings WHERE term = ? AND block = ?"
         for term in sorted(self.unsaved):
-            numbers, start = sorted(self.unsaved[term]), 0
+            numbers, start = self.unsaved[term], 0
+            if term[0] == " ":  # words get their documents in order, but a label may not
+                numbers = array("I", sorted(numbers))
             while start < len(numbers):
                 block = numbers[start] // BLOCK
                 end = bisect_left(numbers, (block + 1) * BLOCK, start)
-                offsets = [number % BLOCK for number in numbers[start:end]]
+                offsets = array("H", numbers[start:end].tobytes())[_LOW_HALF::2]
                 old = self._database.execute(query, (term, block)).fetchone() if merge else None
                 yield term, block, _packed(old[0] if old else b"", offsets)
                 start = end
 
 
-def _packed(old: bytes, offsets: list[int]) -> bytes:
+def _packed(old: bytes, offsets: "array[int]") -> bytes:
     if len(old) == _BITMAP_BYTES:
         documents = int.from_bytes(old, "little") | bits.from_numbers(offsets, BLOCK)
     elif len(old) // 2 + len(offsets) < _SPARSE:
-        return old + array("H", offsets).tobytes()
+        return old + offsets.tobytes()
     else:
         documents = bits.from_numbers([*array("H", old), *offsets], BLOCK)
     return documents.to_bytes(_BITMAP_BYTES, "little")

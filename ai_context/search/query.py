@@ -19,12 +19,12 @@ MAX_RESPELLED = 4
 MAX_DATES = 4
 POINTS = 32  # per unit of inverse document frequency; whole points keep scoring exact
 KIND_WEIGHT = {WORD: 1.0, WHOLE: 0.5, CHARACTER: 1.0, PAIR: 0.5}
-REPEAT_GAIN = 1.2
+REPEAT_GAIN = 1.45  # BM25's gain for a second mention, with k1 = 1.6
 SIMILAR_WEIGHT = 0.6
 EQUIVALENT_WEIGHT = 0.7
 PRODUCT_WEIGHT = 0.55
 KIND_OF_PRODUCT_WEIGHT = 0.3
-DATE_WEIGHT = 1.0
+DATE_WEIGHT = 1.3
 _MONTHS = "january february march april may june july august september october november december"
 
 
@@ -54,6 +54,7 @@ class Query:
         text = text[:MAX_CHARACTERS]
         self.named = 0  # facts of the entities that the query names
         self.mass = 0.0  # the evidence that a fact holding every word would have
+        self.discount = relevance.discount(text)
         self._respelled = 0
         self._topical = {token.term for token in _without(text, stopwords.CHATTER_PHRASES)}
         words = [t for t in _without(text, stopwords.PHRASES) if t.word not in stopwords.WORDS]
@@ -77,7 +78,8 @@ class Query:
         repeated = exact and self._index.having(token.term + document.REPEATED)
         options = [_Option(repeated, REPEAT_GAIN, "repeated", exact), _Option(exact, 1, "", exact)]
         if token.kind == WORD:
-            misspelled = not (exact or expansion) and self._respelled < MAX_RESPELLED
+            unknown = not (exact or expansion or relevance.is_everyday(token))
+            misspelled = unknown and self._respelled < MAX_RESPELLED
             self._respelled += misspelled
             similar = similar_terms(self._index, token, misspelled=misspelled)
             options.append(_either(similar, SIMILAR_WEIGHT, "like", exact))

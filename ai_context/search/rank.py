@@ -13,7 +13,7 @@ from ai_context.search.vocabulary import Vocabulary
 
 LEADERS = 30
 SITTING_SECONDS = 600
-LENT = (0.4, 0.3)  # by the next fact, and by the one after that
+LENT = (0.45, 0.3)  # by the next fact, and by the one after that
 NAMED_HALVES = 3
 
 
@@ -53,7 +53,9 @@ class Ranking:
             hit = self._index.hit(stored)._replace(
                 score=round(scores[stored.number] / (2 * POINTS * document.FULL_WEIGHT), 4),
                 relevance=relevance.of(
-                    sum(way.evidence for way in self._ways(stored.number) if way), self._query.mass
+                    [way.evidence for way in self._ways(stored.number) if way],
+                    self._query.mass,
+                    self._query.discount,
                 ),
                 why=self._why(stored, borrowed.get(stored.number, [])),
             )
@@ -135,7 +137,7 @@ class Ranking:
                 why.append(f"{name} +{way.points / POINTS:.2f}" + (way.how and f" ({way.how})"))
             elif borrowed and borrowed[at]:
                 why.append(f"{name} +{borrowed[at] / POINTS:.2f} (in a fact told beside it)")
-        nudge = document.nudge(stored.fact)
+        nudge = document.nudge(stored.fact.confidence, stored.fact.pinned, stored.fact.tellings)
         why.append(f"length x{self._weight(stored.number) / document.FULL_WEIGHT / nudge:.2f}")
         if nudge != 1:
             why.append(f"confidence, pin and tellings x{nudge:.2f}")

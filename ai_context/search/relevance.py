@@ -6,23 +6,66 @@ and discounts it by how much of the query goes unmatched.
 """
 
 import math
+import os
+import re
 
+from ai_context import files
 from ai_context.search import stopwords
 from ai_context.search.tokens import CHARACTER, PAIR, WHOLE, WORD, Token
 
 BAR = 0.5
-_KIND_WORTH = {WORD: 1.0, WHOLE: 0.5, CHARACTER: 0.12, PAIR: 0.7}
-_GENERIC_WORTH = 0.35
+_KIND_WORTH = {WORD: 1.0, WHOLE: 0.5, CHARACTER: 0.1, PAIR: 0.8}
+_COMMON_WORTH = 0.3
 _IMAGINED_FACTS = 30  # in a hub of three facts, no word has proved to be common
-_COVERAGE_EFFECT = 0.4
-_EVIDENCE_AT_BAR = 0.7
+_COVERAGE_EFFECT = 0.25
+_TOGETHER_GAIN = 1.3  # two words are seldom shared by chance
+_EVIDENCE_AT_BAR = 0.38
+_TEXTBOOK_DISCOUNT = 0.5
+_TEXTBOOK = (
+    "what is a ",
+    "what is an ",
+    "what's a ",
+    "what's an ",
+    "difference between",
+    " vs ",
+    "explain ",
+    "how does a ",
+    "how does an ",
+    "who invented",
+    "when was ",
+    "是什么",
+    "in general",
+    "什么是",
+    "区别",
+    "原理",
+    "解释",
+)
+_OWN_WORK = r"\b(?:we|our|us|my|here)\b|我们|咱们|项目"
+
+_CHATTER, _COMMON = (
+    frozenset(section.partition("\n")[2].split())
+    for section in files.read_text(os.path.join(os.path.dirname(__file__), "everyday.txt")).split(
+        "\n\n"
+    )[1:]
+)
+
+
+def is_everyday(token: Token) -> bool:
+    return token.term in _CHATTER or token.term in _COMMON
 
 
 def worth(token: Token) -> float:
-    if token.word in stopwords.WORDS or token.term in stopwords.CHATTER:
+    if token.word in stopwords.WORDS or token.term in _CHATTER:
         return 0
-    generic = token.term in stopwords.GENERIC or (token.term.isdigit() and len(token.term) < 3)
-    return _KIND_WORTH[token.kind] * (_GENERIC_WORTH if generic else 1)
+    common = token.term in _COMMON or (token.term.isdigit() and len(token.term) < 3)
+    return _KIND_WORTH[token.kind] * (_COMMON_WORTH if common else 1)
+
+
+def discount(query: str) -> float:
+    """A textbook question shares words with the user's notes without being about them."""
+    query = query.lower()
+    textbook = any(cue in query for cue in _TEXTBOOK) and not re.search(_OWN_WORK, query)
+    return _TEXTBOOK_DISCOUNT if textbook else 1
 
 
 def specificity(holding: int, total: int) -> float:
@@ -30,9 +73,12 @@ def specificity(holding: int, total: int) -> float:
     return 1 - math.log(max(holding, 1)) / math.log(total + _IMAGINED_FACTS)
 
 
-def of(evidence: float, mass: float) -> float:
-    if not evidence:
+def of(matches: list[float], mass: float, discount: float) -> float:
+    """From the evidence of each concept matched, and the query's mass and discount."""
+    if not (evidence := sum(matches)):
         return 0.0
-    coverage = min(1, evidence / max(mass, evidence))
-    strength: float = (evidence * coverage**_COVERAGE_EFFECT / _EVIDENCE_AT_BAR) ** 2
+    if sum(match >= _COMMON_WORTH / 2 for match in matches) > 1:
+        evidence *= _TOGETHER_GAIN
+    coverage = evidence / max(mass, evidence)
+    strength: float = (discount * evidence * coverage**_COVERAGE_EFFECT / _EVIDENCE_AT_BAR) ** 2
     return round(strength / (1 + strength), 3)

@@ -27,6 +27,11 @@ _SUFFIXES = _pairs("icate>ic ative alize>al iciti>ic ical>ic ful ness")
 _LAST_SUFFIXES = _pairs(
     "al ance ence er ic able ible ant ement ment ent sion>s tion>t ou ism ate iti ous ive ize"
 )
+_STEPS = [
+    (suffixes, tuple(suffixes), least)
+    for suffixes, least in ((_DOUBLE_SUFFIXES, 1), (_SUFFIXES, 1), (_LAST_SUFFIXES, 2))
+]
+_SHAPES = str.maketrans("aeioubcdfghjklmnpqrstvwxz", "v" * 5 + "c" * 20)
 _RUSSIAN = _pairs(
     "иями ями ами ого его ому ему ыми ими ать ять еть ить ует уют ают яют ает яет ите ете ешь "
     "ах ях ам ям ов ев еи ои ии ыи ая яя ое ее ые ие ую юю ом ем ым им ых их ия ию ет ит ут ют "
@@ -48,11 +53,8 @@ def stem(word: str) -> str:
 
 
 def _shape(word: str) -> str:
-    """A c for each consonant and a v for each vowel."""
-    shape = ""
-    for letter in word:
-        shape += "v" if letter in "aeiou" or (letter == "y" and shape[-1:] == "c") else "c"
-    return shape
+    """A c for each consonant and a v for each vowel. A y after a consonant is a vowel."""
+    return word.translate(_SHAPES).replace("cy", "cv").replace("y", "c")
 
 
 def _measure(word: str) -> int:
@@ -71,8 +73,8 @@ def _english(word: str) -> str:
     word = _without_tense(word)
     if word[-1] == "y" and len(word) > 2 and word[-2] not in "aeiou":
         word = word[:-1] + "i"
-    for suffixes, least in ((_DOUBLE_SUFFIXES, 1), (_SUFFIXES, 1), (_LAST_SUFFIXES, 2)):
-        for size in range(min(7, len(word) - 1), 1, -1):
+    for suffixes, endings, least in _STEPS:
+        for size in range(min(7, len(word) - 1), 1, -1) if word.endswith(endings) else ():
             if (new := suffixes.get(word[-size:])) is not None:
                 if _measure(word[:-size] + (new if least == 2 else "")) >= least:
                     word = word[:-size] + new

@@ -24,33 +24,10 @@ PHRASES = """
     ですか ますか 무엇 어떻게
     """.split()
 
-# The rest affects only relevance, not ranking, and is given as stems.
-# What people say to steer a conversation.
-CHATTER = frozenset(
-    """
-    ok okay yes yeah yep nope sure thank thx ty hi hello hey bye great good nice cool perfect fine
-    awesom lgtm sound look seem continu proceed ahead go keep tri wait hmm oh sorri right wrong
-    got done still actual realli mayb alright pleas plz morn night help want need think know tell
-    sai mean like thing stuff wai one bit littl lot next last first second previou earlier abov
-    instead undo redo never mind nevermind out up down off over back make get take give put see
-    use work well better best todai quick quickli exactli worri carri sens
-    """.split()
-)
+# These steer a conversation. They count for ranking, but not for relevance.
 _STEERING = """
     没问题 辛苦 谢谢 多谢 感谢 继续 好的 你好 再见 不错 很好 不对 对的 明白 收到 知道 等等 稍等
     试试 一次 一遍 就这样 这样 那样 这里 刚才 上面 下一步 看看 麻烦 需要 应该 现在 今天
     一个 这段 这些
     """
 CHATTER_PHRASES = _STEERING.split() + PHRASES
-# What nearly any request to a coding tool may hold.
-GENERIC = frozenset(
-    """
-    add chang updat fix write creat remov delet move renam explain show check find run start stop
-    new old code file function method class variabl line name valu type error bug issu problem
-    comment exampl list string number loop return call differ simpl short shorter long summar
-    summari refactor clean read print set open time step option version project case part result
-    output input data test commit python javascript program
-    代码 文件 函数 方法 变量 修改 添加 删除 解释 问题 错误 注释 例子 区别
-    简单 使用 实现 运行 检查 测试
-    """.split()
-)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain, groupby, pairwise
+from sys import intern
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -24,16 +24,25 @@ def tokens(text: str) -> list[Token]:
     return [token for chunk in text.split() for token in _chunk_tokens(chunk)]
 
 
+class _TermsOfChunks(dict[str, tuple[str, ...]]):
+    """A cache that costs one lookup a word, which is much of the time that indexing takes."""
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        if len(self) > 200_000:
+            self.clear()
+        terms = tuple(intern(token.term) for token in _chunk_tokens(chunk))
+        if len(chunk) < 30:
+            self[chunk] = terms
+        return terms
+
+
+_terms_of_chunk = _TermsOfChunks().__getitem__
+
+
 def terms_of(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_chunk_terms, text.split())))
+    return list(chain.from_iterable(map(_terms_of_chunk, text.split())))
 
 
-@lru_cache(maxsize=1 << 16)
-def _chunk_terms(chunk: str) -> tuple[str, ...]:
-    return tuple(token.term for token in _chunk_tokens(chunk))
-
-
-@lru_cache(maxsize=1024)
 def _chunk_tokens(chunk: str) -> tuple[Token, ...]:
     if chunk.isascii():
         if chunk.isalpha() and (chunk.islower() or chunk.istitle()):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 
 from ai_context import files
@@ -16,21 +17,21 @@ def path(root: str) -> str:
     return at(root, GRAPH, "memory.jsonl")
 
 
-def line(fact: Fact, entity_type: str) -> bytes:
+def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
     # Without the count and the last telling, so that telling a fact again changes nothing here.
-    first = fact if fact.seen == fact.created else fact._replace(seen=fact.created)
-    record = {"id": fact.id, "confidence": fact.confidence, "ttl": fact.ttl}
-    record.update(records.from_fact(first))
-    record.pop("count", None)
-    if fact.type != RELATION:
-        name = record.pop("entity")
-        record = {
-            "type": "entity",
-            "name": name,
-            "entityType": entity_type,
-            "observations": [record],
-        }
-    return files.to_json(record).encode() + b"\n"
+    record = records.from_fact(fact)
+    if fact.seen != fact.created or fact.tellings > 1:
+        record = {key: record[key] for key in record if key not in ("lastSeenAt", "count")}
+    record["id"], record["confidence"], record["ttl"] = fact_id, fact.confidence, fact.ttl
+    if fact.type == RELATION:
+        return f"{files.to_json(record)}\n".encode()
+    return f"{_opening(record.pop('entity'), entity_type)}{files.to_json(record)}]}}\n".encode()
+
+
+@lru_cache(maxsize=16)
+def _opening(name: str, entity_type: str) -> str:
+    entity = {"type": "entity", "name": name, "entityType": entity_type, "observations": []}
+    return files.to_json(entity).removesuffix("]}")
 
 
 def read(root: str) -> Iterator[Fact]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ai_context.fact import PROSE, Fact, default_entity_type
+from ai_context.fact import ID_LENGTH, PROSE, Fact, default_entity_type
 from ai_context.store import markdown
 
 _BULLET = re.compile(r"([ \t]*)(?:[-*+]|[0-9]{1,3}[.)])[ \t\xa0]+(?=\S)|([ \t]*)•\s*(?=\S)")
@@ -62,24 +62,18 @@ class Page:
     def text(self) -> str:
         return self._bom + "".join(block.raw for block in self.blocks)
 
-    def keys(self) -> list[str]:
-        return list(self._places)
-
     def get(self, key: str) -> Fact | None:
         return self.blocks[self._places[key][0]].fact if key in self._places else None
 
-    def facts(self) -> list[Fact]:
-        return [fact for _, fact in self.numbered()]
-
-    def numbered(self, *, prose: bool = False) -> Iterator[tuple[int, Fact]]:
-        """Each fact, once, with its line number; on request, lines of prose too."""
-        firsts = {places[0] for places in self._places.values()}
+    def numbered(self, *, prose: bool = False) -> Iterator[tuple[int, str, Fact]]:
+        """Each fact, once, with its line and id; on request, lines of prose too."""
+        keys = {places[0]: key for key, places in self._places.items()}
         line = 1
         for place, (raw, fact, _) in enumerate(self.blocks):
-            if fact and place in firsts:
-                yield line, fact
+            if fact and place in keys:
+                yield line, keys[place][:ID_LENGTH], fact
             elif prose and not fact and raw != self._heading and raw.strip():
-                yield line, Fact(raw.strip(), self.entity, self.project, type=PROSE)
+                yield line, "", Fact(raw.strip(), self.entity, self.project, type=PROSE)
             line += raw.count("\n")
 
     def put(self, fact: Fact, key: str, instead_of: str | None = None) -> None:

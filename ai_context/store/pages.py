@@ -1,12 +1,12 @@
 """The entity files under canonical/, loaded on demand, changed in memory and then saved."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from ai_context import files, names
 from ai_context.errors import HubError
-from ai_context.fact import GLOBAL, USER, Entity, Fact, default_entity_type, fold, name_key
+from ai_context.fact import GLOBAL, USER, Fact, default_entity_type, fold, home_key
 from ai_context.store import naming
 from ai_context.store.layout import CANONICAL, at
 from ai_context.store.page import Page
@@ -41,16 +41,24 @@ def holds_entity(path: str) -> bool:
 
 class Pages:
     def __init__(
-        self, root: str, known: Callable[[], dict[str, Entity]], changed: list[str]
+        self,
+        root: str,
+        on_disk: Iterable[str],
+        changed: Iterable[str],
+        locate: Callable[[str], list[str]] = lambda home: [],
     ) -> None:
-        """`changed` files are read now; `known` tells which entity each of the others holds."""
+        """`changed` files are read now. Among the others, `locate` finds those of an entity."""
         self.root = root
         self.loaded: dict[str, Page] = {}
         self.stamps: dict[str, str] = {}
         self.unreadable: dict[str, str] = {}
-        self._known = known
-        for path in changed:
-            self.open(path)
+        self._on_disk, self._changed, self._locate = on_disk, set(changed), locate
+        self._homes: dict[str, list[str]] = {}
+        self._changed_homes: dict[str, list[str]] = {}
+        for path in sorted(self._changed):
+            page = self.open(path)
+            if self.exists(path):
+                self._changed_homes.setdefault(home_key(page.project, page.entity), []).append(path)
 
     def open(self, path: str) -> Page:
         """The page at a path; an empty one if the file is missing or cannot be read."""
@@ -73,35 +81,44 @@ class Pages:
 
     def paths_of(self, project: str, entity: str) -> list[str]:
         """An entity's files: usually one, but a person may have copied it."""
-        return self.homes.get((name_key(project), name_key(entity)), [])
+        home = home_key(project, entity)
+        if home not in self._homes:
+            paths = [path for path in self._locate(home) if path not in self._changed]
+            paths += self._changed_homes.get(home, [])
+            self._homes[home] = sorted(filter(holds_entity, paths))
+        return self._homes[home]
 
     def find(self, fact: Fact, key: str = "") -> tuple[Page, Fact] | None:
         """The stored version of a fact, and its page."""
         key = key or fact.key
-        for page in map(self.open, self.paths_of(fact.project, fact.entity)):
-            if stored := page.get(key):
+        for path in self.paths_of(fact.project, fact.entity):
+            if stored := (page := self.open(path)).get(key):
                 return page, stored
         return None
 
     def home(self, project: str, entity: str) -> Page:
         """The page on which an entity's new facts go, made if need be."""
-        if not self.paths_of(project, entity):
+        if not (paths := self.paths_of(project, entity)):
             path = self._new_path(project, entity)
             page = self.open(path)
             page.entity = entity
             page.set_type(default_entity_type(entity))
-            self.homes[name_key(project), name_key(entity)] = [path]
+            paths.append(path)
             self._taken.add(fold(path))
-        return self.open(self.paths_of(project, entity)[0])
+        return self.open(paths[0])
 
-    def unsaved(self) -> list[str]:
-        return [p for p, page in self.loaded.items() if page.changed and p not in self.unreadable]
-
-    def save(self, path: str) -> None:
-        page = self.loaded[path]
-        file = at(self.root, CANONICAL, path)
-        self.stamps[path] = files.write(file, page.text().encode(), expect=self.stamps[path])
-        page.changed = False
+    def save(self, progress: Callable[[str, int, int], None] = lambda *_: None) -> None:
+        changed = [
+            p for p, page in self.loaded.items() if page.changed and p not in self.unreadable
+        ]
+        for done, path in enumerate(changed):
+            progress("writing", done, len(changed))
+            page, file = self.loaded[path], at(self.root, CANONICAL, path)
+            data = page.text().encode()
+            self.stamps[path] = files.write(file, data, expect=self.stamps[path], flush=False)
+            page.changed = False
+        for folder in {os.path.dirname(at(self.root, CANONICAL, path)) for path in changed}:
+            files.flush_folder(folder)
 
     def abandon_unreadable(self) -> None:
         """Treat unreadable files as absent. What was told to them stays in the inbox."""
@@ -109,24 +126,8 @@ class Pages:
             self.loaded[path].changed, self.stamps[path] = False, ""
 
     @cached_property
-    def known(self) -> dict[str, Entity]:
-        return self._known()
-
-    @cached_property
-    def homes(self) -> dict[tuple[str, str], list[str]]:
-        """The files of each entity, by the keys of its project and name."""
-        named = {path: (entity.project, entity.name) for path, entity in self.known.items()}
-        named |= {p: (page.project, page.entity) for p, page in self.loaded.items()}
-        homes: dict[tuple[str, str], list[str]] = {}
-        for path, (project, entity) in sorted(named.items()):
-            present = path not in self.loaded or self.exists(path)
-            if present and holds_entity(path):
-                homes.setdefault((name_key(project), name_key(entity)), []).append(path)
-        return homes
-
-    @cached_property
     def _taken(self) -> set[str]:
-        return {fold(path) for paths in self.homes.values() for path in paths}
+        return set(map(fold, self._on_disk))
 
     def _new_path(self, project: str, entity: str) -> str:
         """The same on every machine, unless a file of another entity is in the way."""

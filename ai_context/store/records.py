@@ -36,20 +36,21 @@ def from_fact(fact: Fact) -> Json:
         record = {"type": RELATION, "from": fact.entity, "to": target, "kind": kind}
     record["tool"], record["source"] = fact.tool, fact.source
     record["createdAt"] = times.iso(fact.created)
-    for key, value in (
-        ("project", fact.project),
-        ("factType", fact.type not in ("general", RELATION) and fact.type),
-        ("tags", fact.tags and list(fact.tags)),
-        ("refs", fact.refs and list(fact.refs)),
-        ("ttl", fact.ttl),
-        ("pinned", fact.pinned),
-        ("lastSeenAt", fact.seen != fact.created and times.iso(fact.seen)),
-        ("count", fact.tellings > 1 and fact.tellings),
-        ("extra", fact.extra),
-    ):
-        if value:
-            record[key] = value
-    return record if fact.confidence == 1 else record | {"confidence": fact.confidence}
+    if fact.project:
+        record["project"] = fact.project
+    if fact.type not in ("general", RELATION):
+        record["factType"] = fact.type
+    if fact.seen != fact.created:
+        record["lastSeenAt"] = times.iso(fact.seen)
+    if fact.tellings > 1:
+        record["count"] = fact.tellings
+    if fact.confidence != 1:
+        record["confidence"] = fact.confidence
+    if fact.tags or fact.refs or fact.ttl or fact.pinned or fact.extra:
+        marks = {"tags": list(fact.tags), "refs": list(fact.refs), "ttl": fact.ttl}
+        marks |= {"pinned": fact.pinned, "extra": fact.extra}
+        record |= {key: value for key, value in marks.items() if value}
+    return record
 
 
 def to_fact(record: Json) -> Fact:
@@ -86,7 +87,7 @@ def to_telling(
         raise InvalidInput('a record must be a JSON object with a "text"')
     record = {}
     for spelling, value in given.items():
-        key = spelling.strip().lower().replace("_", "")
+        key = spelling if spelling in _READERS else spelling.strip().lower().replace("_", "")
         if key in _READERS and value is not None and value != "":
             record[key] = _READERS[key](value, spelling)
     get = record.get

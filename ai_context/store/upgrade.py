@@ -65,7 +65,8 @@ def convert(root: str) -> None:
             converted = _convert_page(path, text, told_at, in_markdown)
             files.write(at(root, CANONICAL, path), converted.encode())
 
-    memory = Memory(pages.Pages(root, dict, sorted(pages.scan(root))))
+    on_disk = pages.scan(root)
+    memory = Memory(pages.Pages(root, on_disk, on_disk))
     listed = {observation.fact.key for observation in in_markdown}
     merged_once = {observation.fact.key for observation in delivered}
     for fact, entity_type in in_markdown + graph:
@@ -78,8 +79,7 @@ def convert(root: str) -> None:
         if (found := memory.pages.find(fact)) is None or found[1].seen <= fact.seen:
             memory.retire(fact, archive.EXPIRED, time=fact.expires or fact.seen)
     memory.save_departures()
-    for path in memory.pages.unsaved():
-        memory.pages.save(path)
+    memory.pages.save()
     for path in paths:
         if not _read(root, CANONICAL, path).strip() and _read(root, ASIDE, "canonical", path):
             files.remove(at(root, CANONICAL, path))

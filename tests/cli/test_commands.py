@@ -112,7 +112,7 @@ def test_version_and_help():
         command = table.load(name)
         found, words = parsing.split_command(shlex.split(command.example.partition(" > ")[0]))
         assert found == name and f"  {name} " in overview
-        parsing.parse(parsing.parser_for(name, command), words)
+        parsing.parse(name, command, words)
 
 
 def test_the_demo():
