@@ -4,7 +4,7 @@ import sys
 
 
 def run() -> None:
-    gc.set_threshold(100_000)  # we make many small tuples and next to no cycles
+    gc.disable()  # we make many tuples and few cycles; commands that keep running turn it on
     from ai_context.cli.main import main
 
     status = main()

@@ -69,6 +69,11 @@ class Fact(NamedTuple):
         return self.key[:ID_LENGTH]
 
     @property
+    def is_plain(self) -> bool:
+        """Whether its type and every field after that have their defaults."""
+        return self[_TYPE_AT:] == _PLAIN
+
+    @property
     def expires(self) -> float | None:
         return self.seen + self.ttl if self.ttl and self.seen else None
 
@@ -80,6 +85,10 @@ class Fact(NamedTuple):
         """A relation's kind and the name of the entity it points to."""
         kind, _, target = self.text.partition(" [[")
         return kind, target.removesuffix("]]")
+
+
+_TYPE_AT = Fact._fields.index("type")
+_PLAIN = Fact("")[_TYPE_AT:]
 
 
 def relation_text(kind: str, target: str) -> str:

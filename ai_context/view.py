@@ -4,6 +4,7 @@ Readers and writers build the same picture in memory. Only a writer then saves i
 """
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.fact import ID_LENGTH, Entity, Fact, Filter, Hit, home_key
@@ -35,7 +36,8 @@ class View:
 
     def apply(self, deliveries: list[Delivery]) -> tuple[int, int]:
         """Merge what the inbox holds, oldest first. Returns the counts of new and known facts."""
-        tellings = sorted((t for d in deliveries for t in d.tellings), key=lambda t: t.fact.seen)
+        tellings = [telling for delivery in deliveries for telling in delivery.tellings]
+        tellings.sort(key=attrgetter("fact.seen"))
         added = 0
         # What `supersedes` may name although the index does not hold it yet.
         recent: dict[str, Fact] = {}

@@ -25,7 +25,6 @@ from ai_context.fact import (
     fold,
     home_key,
     label,
-    name_key,
 )
 from ai_context.files import to_json
 from ai_context.search import bits, document, postings
@@ -35,11 +34,9 @@ _FEW = 1000  # up to this many facts are looked up one by one; more are met by w
 _DEAD = label("dead")
 _FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, fact"
 _SCHEMA = f"""
+PRAGMA page_size = 8192;
 BEGIN;
 CREATE TABLE facts({_FACT_COLUMNS});
-CREATE INDEX by_time ON facts(project, created, id);
-CREATE INDEX by_id ON facts(id);
-CREATE INDEX by_expiry ON facts(expires) WHERE expires IS NOT NULL;
 {postings.SCHEMA}
 CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts, home) WITHOUT ROWID;
 CREATE INDEX by_home ON files(home);
@@ -48,6 +45,12 @@ CREATE TABLE notes(key PRIMARY KEY, value) WITHOUT ROWID;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+# Made after the first facts are in, which is much quicker than before.
+_ORDERS = (
+    "by_time ON facts(project, created, id)",
+    "by_id ON facts(id)",
+    "by_expiry ON facts(expires) WHERE expires IS NOT NULL",
+)
 DAMAGE = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError)
 
 
@@ -91,6 +94,8 @@ class Index:
         self._notes: dict[str, str] = {}
         self._dropped: set[int] = set()
         self.size: int = self.note("size") or 0  # document numbers are never used twice
+        # Filling an empty index keeps no reader from anything, and saves copying every row.
+        self._new_facts = "main.facts" if create and not self.size else "temp.facts"
 
     def close(self) -> None:
         self._database.close()
@@ -125,13 +130,13 @@ class Index:
                 for term in document.terms(fact):
                     unsaved[term].append(number)
                 created = None if fact.type == RELATION else fact.created
-                project = name_key(fact.project)
-                rows.append((number, fact_id, path, project, created, fact.expires, record))
+                rows.append((number, fact_id, path, fact.project, created, fact.expires, record))
                 came.append(fact)
             numbers.append(number)
             line_numbers.append(line)
             count += fact.type != RELATION
-        self._database.executemany("INSERT INTO temp.facts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        insert = f"INSERT INTO {self._new_facts} VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._database.executemany(insert, rows)
         self._dropped.update(old.values())
         unsaved[_DEAD].extend(old.values())
         folded = fold("\n".join([entity.name, *texts])).encode()
@@ -150,6 +155,8 @@ class Index:
     def save(self) -> None:
         run = self._database.execute
         run("INSERT INTO main.facts SELECT * FROM temp.facts")
+        for order in _ORDERS:
+            run(f"CREATE INDEX IF NOT EXISTS main.{order}")
         self._database.executemany(
             "DELETE FROM main.facts WHERE number = ?", ((number,) for number in self._dropped)
         )
@@ -230,7 +237,7 @@ class Index:
             rows, has = [], bits.tester(documents, self.size)
             projects = {row[0] for row in self._database.execute("SELECT project FROM files")}
             projects.update(entity.project for entity in self._entities.values() if entity)
-            for project in {name_key(project) for project in projects}:
+            for project in projects:
                 wanted = min(
                     count, (documents & self.having(label("project", project))).bit_count()
                 )
@@ -240,7 +247,7 @@ class Index:
 
     def told_around(self, fact: Fact, seconds: float, count: int) -> Iterator[list[int]]:
         """The facts of the same project told just before this one, then those just after."""
-        project, time = name_key(fact.project), fact.created
+        project, time = fact.project, fact.created
         for span, order, edge in (
             ("created < ? AND created >= ?", "DESC", time - seconds),
             ("created > ? AND created <= ?", "ASC", time + seconds),

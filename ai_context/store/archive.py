@@ -39,12 +39,8 @@ class Archive:
         self._shards: dict[str, dict[str, list[Departure]]] = {}
         self.unsaved: list[Departure] = []
 
-    def of(self, fact_id: str) -> list[Departure]:
-        """One fact's departures."""
-        return self._shard(fact_id[:2]).get(fact_id, [])
-
     def barrier(self, fact_id: str) -> float:
-        departures = self.of(fact_id)
+        departures = self._shard(fact_id[:2]).get(fact_id)
         return max(departure.barrier for departure in departures) if departures else -1
 
     def latest(self, prefix: str = "") -> Iterator[Departure]:

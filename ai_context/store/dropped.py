@@ -42,9 +42,9 @@ def json_pieces(text: str, line: int = 1) -> Iterator[Piece]:
         try:
             value, at = decode(text, start)
             raw = text[start:at]
-            if isinstance(value, dict | list) or re.compile(r"\s*[,\]]").match(text, at):
+            if raw[0] in "{[" or re.compile(r"\s*[,\]]").match(text, at):
                 nested = raw.count("{") + raw.count("[") > MAX_DEPTH
-                for item in value if isinstance(value, list) else [value]:
+                for item in value if raw[0] == "[" else (value,):
                     problem = _TOO_DEEP if nested and _too_deep(item) else ""
                     yield Piece(line, raw if item is value else to_json(item), item, problem)
                 line += raw.count("\n")

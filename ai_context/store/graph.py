@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 
-from ai_context import files
+from ai_context import files, times
 from ai_context.errors import InvalidInput
 from ai_context.fact import RELATION, Fact
 from ai_context.store import records
@@ -19,10 +19,15 @@ def path(root: str) -> str:
 
 def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
     # Without the count and the last telling, so that telling a fact again changes nothing here.
-    record = records.from_fact(fact)
-    if fact.seen != fact.created or fact.tellings > 1:
-        record = {key: record[key] for key in record if key not in ("lastSeenAt", "count")}
-    record["id"], record["confidence"], record["ttl"] = fact_id, fact.confidence, fact.ttl
+    if fact.is_plain and not fact.project:
+        # Most facts of a large import, for which the general way below takes twice as long.
+        return (
+            f'{_opening(fact.entity, entity_type)}{{"text":{files.to_json(fact.text)},'
+            f'{_origin(fact.tool, fact.source)},"createdAt":"{times.iso(fact.created)}",'
+            f'"id":"{fact_id}","confidence":1.0,"ttl":0}}]}}\n'
+        ).encode()
+    record = records.from_fact(fact._replace(seen=fact.created, tellings=1))
+    record |= {"id": fact_id, "confidence": fact.confidence, "ttl": fact.ttl}
     if fact.type == RELATION:
         return f"{files.to_json(record)}\n".encode()
     return f"{_opening(record.pop('entity'), entity_type)}{files.to_json(record)}]}}\n".encode()
@@ -32,6 +37,11 @@ def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
 def _opening(name: str, entity_type: str) -> str:
     entity = {"type": "entity", "name": name, "entityType": entity_type, "observations": []}
     return files.to_json(entity).removesuffix("]}")
+
+
+@lru_cache(maxsize=16)
+def _origin(tool: str, source: str) -> str:
+    return files.to_json({"tool": tool, "source": source})[1:-1]
 
 
 def read(root: str) -> Iterator[Fact]:

@@ -111,6 +111,8 @@ def _read_file(path: str, name: str, merged: files.Json) -> Delivery:
             tellings.append(records.to_telling(piece.value, written, tool, latest))
         except InvalidInput as error:
             rejections.append(Rejection(name, piece.line, str(error), piece.raw))
+        if settled and not merged:
+            continue
         digest.update(piece.raw.encode(errors="replace"))
         count += 1
         # Adding to a file gives it a new time, but does not tell its earlier records again.

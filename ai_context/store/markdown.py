@@ -72,9 +72,11 @@ def read_heading(line: str) -> tuple[str, str] | None:
 
 def render(fact: Fact) -> list[str]:
     """The fact's lines, without line ends."""
-    first, *rest = escape(fact.text).split("\n")
-    comment = " ".join(_comment_words(fact))
-    return [f"- {first} <!-- {comment} -->", *(f"  {line}" if line else "" for line in rest)]
+    lines = escape(fact.text).split("\n")
+    if len(lines) > 1:
+        lines[1:] = [line and f"  {line}" for line in lines[1:]]
+    lines[0] = f"- {lines[0]} <!-- {' '.join(_comment_words(fact))} -->"
+    return lines
 
 
 def _comment_words(fact: Fact) -> list[str]:
@@ -83,8 +85,14 @@ def _comment_words(fact: Fact) -> list[str]:
         words.append(f"by={quote(fact.tool)}")
     if fact.source != fact.tool:
         words.append(f"source={quote(fact.source)}")
-    # The type is left out where the text alone is read back rightly.
+    if fact.seen != fact.created:
+        words.append(f"seen={times.iso(fact.seen)}")
+    if fact.tellings != 1:
+        words.append(f"count={fact.tellings}")
     relation = _as_relation(fact.text)
+    if fact.is_plain and not relation:
+        return words
+    # The type is left out where the text alone is read back rightly.
     if (fact.type, fact.text) != ((RELATION, relation) if relation else ("general", fact.text)):
         words.append(f"type={fact.type}")
     for key, values in (("tags", fact.tags), ("refs", fact.refs)):
@@ -96,10 +104,6 @@ def _comment_words(fact: Fact) -> list[str]:
         words.append(f"ttl={fact.ttl}")
     if fact.pinned:
         words.append("pinned")
-    if fact.seen != fact.created:
-        words.append(f"seen={times.iso(fact.seen)}")
-    if fact.tellings != 1:
-        words.append(f"count={fact.tellings}")
     return [*words, fact.extra] if fact.extra else words
 
 

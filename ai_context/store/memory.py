@@ -22,13 +22,14 @@ class Memory:
     def tell(self, telling: Telling) -> bool:
         """Apply one telling. Returns whether the fact is new. A replay changes nothing."""
         fact = telling.fact
-        self._latest = max(self._latest, fact.seen)
+        if fact.seen > self._latest:
+            self._latest = fact.seen
         key = fact.key
         barrier = self.archive.barrier(key[:ID_LENGTH])
-        found = self.pages.find(fact, key)
-        if fact.seen <= barrier or (not found and barrier >= 0 and not telling.revives):
+        if barrier >= 0 and (fact.seen <= barrier or not telling.revives):
             return False
-        page, stored = found or (self.pages.home(fact.project, fact.entity), None)
+        page = self.pages.home(fact.project, fact.entity, key)
+        stored = page.get(key)
         named = telling.entity_type
         retyped = named and named not in (page.entity_type, default_entity_type(fact.entity))
         if retyped and (not stored or fact.seen > stored.seen):
@@ -44,7 +45,7 @@ class Memory:
         """Store a fact as it is, in the place of its old version or of another of its entity."""
         found = self.pages.find(fact) or (instead_of and self.pages.find(instead_of))
         page = found[0] if found else self.pages.home(fact.project, fact.entity)
-        page.put(fact, fact.key, instead_of.key if instead_of else None)
+        page.put(fact, fact.key, instead_of.key if instead_of else "")
         return fact._replace(entity=page.entity, project=page.project)
 
     def retire(self, fact: Fact, reason: str, replaced_by: str = "", time: float = 0) -> None:

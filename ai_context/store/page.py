@@ -76,25 +76,25 @@ class Page:
                 yield line, "", Fact(raw.strip(), self.entity, self.project, type=PROSE)
             line += raw.count("\n")
 
-    def put(self, fact: Fact, key: str, instead_of: str | None = None) -> None:
+    def put(self, fact: Fact, key: str, instead_of: str = "") -> None:
         """Add a fact, or rewrite it, or the fact with the key `instead_of`, where it stands."""
-        if (fact.entity, fact.project) != (self.entity, self.project):
+        if fact.entity != self.entity or fact.project != self.project:
             fact = fact._replace(entity=self.entity, project=self.project)
         lines = markdown.render(fact)
-        places = self._places.get(key, []) + self._places.get(instead_of or "", [])
+        places = self._places.get(key) or self._places.get(instead_of)
         if places and (bullet := _BULLET.match(self.blocks[places[0]].raw)):
             # With another indent, the item would swallow those below it.
             margin = (bullet[1] or bullet[2] or "").expandtabs(4)
             lines = [bullet[0] + lines[0][2:], *(line and margin + line for line in lines[1:])]
             self._drop(key)
-            self._drop(instead_of or "")
+            self._drop(instead_of)
+            place = places[0]
         else:
-            self._make_room()
-            places = [len(self.blocks)]
-            self.blocks.append(Block(""))
-        raw = self._newline.join(lines) + self._newline
-        self.blocks[places[0]] = Block(raw, fact)
-        self._places[key] = places[:1]
+            if not (self.blocks and self.blocks[-1].fact and self.blocks[-1].raw[-1] == "\n"):
+                self._make_room()
+            place = len(self.blocks)
+        self.blocks[place : place + 1] = [Block(self._newline.join(lines) + self._newline, fact)]
+        self._places[key] = [place]
         self.changed = True
 
     def remove(self, key: str) -> None:

@@ -88,16 +88,16 @@ class Pages:
             self._homes[home] = sorted(filter(holds_entity, paths))
         return self._homes[home]
 
-    def find(self, fact: Fact, key: str = "") -> tuple[Page, Fact] | None:
+    def find(self, fact: Fact) -> tuple[Page, Fact] | None:
         """The stored version of a fact, and its page."""
-        key = key or fact.key
+        key = fact.key
         for path in self.paths_of(fact.project, fact.entity):
             if stored := (page := self.open(path)).get(key):
                 return page, stored
         return None
 
-    def home(self, project: str, entity: str) -> Page:
-        """The page on which an entity's new facts go, made if need be."""
+    def home(self, project: str, entity: str, key: str = "") -> Page:
+        """The entity's page that holds this key, else the one for new facts, made if need be."""
         if not (paths := self.paths_of(project, entity)):
             path = self._new_path(project, entity)
             page = self.open(path)
@@ -105,6 +105,9 @@ class Pages:
             page.set_type(default_entity_type(entity))
             paths.append(path)
             self._taken.add(fold(path))
+        for path in paths[1:]:
+            if self.open(path).get(key):
+                return self.open(path)
         return self.open(paths[0])
 
     def save(self, progress: Callable[[str, int, int], None] = lambda *_: None) -> None:

@@ -87,7 +87,7 @@ def to_telling(
         raise InvalidInput('a record must be a JSON object with a "text"')
     record = {}
     for spelling, value in given.items():
-        key = spelling if spelling in _READERS else spelling.strip().lower().replace("_", "")
+        key = _key(spelling)
         if key in _READERS and value is not None and value != "":
             record[key] = _READERS[key](value, spelling)
     get = record.get
@@ -153,6 +153,11 @@ def _utf8(text: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError:
         raise InvalidInput("the text is not valid UTF-8; save or send it as UTF-8") from None
+
+
+@lru_cache(maxsize=64)
+def _key(spelling: str) -> str:
+    return spelling.strip().lower().replace("_", "")
 
 
 def _relation(record: Json) -> str:

@@ -1,6 +1,6 @@
 """How well the relevance bar tells prompts apart: python -m tests.bench.relevance
 
-The sets are model-labelled. The bar was tuned on two of them, and the third was held out.
+The sets are model-labelled. The bar was tuned on three of them, and the fourth was held out.
 """
 
 import json
@@ -32,7 +32,13 @@ def measure(root, name, filler=0):
 
 def main():
     print("| Set | Other facts | Get their fact | Get something unneeded |\n|---|---|---|---|")
-    for name, filler in (("tuning-1", 0), ("tuning-2", 0), ("held-out", 0), ("held-out", 10_000)):
+    for name, filler in (
+        ("tuning-1", 0),
+        ("tuning-2", 0),
+        ("tuning-3", 0),
+        ("held-out", 0),
+        ("held-out", 10_000),
+    ):
         with tempfile.TemporaryDirectory() as root:
             served, bothered = measure(root, name, filler)
         print(f"| {name} | {filler:,} | {served:.0f}% | {bothered:.0f}% |")
