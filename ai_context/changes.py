@@ -65,7 +65,10 @@ def departure(view: View, fact_id: str) -> Departure:
 
 def unforget(view: View, fact_id: str) -> Fact:
     view.settle()
-    fact = writable(view, departure(view, fact_id).fact)
+    gone = departure(view, fact_id)
+    if gone.reason == archive.PURGED:
+        raise NotFound(f"{gone.id} was purged, which cannot be undone")
+    fact = writable(view, gone.fact)
     found = view.pages.find(fact)
     if found and not found[1].expired(view.index.now):
         return found[1]

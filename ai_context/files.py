@@ -94,6 +94,13 @@ def walk(
             yield from walk(entry.path, f"{prefix}{entry.name}/", hidden=hidden)
 
 
+def is_safe(path: str) -> bool:
+    """Whether a path from elsewhere stays inside the hub, and out of any .git, on every system."""
+    parts = [part.rstrip(". ").lower() for part in path.split("/")]
+    drive_or_stream = ":" in (path if os.name == "nt" else parts[0])
+    return not ({"", ".git", "git~1"}.intersection(parts) or "\\" in path or drive_or_stream)
+
+
 def _loops(link: str) -> bool:
     above = [os.path.dirname(link)]
     while (parent := os.path.dirname(above[-1])) != above[-1]:

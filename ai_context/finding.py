@@ -11,6 +11,7 @@ from ai_context.fact import FACT_TYPES, Entity, Filter, Hit
 from ai_context.search import keyword
 from ai_context.search.index import Index
 from ai_context.session import Session
+from ai_context.store.archive import PURGED
 from ai_context.store.layout import ARCHIVE, VOCABULARY, at
 from ai_context.view import View
 
@@ -86,6 +87,6 @@ def _archived(view: View) -> list[Hit]:
     """Facts that have left or expired and have not come back, the last to leave first."""
     hits = [view.located(view.index.hit(s)) for s in view.index.stored(view.index.expired())]
     for gone in sorted(view.memory.archive.latest(), key=lambda gone: -gone.time):
-        if not view.index.with_id(gone.id):
+        if gone.reason != PURGED and not view.index.with_id(gone.id):
             hits.append(Hit(gone.fact, at(view.root, ARCHIVE, f"{gone.id[:2]}.jsonl")))
     return hits

@@ -23,11 +23,15 @@ class Synced(NamedTuple):
     duplicates: int
     rejected: int
 
+    def as_json(self) -> files.Json:
+        counts = {"added": self.added, "duplicates": self.duplicates, "rejected": self.rejected}
+        return {"scannedFiles": self.scanned_files, **counts}
+
 
 class Session:
     def __init__(self, root: str, notify: Callable[[str], None], progress: Progress) -> None:
         self.root, self._notify, self._progress = root, notify, progress
-        self._index_path = layout.at(root, "cache/index.sqlite")
+        self._index_path = layout.at(root, layout.INDEX)
         self._locked = False
 
     @contextmanager

@@ -5,10 +5,13 @@ from graphlib import TopologicalSorter
 from tests.support import CHECKOUT
 
 FLOORS = [
-    "errors files times fact names redact log config repository projects program plan",
-    "store search hosts",
+    "errors files times fact names redact log config repository projects program plan"
+    " purged front_matter",
+    "store search hosts skills",
     "view session changes finding journal relations hub",
-    "scope context deploy",
+    "history",
+    "scope context deploy upkeep",
+    "doctor",
     "cli __main__",
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms.split()}

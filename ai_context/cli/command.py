@@ -132,3 +132,13 @@ def reading_project(hub: Hub, args: Args) -> str:
 
 def mode(args: Args) -> str:
     return "apply" if args.apply else "dry-run"
+
+
+def keep_running() -> None:
+    """For a command that stays up: collect garbage, and take SIGTERM as Ctrl-C."""
+    import gc
+    import signal
+
+    gc.enable()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)

@@ -4,12 +4,14 @@ import io
 import json
 import os
 import sys
+from contextlib import suppress
 
 from ai_context import log
 from ai_context.cli import parsing, table
 from ai_context.cli.terminal import Messages
-from ai_context.errors import HubError, InvalidInput, StorageError, plain_os_errors
+from ai_context.errors import Busy, HubError, InvalidInput, StorageError, plain_os_errors
 from ai_context.hub import Hub
+from ai_context.store.layout import UNFINISHED, at
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -48,6 +50,7 @@ def _run(argv: list[str], messages: Messages) -> int:
         args.as_json = not sys.stdout.isatty()
     hub = Hub(args.root, notify=messages.notify, progress=messages.progress)
     try:
+        _finish_interrupted_work(hub)
         reply = command.run(hub, args)
     except StorageError as error:
         log.write(hub.root, "command.failed", "error", command=name, error=type(error).__name__)
@@ -58,6 +61,14 @@ def _run(argv: list[str], messages: Messages) -> int:
     elif reply.text:
         print(reply.text, flush=True)
     return reply.status
+
+
+def _finish_interrupted_work(hub: Hub) -> None:
+    if os.path.exists(at(hub.root, UNFINISHED)):
+        from ai_context.history.resume import resume
+
+        with suppress(Busy, StorageError):  # it is still going on, or we may only read
+            resume(hub)
 
 
 def _json(data: object) -> str:

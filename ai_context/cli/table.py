@@ -9,6 +9,7 @@ GROUPS = {
         "context": ("find", "Print the brief that an AI tool should read"),
         "forget": ("facts", "Move a fact to the archive"),
         "enable": ("tools", "Connect your AI tools to the memory"),
+        "doctor": ("care", "Check everything, and say how to mend what is wrong"),
     },
     "Facts": {
         "list": ("find", "List the entities"),
@@ -29,18 +30,40 @@ GROUPS = {
         "disable": ("tools", "Take out all that enable put in"),
         "project init": ("projects", "Give this repository its own memory"),
         "project list": ("projects", "List the projects"),
+        "skills list": ("skills", "List the shared skills"),
+        "skills validate": ("skills", "Check each skill's front matter"),
+        "skills index": ("skills", "Write skills/INDEX.md"),
+    },
+    "History and sharing": {
+        "snapshot": ("history", "Commit the memory to its git history"),
+        "history": ("history", "List the snapshots"),
+        "restore": ("history", "Go back to a snapshot, as a new commit"),
+        "backup create": ("history", "Pack the hub into one archive"),
+        "backup list": ("history", "List the backups"),
+        "backup restore": ("history", "Go back to a backup"),
+        "remote set": ("history", "Name a git remote to share the memory through"),
+        "remote sync": ("history", "Merge with the remote, fact by fact"),
+        "purge": ("history", "Remove every copy of a secret, history included"),
     },
     "Upkeep": {
         "init": ("upkeep", "Create the hub"),
         "sync": ("upkeep", "Merge the inbox into the Markdown"),
         "expire": ("upkeep", "Archive facts whose TTL has passed"),
+        "watch": ("care", "Sync, expire and share in a loop"),
+        "schedule": ("care", "Have the system's scheduler do what watch does"),
         "config get": ("upkeep", "Show a setting, or all of them"),
         "config set": ("upkeep", "Change a setting"),
         "version": ("upkeep", "Print the version"),
     },
 }
 COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
-SHORT_FORMS = {"config": "config get", "journal": "journal recent", "project": "project list"}
+SHORT_FORMS = {
+    "backup": "backup create",
+    "skills": "skills list",
+    "config": "config get",
+    "journal": "journal recent",
+    "project": "project list",
+}
 
 
 def load(name: str) -> Command:

@@ -1,7 +1,7 @@
 """Commands that look after the hub itself."""
 
 from ai_context import __version__, config
-from ai_context.cli.command import Args, Reply, arg, command
+from ai_context.cli.command import Args, Reply, arg, command, flag
 from ai_context.cli.terminal import plural, safe
 from ai_context.files import to_json
 from ai_context.hub import Hub
@@ -19,15 +19,23 @@ def init(hub: Hub, args: Args) -> Reply:
     )
 
 
-@command("sync")
+@command(
+    "sync --snapshot",
+    flag("--snapshot", "take a snapshot afterwards"),
+    arg("--message", "what to call that snapshot", default="", metavar="M"),
+)
 def sync(hub: Hub, args: Args) -> Reply:
-    synced = hub.sync()
-    counts = {"added": synced.added, "duplicates": synced.duplicates, "rejected": synced.rejected}
+    synced, snapshot = hub.sync(), None
     parts = [f"{plural(synced.added, 'fact')} added"]
     parts += [f"{synced.duplicates:,} already known"] * bool(synced.duplicates)
     parts += [f"{synced.rejected:,} rejected"] * bool(synced.rejected)
+    if args.snapshot:
+        from ai_context.history import snapshots
+
+        snapshot = snapshots.as_json(*snapshots.take(hub, args.message))
+        parts.append(f"snapshot {snapshot['commit'][:12]}")
     text = f"Read {plural(synced.scanned_files, 'inbox file')}: {', '.join(parts)}."
-    return Reply({"scannedFiles": synced.scanned_files, **counts, "snapshot": None}, text)
+    return Reply(synced.as_json() | {"snapshot": snapshot}, text)
 
 
 @command("expire")

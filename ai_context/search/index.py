@@ -173,6 +173,11 @@ class Index:
         self._database.executemany("REPLACE INTO notes VALUES (?, ?)", self._notes.items())
         run("COMMIT")
 
+    def verify(self) -> None:
+        """Reads every page, and raises one of DAMAGE if any is bad."""
+        if self._database.execute("PRAGMA main.quick_check").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("the index is malformed")
+
     def is_bloated(self) -> bool:
         """Whether most document numbers belong to facts that have changed or gone."""
         return self.postings.documents(_DEAD, self.size).bit_count() > 10_000 + self.size // 2

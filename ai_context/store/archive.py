@@ -14,6 +14,7 @@ from ai_context.fact import Fact
 from ai_context.store import records
 from ai_context.store.layout import ARCHIVE, at
 
+ROLLED_BACK, PURGED = "rolled back", "purged"
 FORGOTTEN, EDITED, SUPERSEDED = "forgotten", "edited", "superseded"
 EXPIRED, REMOVED_BY_HAND = "expired", "removed by hand"
 
@@ -28,9 +29,9 @@ class Departure(NamedTuple):
     @property
     def barrier(self) -> float:
         """Tellings up to this time do not bring the fact back."""
-        # These two are noticed late, and the fact may have been told again in between.
-        noticed_late = self.reason in (EXPIRED, REMOVED_BY_HAND)
-        return self.fact.seen if noticed_late else max(self.time, self.fact.seen)
+        # For these, a telling that was still waiting in the inbox is not meant.
+        spares_waiting = self.reason in (EXPIRED, REMOVED_BY_HAND, ROLLED_BACK)
+        return self.fact.seen if spares_waiting else max(self.time, self.fact.seen)
 
 
 class Archive:

@@ -1,24 +1,43 @@
 """Backups: one .tar.gz each, with a SHA256SUMS file that `sha256sum -c` can check."""
 
+import gzip
 import io
 import os
 import tarfile
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from ai_context import files
+from ai_context.errors import HubError
 from ai_context.store.layout import at
 
 SUMS = "SHA256SUMS"
 SUFFIX = ".tar.gz"
+MAX_BYTES = 4 << 30
 _KEPT = ("memory", "skills")
+
+
+def folder_of(root: str) -> str:
+    return at(root, "backups")
+
+
+def listed(root: str) -> list[str]:
+    """Paths, newest first."""
+    found = [entry for name, entry in files.walk(folder_of(root)) if name.endswith(SUFFIX)]
+    found.sort(key=lambda entry: (entry.name[:20], entry.stat().st_mtime_ns), reverse=True)
+    return [entry.path for entry in found]
+
+
+def id_of(path: str) -> str:
+    return os.path.basename(path).removesuffix(SUFFIX)
 
 
 def names_in_hub(root: str) -> list[str]:
     """What a backup holds: all but caches, logs, other backups and this machine's state."""
     found = [name for top in _KEPT for name, _ in files.walk(at(root, top), f"{top}/", hidden=True)]
-    found = [name for name in found if not name.endswith(files.TEMPORARY)]
+    found = [name for name in found if files.is_safe(name) and not name.endswith(files.TEMPORARY)]
     return sorted(found) + (["config.json"] if os.path.exists(at(root, "config.json")) else [])
 
 
@@ -26,7 +45,7 @@ def create(root: str, label: str = "") -> str:
     """Returns the backup's path. The caller holds the lock."""
     moment = time.strftime("%Y-%m-%dT%H-%M-%SZ", time.gmtime())
     name = "-".join(filter(None, (moment, os.urandom(2).hex(), label)))
-    path = at(root, "backups", name + SUFFIX)
+    path = os.path.join(folder_of(root), name + SUFFIX)
     write(path, _members(root))
     return path
 
@@ -37,13 +56,42 @@ def _members(root: str) -> Iterator[tuple[str, bytes, int]]:
             yield name, data, 0o700 if os.access(at(root, name), os.X_OK) else 0o600
 
 
+def read(path: str) -> list[tuple[str, bytes, int]]:
+    """The files in a backup, with their modes. Refuses it whole unless all is as it should be."""
+    members, room = {}, MAX_BYTES
+    try:
+        with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
+            for member in archive:
+                name = member.name.removeprefix("./")
+                if member.isdir():
+                    continue
+                inside = name in (SUMS, "config.json") or name.partition("/")[0] in _KEPT
+                if not (inside and files.is_safe(name) and member.isfile()):
+                    raise HubError(f"{path} is refused: {name!r:.80} is no file inside a hub")
+                if (room := room - member.size) < 0:
+                    raise HubError(f"{path} is refused: it unpacks past the limit of 4 GiB")
+                data = (archive.extractfile(member) or io.BytesIO()).read()
+                members[name] = data, 0o700 if member.mode & 0o100 else 0o600
+            packed.read(1 << 20)  # gzip checks its own sum only at the end
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise HubError(f"{path} is damaged ({error}); use another backup") from None
+    sums, _ = members.pop(SUMS, (b"missing", 0))
+    if sorted(sums.splitlines(True)) != sorted(_sum(n, data) for n, (data, _) in members.items()):
+        raise HubError(f"{path} is damaged: its checksums do not match; use another backup")
+    return [(name, data, mode) for name, (data, mode) in members.items()]
+
+
+def _sum(name: str, data: bytes) -> bytes:
+    return os.fsencode(f"{sha256(data).hexdigest()}  {' '.join(name.splitlines())}\n")
+
+
 def write(path: str, members: Iterable[tuple[str, bytes, int]]) -> None:
     packed, sums = io.BytesIO(), []
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         for name, data, mode in members:
             _add(archive, name, data, mode)
-            sums.append(f"{sha256(data).hexdigest()}  {name}\n")
-        _add(archive, SUMS, os.fsencode("".join(sums)), 0o600)
+            sums.append(_sum(name, data))
+        _add(archive, SUMS, b"".join(sums), 0o600)
     files.write(path, packed.getvalue())
 
 

@@ -63,11 +63,15 @@ def waiting(root: str) -> list[str]:
     return sorted(name for name, _ in files.walk(at(root, INBOX)))
 
 
+def merged(root: str) -> files.Json:
+    with suppress(HubError, OSError):
+        return files.read_json(at(root, _MERGED))
+    return {}
+
+
 def read(root: str, problems: list[str]) -> list[Delivery]:
     """Every inbox file. One that cannot be read is left alone and noted in `problems`."""
-    merged: files.Json = {}
-    with suppress(HubError, OSError):
-        merged = files.read_json(at(root, _MERGED))
+    notes = merged(root)
     deliveries = []
     for name in waiting(root):
         path = at(root, INBOX, name)
@@ -75,7 +79,7 @@ def read(root: str, problems: list[str]) -> list[Delivery]:
             problems.append(f"{path} is not a .jsonl, .json, .md or .txt file; rename or move it")
             continue
         try:
-            deliveries.append(_read_file(path, name, merged.get(name, {})))
+            deliveries.append(_read_file(path, name, notes.get(name, {})))
         except FileNotFoundError:
             continue  # a running sync has merged it
         except OSError as error:

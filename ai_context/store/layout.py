@@ -10,9 +10,13 @@ JOURNAL = "memory/journal"
 ARCHIVE = "memory/archive"
 REJECTED = "memory/rejected"
 GRAPH = "memory/graph"
+SKILLS = "skills"
+SKILL_INDEX = f"{SKILLS}/INDEX.md"
+INDEX = "cache/index.sqlite"
+UNFINISHED = "local/unfinished.json"
 VOCABULARY = f"{CANONICAL}/vocabulary.txt"  # there, so that it is shared and has a history
 _FOLDERS = (f"{CANONICAL}/projects", INBOX, JOURNAL, ARCHIVE, REJECTED, GRAPH)
-_OTHER_FOLDERS = ("skills", "backups", "logs", "exports", "cache", "local")
+_OTHER_FOLDERS = (SKILLS, "backups", "logs", "exports", "cache", "local")
 _FIRST_PAGES = {"global.md": "global <!-- type=thing -->", "tools.md": "tools <!-- type=thing -->"}
 
 

@@ -28,10 +28,10 @@ class Page:
         self._bom = "\ufeff" if text.startswith("\ufeff") else ""
         lines = split_lines(text.removeprefix(self._bom))
         self._newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
-        self._heading = ""
+        self.heading = ""
         for line in lines:
             if line[0] == "#" and "<!--" in line and (named := markdown.read_heading(line)):
-                self._heading, (self.entity, self.entity_type) = line, named
+                self.heading, (self.entity, self.entity_type) = line, named
                 break
         self.front_matter = _front_matter_length(lines)
         self.blocks = list(self._parse(lines) if holds_facts else map(Block, lines))
@@ -72,7 +72,7 @@ class Page:
         for place, (raw, fact, _) in enumerate(self.blocks):
             if fact and place in keys:
                 yield line, keys[place][:ID_LENGTH], fact
-            elif prose and not fact and raw != self._heading and raw.strip():
+            elif prose and not fact and raw != self.heading and raw.strip():
                 yield line, "", Fact(raw.strip(), self.entity, self.project, type=PROSE)
             line += raw.count("\n")
 
@@ -104,13 +104,13 @@ class Page:
         """Write our heading, which also fixes the spelling of the entity's name."""
         heading = markdown.heading(self.entity, entity_type) + self._newline
         raws = [block.raw for block in self.blocks]
-        if self._heading in raws and self._heading:
-            self.blocks[raws.index(self._heading)] = Block(heading)
+        if self.heading in raws and self.heading:
+            self.blocks[raws.index(self.heading)] = Block(heading)
         else:
             top = self.front_matter
             self.blocks[top:top] = [Block(heading), Block(self._newline if raws[top:] else "")]
             self._places = {key: [p + 2 for p in places] for key, places in self._places.items()}
-        self._heading, self.entity_type, self.changed = heading, entity_type, True
+        self.heading, self.entity_type, self.changed = heading, entity_type, True
 
     def _drop(self, key: str) -> list[int]:
         places = self._places.pop(key, [])
@@ -127,8 +127,8 @@ class Page:
         last = self.blocks[-1]
         if not last.raw.endswith("\n"):
             self.blocks[-1] = last._replace(raw=last.raw + self._newline)
-            if last.raw == self._heading:
-                self._heading += self._newline
+            if last.raw == self.heading:
+                self.heading += self._newline
         if not last.fact and last.raw.strip():
             self.blocks.append(Block(self._newline))
 

@@ -1,0 +1,57 @@
+"""`doctor`: looks for what is wrong, and says how to mend each thing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from ai_context.doctor import storage, surroundings
+from ai_context.doctor.finding import ERROR, OK, WARNING, Finding
+from ai_context.errors import HubError, plain_os_errors
+from ai_context.hub import Hub
+
+CHECKS: dict[str, Callable[[Hub], Iterator[Finding]]] = {
+    "permissions": storage.permissions,
+    "config": storage.settings,
+    "files": storage.unreadable_files,
+    "inbox": storage.waiting,
+    "rejected": storage.rejected,
+    "graph": storage.graph_against_markdown,
+    "index": storage.index_against_markdown,
+    "skills": surroundings.shared_skills,
+    "git": surroundings.history,
+    "remote": surroundings.shared_remote,
+    "log": surroundings.recent_failures,
+}
+
+
+def examine(hub: Hub, *, sync: bool = True, fix: bool = False) -> list[tuple[str, Finding]]:
+    found = []
+    if sync:
+        try:
+            hub.sync()
+        except HubError as error:
+            found.append(("sync", Finding(ERROR, "sync failed", str(error))))
+    for name, check in CHECKS.items():
+        findings = _run(hub, check)
+        if fix and (fixes := [finding.fix for finding in findings if finding.fix]):
+            for mend in fixes:
+                with suppress(HubError, OSError):  # the finding then simply stands
+                    mend()
+            findings = [
+                f._replace(detail=f"fixed: {f.detail}") if f.status == OK else f
+                for f in _run(hub, check)
+            ]
+        found += [(name, finding) for finding in findings]
+    return found
+
+
+def verdict(findings: list[tuple[str, Finding]]) -> str:
+    return min((finding.status for _, finding in findings), key=[ERROR, WARNING, OK].index)
+
+
+def _run(hub: Hub, check: Callable[[Hub], Iterator[Finding]]) -> list[Finding]:
+    try:
+        with plain_os_errors():
+            return list(check(hub))
+    except HubError as error:
+        cause, _, remedy = str(error).partition("; ")
+        return [Finding(ERROR, cause, remedy or "mend that, and run doctor again")]

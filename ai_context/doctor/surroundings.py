@@ -1,0 +1,62 @@
+"""Checks of what works with the hub: skills, git, the remote, and past runs."""
+
+import time
+from collections.abc import Iterator
+
+from ai_context import log, skills, times
+from ai_context.doctor.finding import ERROR, OK, WARNING, Finding, or_else
+from ai_context.history import git, remote, snapshots
+from ai_context.history.git import Git, GitError
+from ai_context.hub import Hub
+
+_REMOTE_SECONDS = 15
+
+
+def shared_skills(hub: Hub) -> Iterator[Finding]:
+    found = skills.find(skills.folder_of(hub.root))
+    problems = [
+        Finding(WARNING, f"skill {skill.name}: {'; '.join(skill.errors)}", f"edit {skill.folder}")
+        for skill in found
+        if skill.errors
+    ]
+    return or_else(problems, f"{len(found)} valid")
+
+
+def history(hub: Hub) -> Iterator[Finding]:
+    if not git.is_installed():
+        yield Finding(WARNING, "git is not on PATH", "install it to have snapshots and a remote")
+        return
+    try:
+        if Git(hub.root).exists():
+            Git(hub.root).run("fsck", "--connectivity-only", "--no-dangling")
+        latest = snapshots.history(hub, 1)
+        yield Finding(
+            OK, f"last snapshot on {latest[0].date[:10]}" if latest else "no snapshot yet"
+        )
+    except GitError as error:
+        yield Finding(ERROR, str(error), f"move {hub.root}/.git away to start a new history")
+
+
+def shared_remote(hub: Hub) -> Iterator[Finding]:
+    if not (url := git.is_installed() and remote.address(hub.root)):
+        yield Finding(OK, "none is set")
+        return
+    try:
+        Git(hub.root).run("ls-remote", "--", url, remote.BRANCH, timeout=_REMOTE_SECONDS)
+        yield Finding(OK, f"{url} answers")
+    except GitError as error:
+        remedy = "check the network and your git credentials, or `ai-context remote set URL`"
+        yield Finding(WARNING, f"{url} cannot be reached: {error}", remedy)
+
+
+def recent_failures(hub: Hub) -> Iterator[Finding]:
+    """Of the last three days, unless the same thing has worked since."""
+    since = times.iso(time.time() - 3 * times.DAY)
+    latest = {str(event.get("msg")): event for event in log.read(hub.root)}
+    remedy = "run that command by hand to see the cause"
+    problems = [
+        Finding(WARNING, f"{name} failed at {event['ts']}: {event.get('data')}", remedy)
+        for name, event in latest.items()
+        if event.get("level") == "error" and str(event.get("ts", "")) >= since
+    ]
+    return or_else(problems, "no recent failure")

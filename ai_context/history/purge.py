@@ -1,0 +1,190 @@
+"""Removes every copy of a secret from the hub, its backups and its git history."""
+
+import io
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_context import files, log, purged
+from ai_context.errors import HubError, InvalidInput, NotFound
+from ai_context.fact import ID_LENGTH, fold
+from ai_context.history import git as gits
+from ai_context.history import remote, scrub, trees, unfinished
+from ai_context.history.git import Git
+from ai_context.hub import Hub
+from ai_context.purged import Secrets
+from ai_context.redact import MARK
+from ai_context.store import archive, backups, clock, inbox, lock, markdown
+from ai_context.store.archive import Archive, Departure
+from ai_context.store.layout import GRAPH, INBOX, at
+
+SHORTEST = 4
+HISTORY = "git history"
+_DERIVED = ("cache", GRAPH)
+# Copies of the user's own files: with one changed, `disable` would write the change back.
+_DELETED_WHOLE = "backups/files/"
+
+
+class Findings(NamedTuple):
+    copies: dict[str, int]  # by path within the hub
+    unreadable: list[str]
+
+
+def secret_named(hub: Hub, given: str) -> Secrets:
+    """A fact's whole id stands for its text; anything else is the text itself."""
+    text = given.strip()
+    if len(text) == ID_LENGTH:
+        with suppress(NotFound):
+            try:
+                text = hub.get(text).text.strip()
+            except NotFound:
+                gone = hub.departure(text)
+                text = text if gone.reason == archive.PURGED else gone.fact.text.strip()
+    if len(text) < SHORTEST or text.lower() in MARK.lower():
+        raise InvalidInput(f"that is too short to purge safely; give {SHORTEST} characters or more")
+    spellings = {text, fold(text), markdown.quote(text), markdown.escape(text)}
+    for newline in ("\n", "\r\n"):
+        lines = markdown.escape(text).split("\n")
+        spellings.add(newline.join([lines[0], *(line and f"  {line}" for line in lines[1:])]))
+    for _ in range(2):  # a rejected record is JSON inside JSON
+        spellings |= {json.dumps(x, ensure_ascii=a)[1:-1] for x in spellings for a in (True, False)}
+    return purged.of(spellings, wide=text)
+
+
+def find(hub: Hub, secrets: Secrets) -> Findings:
+    copies, unreadable = {}, []
+    for path in _paths(hub.root):
+        try:
+            pieces = [os.fsencode(path), *_contents(hub.root, path)]
+        except (HubError, OSError):
+            unreadable.append(f"{path}, which cannot be read; delete it")
+            continue
+        if count := sum(map(secrets.count_in, pieces)):
+            copies[secrets.remove_from_text(path)] = count
+    if os.path.isdir(at(hub.root, ".git")):
+        if not gits.is_installed():
+            unreadable.append("the hub's git history, as git is not installed")
+        elif count := _in_history(Git(hub.root), secrets):
+            copies[HISTORY] = count
+    return Findings(copies, unreadable)
+
+
+def run(hub: Hub, secrets: Secrets) -> None:
+    hub.init()
+    with lock.held(hub.root, name=remote.LOCK), hub.session.locked():
+        purged.add(hub.root, secrets)
+        finish(hub, secrets)
+
+
+def finish(hub: Hub, secrets: Secrets | None = None) -> None:
+    """The caller holds the lock. With no secrets named, all that were ever purged are meant."""
+    secrets = secrets or purged.load(hub.root)
+    with unfinished.noted(hub.root, purge=True):
+        hub.sync()
+        # Gone first, or the next write would archive the old wording from them.
+        for folder in _DERIVED:
+            for name, entry in files.walk(at(hub.root, folder), hidden=True):
+                if not name.startswith("vectors"):
+                    files.remove(entry.path)
+        _purge_facts(hub.root, secrets)
+        for path in _paths(hub.root):
+            _purge_file(hub.root, path, secrets)
+        if gits.is_installed() and (git := Git(hub.root)).exists() and _in_history(git, secrets):
+            _purge_history(git, secrets)
+        hub.sync()
+        log.write(hub.root, "purge")
+
+
+def _paths(root: str) -> list[str]:
+    return sorted(path for path, _ in files.walk(root, hidden=True))
+
+
+def _is_backup(path: str) -> bool:
+    return path.startswith("backups/") and path.endswith(backups.SUFFIX)
+
+
+def _contents(root: str, path: str) -> Iterator[bytes]:
+    if _is_backup(path):
+        for name, data, _ in backups.read(at(root, path)):
+            yield from (os.fsencode(name), data)
+    else:
+        yield files.read_bytes(at(root, path)) or b""
+
+
+def _purge_facts(root: str, secrets: Secrets) -> None:
+    """The ids that go are archived, with no text, so that other machines drop them too."""
+    before, departures, now = trees.read(root), Archive(root), clock.now(root)
+    after = scrub.tree(secrets, before)
+    for path, file in before.items():
+        if file != after.get(path) and (page := trees.page(path, file)):
+            for _, fact_id, fact in page.numbered():
+                if secrets.count_in("\n".join([fact.text, fact.entity]).encode()):
+                    blank = fact._replace(text=MARK)
+                    departures.add(Departure(fact_id, blank, max(now, fact.seen), archive.PURGED))
+    clock.advance(root, now)
+    departures.save()
+    before = trees.read(root)
+    trees.replace(root, before, scrub.tree(secrets, before))
+
+
+def _purge_file(root: str, path: str, secrets: Secrets) -> None:
+    file, clean_path = at(root, path), secrets.remove_from_text(path)
+    try:
+        if clean_path == path and not any(map(secrets.count_in, _contents(root, path))):
+            return
+    except (HubError, PermissionError):
+        return  # `find` reports it
+    if path.startswith(_DELETED_WHOLE) or path.endswith(files.TEMPORARY) or _is_merged(root, path):
+        files.remove(file)
+    elif _is_backup(path):
+        members = backups.read(file)
+        tree = scrub.tree(
+            secrets, {n: trees.File(data, mode == 0o700) for n, data, mode in members}
+        )
+        backups.write(
+            file, ((n, f.data, 0o700 if f.executable else 0o600) for n, f in tree.items())
+        )
+    else:
+        files.write(at(root, clean_path), secrets.remove(files.read_bytes(file) or b""))
+        if clean_path != path:
+            files.remove(file)
+
+
+def _is_merged(root: str, path: str) -> bool:
+    """An inbox file that is only waiting to settle. Rewritten, it would be told again."""
+    name = path.removeprefix(f"{INBOX}/")
+    return name != path and inbox.merged(root).get(name, {}).get("stamp") == files.stamp(
+        at(root, path)
+    )
+
+
+def _in_history(git: Git, secrets: Secrets) -> int:
+    return sum(map(secrets.count_in, git.all_objects())) if git.exists() else 0
+
+
+def _purge_history(git: Git, secrets: Secrets) -> None:
+    """Rewrites every commit, then drops the old objects."""
+    git.prepare()
+    # The remote's commits cannot be rewritten from here, and the next sync fetches them again.
+    for ref in git.text("for-each-ref", "--format=%(refname)", remote.REFS, "refs/remotes").split():
+        git.run("update-ref", "--no-deref", "-d", ref)
+    exported = git.run(
+        "fast-export", "--all", "--signed-tags=strip", "--reencode=yes", "--use-done-feature"
+    )
+    stream, rewritten = io.BytesIO(exported), []
+    while line := stream.readline():
+        if line.startswith(b"data "):
+            data = secrets.remove(stream.read(int(line[5:])))
+            rewritten += [b"data %d\n" % len(data), data]
+        else:
+            rewritten.append(secrets.remove(line) if line[:2] in (b"M ", b"D ") else line)
+    git.load(b"".join(rewritten))
+    for name in ("index", "FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG"):
+        files.remove(os.path.join(git.folder, name))
+    shutil.rmtree(os.path.join(git.folder, "logs"), ignore_errors=True)
+    git.run("repack", "-a", "-d", "-q")
+    git.run("prune", "--expire=now")
+    git.text("read-tree", "HEAD")

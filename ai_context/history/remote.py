@@ -1,0 +1,131 @@
+"""One memory on several machines, through any git remote.
+
+The remote's branch has a history of its own: one commit for each merge that changed something.
+Local snapshots are never pushed, so neither is anything that only they hold.
+"""
+
+import os
+import random
+import time
+from typing import NamedTuple
+
+from ai_context import log, purged
+from ai_context.errors import HubError, InvalidInput
+from ai_context.fact import Filter
+from ai_context.history import merge, scrub, snapshots, trees
+from ai_context.history.git import NETWORK_SECONDS, Git, GitError
+from ai_context.hub import Hub
+from ai_context.redact import redact
+from ai_context.store import clock, lock
+from ai_context.view import View
+
+BRANCH = "refs/heads/main"
+REFS = "refs/ai-context"
+LOCK = "remote.lock"
+_THEIRS, _BASE, _OUTGOING = f"{REFS}/theirs", f"{REFS}/base", f"{REFS}/outgoing"
+_URL = "ai-context.remote"
+_ATTEMPTS = 8
+
+
+class Exchanged(NamedTuple):
+    received: int  # files changed here
+    sent: int  # files changed there
+    facts: int
+
+
+def address(root: str) -> str:
+    """The remote's URL, which is empty if none is set. Needs no git in that case."""
+    if not os.path.exists(os.path.join(root, ".git", "config")):
+        return ""
+    return Git(root).text("config", "--local", "--get", _URL)
+
+
+def set_address(hub: Hub, url: str) -> str:
+    """An empty URL stops the sharing."""
+    if url.startswith("-") or not url.isprintable():
+        raise InvalidInput(f"{url!r:.60} is not a git URL or path")
+    if redact(url) != url:
+        raise InvalidInput("that URL holds a secret; use ssh or a git credential helper instead")
+    if url and (":" not in url or os.path.exists(url)):
+        url = os.path.abspath(os.path.expanduser(url))
+    git = Git(hub.root)
+    with hub.session.locked():
+        git.prepare()
+        git.run("config", "--local", _URL, url)
+    return url
+
+
+def sync(hub: Hub, *, attended: bool = False) -> Exchanged:
+    """Fetch, merge and push. The hub's lock is never held while the network is used."""
+    git = Git(hub.root)
+    if not (url := address(hub.root)):
+        raise HubError("no remote is set; run `ai-context remote set URL` first")
+    try:
+        with lock.held(hub.root, name=LOCK):
+            exchanged = _exchange(hub, git, url, attended)
+    except GitError as error:
+        log.write(hub.root, "remote.sync", "error", error=type(error).__name__)
+        raise GitError(f"cannot sync with {url}; your facts are safe here. {error}") from None
+    log.write(hub.root, "remote.sync", **exchanged._asdict())
+    return exchanged
+
+
+def _exchange(hub: Hub, git: Git, url: str, attended: bool) -> Exchanged:
+    def over_network(*words: str) -> bytes:
+        return git.run(*words, timeout=NETWORK_SECONDS, attended=attended)
+
+    received = 0
+    for attempt in range(1, _ATTEMPTS + 1):
+        theirs = ""
+        if over_network("ls-remote", "--", url, BRANCH).strip():
+            over_network("fetch", "--quiet", "--no-tags", "--", url, f"+{BRANCH}:{_THEIRS}")
+            theirs = git.resolve(_THEIRS)
+        with hub.session.locked():
+            changed, sent = _merge_in(hub, git, theirs)
+            facts, _ = hub.session.write(lambda view: view.index.passing(Filter()).bit_count())
+            snapshots.take(hub, "Sync with the remote")
+        received += changed
+        try:
+            if sent:
+                over_network("push", "--quiet", "--", url, f"{_OUTGOING}:{BRANCH}")
+                git.run("update-ref", _BASE, _OUTGOING)
+            return Exchanged(received, sent, facts)
+        except GitError as error:
+            if attempt == _ATTEMPTS or "rejected" not in str(error):
+                raise
+            time.sleep(random.uniform(0, 0.1 * attempt))
+    raise AssertionError("the last attempt returns or raises")
+
+
+def _merge_in(hub: Hub, git: Git, theirs: str) -> tuple[int, int]:
+    """Merge a commit into the hub and commit the result on top of it. Returns how many files
+    changed on each side."""
+    hub.session.write(_refuse_unreadable)
+    snapshots.take(hub, "Before syncing with the remote")
+    base = git.resolve(_BASE)
+    if not theirs or git.text("merge-base", base, theirs) != base:
+        base = ""  # another remote, or one whose history was replaced
+    whole, ours, secrets = git.tree(theirs), trees.read(hub.root), purged.load(hub.root)
+    if "memory/.seen-hashes" in whole or "memory/graph/memory.jsonl" in whole:
+        raise HubError("the remote holds a hub in the Node format; use an empty repository")
+    remote = merge.respelled(trees.tracked(whole), like=ours)
+    agreed = merge.respelled(trees.tracked(git.tree(base)), like=ours)
+    merged = merge.merge(scrub.tree(secrets, agreed), ours, scrub.tree(secrets, remote))
+    # A fact told here from now on must count as later than what was forgotten there.
+    clock.advance(hub.root, max(merge.news(merged, ours).values(), default=0))
+    trees.replace(hub.root, ours, merged)
+    if theirs:
+        git.run("update-ref", _BASE, theirs)
+    outgoing = (
+        [] if merged == remote else list(filter(trees.is_tracked, git.changes(theirs, merged)))
+    )
+    if outgoing:
+        git.text("update-ref", "-d", _OUTGOING)
+        git.commit(_OUTGOING, theirs, merged, outgoing, "Sync")
+    return sum(ours.get(path) != merged.get(path) for path in {*ours, *merged}), len(outgoing)
+
+
+def _refuse_unreadable(view: View) -> None:
+    # To the other machines, its facts would seem to have been deleted.
+    for problem in view.pages.unreadable.values():
+        raise HubError(problem)

@@ -1,0 +1,154 @@
+"""Brings the facts and skills back to those of a snapshot or a backup.
+
+Nothing is destroyed: the present state is saved first, facts that go are archived, the journal
+and the archive only grow, and the inbox is left as it is.
+"""
+
+import os
+import tempfile
+import time
+from typing import NamedTuple
+
+from ai_context import config, files, purged
+from ai_context.errors import NotFound
+from ai_context.fact import Fact
+from ai_context.history import merge, scrub, snapshots, trees, unfinished
+from ai_context.history.git import Git
+from ai_context.history.trees import File, Tree
+from ai_context.hub import Hub
+from ai_context.store import archive, backups, clock, inbox
+from ai_context.store.archive import Archive, Departure
+from ai_context.store.layout import ARCHIVE, JOURNAL, at
+from ai_context.store.page import Page
+
+SNAPSHOT, BACKUP = "snapshot", "backup"
+_SETTINGS = "config.json"
+
+
+class Source(NamedTuple):
+    kind: str
+    name: str  # a commit, or a backup's path
+
+
+class Difference(NamedTuple):
+    coming: list[Fact]
+    going: list[Fact]
+
+
+def snapshot_named(hub: Hub, name: str) -> Source:
+    if not (commit := Git(hub.root).resolve(name)):
+        raise NotFound(f"there is no snapshot {name!r:.60}; `history` lists them")
+    return Source(SNAPSHOT, commit)
+
+
+def has_unsaved_changes(hub: Hub) -> bool:
+    git = Git(hub.root)
+    # After an upgrade everything differs from the Node hub's last commit, through nobody's doing.
+    upgraded = not all(map(trees.is_tracked, git.listing("HEAD")))
+    return not upgraded and bool(git.changes("HEAD", trees.read(hub.root)))
+
+
+def preview(hub: Hub, source: Source) -> Difference:
+    hub.init()
+    return _difference(trees.read(hub.root), _load(hub, source))
+
+
+def run(hub: Hub, source: Source) -> tuple[Difference, str]:
+    """Returns what changed, and the commit or backup that holds the state before."""
+    with hub.session.locked():
+        difference = preview(hub, source)  # which refuses a damaged backup
+        hub.session.write(lambda view: None, merge=False)  # archives what was removed by hand
+        if source.kind == SNAPSHOT:
+            saved = snapshots.take(hub, "Before a restore")[0]
+        else:
+            saved = backups.create(hub.root, "before-restore")
+        finish(hub, source, clock.now(hub.root))
+    return difference, saved
+
+
+def finish(hub: Hub, source: Source, started: float) -> None:
+    """The caller holds the lock."""
+    with unfinished.noted(hub.root, restore=source, started=started):
+        target, now = _load(hub, source), clock.now(hub.root)
+        clock.advance(hub.root, now)
+        coming, going = _difference(trees.read(hub.root), target)
+        departures = Archive(hub.root)
+        for fact in going:
+            if fact.seen < started:
+                departures.add(Departure(fact.id, fact, started, archive.ROLLED_BACK))
+        departures.save()
+        present = trees.read(hub.root)
+        trees.replace(hub.root, present, _restored(present, target, coming, started, now))
+        if _SETTINGS in target:
+            files.write(config.path(hub.root), target[_SETTINGS].data)
+        hub.session.write(lambda view: None, merge=False)
+        if source.kind == SNAPSHOT:
+            snapshots.take(hub, f"Restore {source.name[:12]}", always=True)
+
+
+def _restored(present: Tree, target: Tree, coming: list[Fact], started: float, now: float) -> Tree:
+    restored, returning = trees.tracked(target), {fact.key for fact in coming}
+    for path in {*present, *restored}:
+        mine, old = present.get(path), restored.get(path)
+        if mine == old:
+            continue
+        if path.startswith((f"{ARCHIVE}/", f"{JOURNAL}/")) or path.endswith("/project.json"):
+            joined = None if path.endswith(".json") else merge.merge_set(path, None, mine, old)
+            restored[path] = joined or mine or restored[path]
+        elif page := trees.page(path, old):
+            for _, _, fact in list(page.numbered()):
+                if fact.key in returning:  # told now, or the other machines would forget it again
+                    page.put(fact._replace(created=fact.created or now, seen=now), fact.key)
+            # Told while an interrupted restore lay waiting.
+            current = trees.page(path, mine)
+            for _, _, fact in current.numbered() if current else ():
+                if fact.seen >= started and current:
+                    page = page if old or page.changed else _emptied(current)
+                    page.put(fact, fact.key)
+            if page.changed:
+                restored[path] = File(page.text().encode())
+    return restored
+
+
+def _emptied(page: Page) -> Page:
+    return Page(page.heading, page.entity, page.project)
+
+
+def _difference(present: Tree, target: Tree) -> Difference:
+    def facts(tree: Tree, other: Tree) -> dict[str, Fact]:
+        changed = (
+            trees.page(path, tree[path]) for path in sorted(tree) if tree[path] != other.get(path)
+        )
+        return {fact.key: fact for page in changed if page for _, _, fact in page.numbered()}
+
+    have, want = facts(present, target), facts(target, present)
+    return Difference(
+        [fact for key, fact in want.items() if key not in have],
+        [fact for key, fact in have.items() if key not in want],
+    )
+
+
+def _load(hub: Hub, source: Source) -> Tree:
+    if source.kind == SNAPSHOT:
+        tree = Git(hub.root).tree(source.name)
+    else:
+        tree = {name: File(data, mode == 0o700) for name, data, mode in backups.read(source.name)}
+    if not all(map(trees.is_tracked, tree)):
+        tree = _settled(tree, keep_settings=source.kind == BACKUP)
+    return scrub.tree(purged.load(hub.root), tree)
+
+
+def _settled(tree: Tree, *, keep_settings: bool) -> Tree:
+    """A whole hub, maybe of format 1 or with facts in its inbox, as it is after a sync."""
+    with tempfile.TemporaryDirectory() as folder:
+        wanted = {
+            p: tree[p] for p in tree if p == _SETTINGS or p.startswith(("memory/", "skills/"))
+        }
+        if _SETTINGS not in wanted and "memory/graph/memory.jsonl" in wanted:
+            wanted["memory/.seen-hashes"] = File(b"")
+        trees.replace(folder, {}, wanted)
+        for path in wanted:
+            os.utime(at(folder, path), (time.time() - 2 * inbox.SETTLING_SECONDS,) * 2)
+        Hub(folder).sync()
+        settings = {_SETTINGS: File(files.read_bytes(config.path(folder)) or b"")}
+        return trees.read(folder) | (settings if keep_settings else {})

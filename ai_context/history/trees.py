@@ -1,0 +1,76 @@
+"""The files that history keeps, as a dictionary, and how one such tree replaces another."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_context import files
+from ai_context.store import pages
+from ai_context.store.layout import ARCHIVE, CANONICAL, JOURNAL, SKILLS, at
+from ai_context.store.page import Page
+
+TRACKED = (ARCHIVE, CANONICAL, JOURNAL, SKILLS)
+
+
+class File(NamedTuple):
+    data: bytes
+    executable: bool = False
+
+
+Tree = dict[str, File]  # by path within the hub, with forward slashes
+
+
+def is_tracked(path: str) -> bool:
+    # Hidden files among the facts are editors' swap files and settings.
+    hidden = "/." in path and not path.startswith(f"{SKILLS}/")
+    unwanted = hidden or path.endswith((files.TEMPORARY, "/.DS_Store", "/.env"))
+    return (
+        path.startswith(tuple(f"{top}/" for top in TRACKED))
+        and not unwanted
+        and files.is_safe(path)
+    )
+
+
+def tracked(tree: Tree) -> Tree:
+    return {path: file for path, file in tree.items() if is_tracked(path)}
+
+
+def read(root: str) -> Tree:
+    tree = {}
+    for top in TRACKED:
+        for path, entry in files.walk(at(root, top), f"{top}/", hidden=True):
+            if is_tracked(path) and (data := files.read_bytes(entry.path)) is not None:
+                tree[path] = File(data, os.name != "nt" and bool(entry.stat().st_mode & 0o100))
+    return tree
+
+
+def replace(root: str, old: Tree, new: Tree) -> None:
+    """Make the hub hold `new`, unless a file no longer is as in `old`. The caller holds the lock.
+
+    The archive is written first and removals come last, so that no crash loses a fact.
+    """
+    changed = [path for path in {*old, *new} if old.get(path) != new.get(path)]
+    for path in sorted(changed, key=lambda path: (path not in new, path)):
+        target = at(root, path)
+        stamp = files.stamp(target)
+        if files.read_bytes(target) != (old[path].data if path in old else None):
+            raise files.ChangedMeanwhile(f"{target} is being changed by another program; try again")
+        if path in new:
+            files.write(target, new[path].data, expect=stamp)
+            if new[path].executable or (path in old and old[path].executable):
+                os.chmod(target, 0o755 if new[path].executable else 0o644)
+        else:
+            files.remove(target)
+            with suppress(OSError):
+                while (path := path.rpartition("/")[0]) not in TRACKED:
+                    os.rmdir(at(root, path))
+
+
+def page(path: str, file: File | None) -> Page | None:
+    """The page at a path, if that is an entity's file and can be read. A missing one is empty."""
+    if path.startswith(f"{CANONICAL}/") and path.lower().endswith(".md"):
+        with suppress(UnicodeDecodeError):
+            return pages.parse(
+                path.removeprefix(f"{CANONICAL}/"), file.data.decode() if file else ""
+            )
+    return None

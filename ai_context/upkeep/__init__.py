@@ -1,0 +1,1 @@
+"""Work that keeps a hub in order without anyone asking."""

@@ -1,0 +1,106 @@
+"""The definitions with which each system's scheduler runs `watch --once`."""
+
+import os
+import plistlib
+import re
+import shlex
+from typing import NamedTuple
+from xml.sax.saxutils import escape
+
+from ai_context import program
+from ai_context.errors import InvalidInput
+from ai_context.plan.parts import OWN_FILE_MARK
+
+_TASK = """\
+<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <RegistrationInfo><Description>Runs ai-context watch</Description></RegistrationInfo>
+  <Triggers>
+    <TimeTrigger>
+      <Repetition><Interval>PT{minutes}M</Interval></Repetition>
+      <StartBoundary>2020-01-01T00:00:00</StartBoundary>
+    </TimeTrigger>
+  </Triggers>
+  <Settings>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StartWhenAvailable>true</StartWhenAvailable>
+  </Settings>
+  <Actions>
+    <Exec>
+      <Command>powershell.exe</Command>
+      <Arguments>{arguments}</Arguments>
+    </Exec>
+  </Actions>
+</Task>
+"""
+
+
+class Job(NamedTuple):
+    root: str
+    name: str
+    minutes: int
+
+    @property
+    def folder(self) -> str:
+        return os.path.join(self.root, "exports", "watch")
+
+    @property
+    def mark(self) -> str:
+        """Ends our line in the user's crontab."""
+        return f" # ai-context:{self.name}"
+
+    def check(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", self.name, re.ASCII):
+            raise InvalidInput("a schedule's name is letters, digits, dots and hyphens")
+        if self.minutes > 59 and (self.minutes % 60 or self.minutes > 24 * 60):
+            raise InvalidInput(
+                f"cron cannot run every {self.minutes} minutes; give 1 to 59, or whole hours to 24"
+            )
+        if not self.root.isprintable():
+            raise InvalidInput("the hub's path holds a control character; move the hub")
+
+    def definitions(self) -> dict[str, bytes]:
+        """By file name."""
+        command = [*program.argv(), "watch", "--once", "--root", self.root]
+        script = os.path.join(self.folder, "watch-once.sh")
+        # A scheduler's PATH is nearly empty, and a remote needs git and ssh.
+        shell = f"#!/bin/sh\nexport PATH={shlex.quote(os.environ.get('PATH', os.defpath))}\n"
+        quoted = " ".join("'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'" for word in command)
+        ps1 = os.path.join(self.folder, "watch-once.ps1")
+        arguments = f'-NoProfile -WindowStyle Hidden -ExecutionPolicy Bypass -File "{ps1}"'
+        agent = {"Label": self.name, "Comment": OWN_FILE_MARK, "StartInterval": 60 * self.minutes}
+        return {
+            "watch-once.sh": f"{shell}exec {shlex.join(command)}\n".encode(),
+            "watch-once.ps1": f"& {quoted}\r\nexit $LASTEXITCODE\r\n".encode("utf-8-sig"),
+            f"{self.name}.cron": f"{self._cron_line(script)}\n".encode(),
+            f"{self.name}.service": self._service(script).encode(),
+            f"{self.name}.timer": self._timer().encode(),
+            f"{self.name}.plist": plistlib.dumps(
+                agent | {"ProgramArguments": ["/bin/sh", script], "RunAtLoad": True}
+            ),
+            f"{self.name}.xml": _TASK.format(
+                minutes=self.minutes, arguments=escape(arguments)
+            ).encode("utf-16"),
+        }
+
+    def _cron_line(self, script: str) -> str:
+        hours = self.minutes // 60
+        when = "0 0" if hours == 24 else f"0 */{hours}" if hours else f"*/{self.minutes} *"
+        # Outside the quotes, \% is a plain % whether or not cron removes the backslash.
+        path = "\\%".join(map(shlex.quote, script.split("%")))
+        return f"{when} * * * /bin/sh {path} >/dev/null 2>&1{self.mark}"
+
+    def _service(self, script: str) -> str:
+        path = re.sub(r'[\\"]', r"\\\g<0>", script).replace("%", "%%").replace("$", "$$")
+        return (
+            f"# {OWN_FILE_MARK}\n[Unit]\nDescription=Keep the ai-context memory in order\n\n"
+            f'[Service]\nType=oneshot\nExecStart=/bin/sh "{path}"\n'
+        )
+
+    def _timer(self) -> str:
+        return (
+            f"# {OWN_FILE_MARK}\n[Unit]\nDescription=Run {self.name}.service regularly\n\n"
+            f"[Timer]\nOnActiveSec=1min\nOnUnitActiveSec={self.minutes}min\n\n"
+            "[Install]\nWantedBy=timers.target\n"
+        )

@@ -1,0 +1,114 @@
+"""Installs a job in this system's scheduler, once, and takes it out again."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+from ai_context import files
+from ai_context.errors import HubError
+from ai_context.hosts.host import home, moved
+from ai_context.hub import Hub
+from ai_context.plan.edits import Plan
+from ai_context.plan.parts import OWN_FILE, Part
+from ai_context.upkeep.jobs import Job
+
+
+def scheduler() -> str:
+    by_system = {"win32": "Task Scheduler", "darwin": "launchd"}
+    return by_system.get(sys.platform) or ("cron" if shutil.which("crontab") else "systemd")
+
+
+def export(hub: Hub, job: Job) -> list[str]:
+    hub.init()
+    paths = []
+    for name, content in job.definitions().items():
+        files.write(path := os.path.join(job.folder, name), content)
+        if name.endswith(".sh"):
+            os.chmod(path, 0o700)
+        paths.append(path)
+    return paths
+
+
+def install(hub: Hub, job: Job) -> None:
+    match scheduler():
+        case "cron":
+            _edit_crontab(job, job.definitions()[f"{job.name}.cron"])
+        case "systemd":
+            _systemctl("show-environment")  # fails before any file is written if there is none
+            _place(hub, job, wanted=True)
+            _systemctl("daemon-reload")
+            _systemctl("enable", "--now", f"{job.name}.timer")
+        case "launchd":
+            (agent,) = _place(hub, job, wanted=True)
+            with suppress(HubError):
+                _call("launchctl", "unload", agent.path)
+            _call("launchctl", "load", "-w", agent.path)
+        case _:
+            definition = os.path.join(job.folder, f"{job.name}.xml")
+            _call("schtasks", "/Create", "/F", "/TN", job.name, "/XML", definition)
+
+
+def remove(hub: Hub, job: Job) -> None:
+    if scheduler() == "cron":
+        _edit_crontab(job, b"")
+    elif scheduler() == "Task Scheduler" and job.name.encode() in _call("schtasks", "/Query"):
+        _call("schtasks", "/Delete", "/F", "/TN", job.name)
+    if any(os.path.exists(part.path) for part in _parts(job)):
+        with suppress(HubError):  # it may never have been loaded
+            if scheduler() == "launchd":
+                _call("launchctl", "unload", _parts(job)[0].path)
+            else:
+                _systemctl("disable", "--now", f"{job.name}.timer")
+        _place(hub, job, wanted=False)
+
+
+def _parts(job: Job) -> list[Part]:
+    folder, suffixes = home("Library", "LaunchAgents"), ["plist"]
+    if scheduler() != "launchd":
+        folder = os.path.join(moved("XDG_CONFIG_HOME", home(".config")), "systemd", "user")
+        suffixes = ["service", "timer"]
+    names = [f"{job.name}.{suffix}" for suffix in suffixes]
+    return [Part(os.path.join(folder, n), OWN_FILE, job.definitions()[n].decode()) for n in names]
+
+
+def _place(hub: Hub, job: Job, *, wanted: bool) -> list[Part]:
+    with hub.session.locked():
+        plan = Plan(hub.root)
+        (plan.put if wanted else plan.take_out)(f"schedule {job.name}", _parts(job))
+        plan.apply(plan.edits())
+    return _parts(job)
+
+
+def _edit_crontab(job: Job, line: bytes) -> None:
+    try:
+        before = _call("crontab", "-l")
+    except HubError as error:
+        # Any other failure must not pass for an empty table, which we would then install.
+        if not any(cue in str(error).lower() for cue in ("no crontab", "no such file", ": (1)")):
+            raise
+        before = b""
+    rows = before.splitlines(keepends=True)
+    others = b"".join(row for row in rows if not row.rstrip().endswith(job.mark.encode()))
+    after = others + (b"\n" if line and others and not others.endswith(b"\n") else b"") + line
+    if after != before and (line not in rows or len(after) != len(before)):
+        _call("crontab", "-", stdin=after)
+
+
+def _systemctl(*words: str) -> None:
+    _call("systemctl", "--user", *words)
+
+
+def _call(*command: str, stdin: bytes = b"") -> bytes:
+    if not shutil.which(command[0]):
+        raise HubError(
+            f"{command[0]} is not on PATH; install cron, or keep `ai-context watch` running"
+        )
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"}
+    )
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split()) or f"({done.returncode})"
+        raise HubError(f"`{' '.join(command[:3])}` failed: {said[:300]}")
+    return done.stdout

@@ -1,0 +1,45 @@
+"""One cycle of `watch`. A step that fails is reported, and the others still run."""
+
+import time
+from collections.abc import Callable
+
+from ai_context import log, skills, times
+from ai_context.errors import HubError, plain_os_errors
+from ai_context.files import Json
+from ai_context.history import remote, snapshots
+from ai_context.hub import Hub
+
+
+def cycle(hub: Hub, *, snapshot: bool = False) -> Json:
+    report: Json = {"time": times.iso(round(time.time())), "errors": []}
+
+    def step(name: str, work: Callable[[], object]) -> None:
+        try:
+            with plain_os_errors():
+                report[name] = work()
+        except Exception as error:  # whatever it is, the next cycle may do better
+            report[name] = None
+            report["errors"].append(
+                f"{name}: {error if isinstance(error, HubError) else repr(error)}"
+            )
+            log.write(hub.root, f"watch.{name}", "error", error=type(error).__name__)
+
+    step("sync", lambda: hub.sync().as_json())
+    step("expire", lambda: dict(zip(("archived", "remaining"), hub.expire(), strict=True)))
+    step("skillIndex", lambda: _index(hub))
+    step("skillValidation", lambda: _validation(hub))
+    step("remote", lambda: remote.sync(hub)._asdict() if remote.address(hub.root) else None)
+    if snapshot:
+        step("snapshot", lambda: snapshots.as_json(*snapshots.take(hub, "Snapshot by watch")))
+    return report
+
+
+def _index(hub: Hub) -> Json:
+    with hub.session.locked():
+        path, count = skills.write_index(hub.root)
+    return {"file": path, "count": count}
+
+
+def _validation(hub: Hub) -> Json:
+    found = skills.find(skills.folder_of(hub.root))
+    return {"status": skills.worst(found), "count": len(found)}

@@ -1,0 +1,91 @@
+import gzip
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from ai_context import Hub
+from ai_context.history import remote, snapshots
+from ai_context.store import backups
+from tests.support import ask, drop, git, killed_at, run, texts, tree
+
+SECRET = 'Zq7"horse%电池'
+
+
+def traces(root):
+    files = tree(root)
+    data = [gzip.decompress(d) if n.endswith(".gz") else d for n, d in files.items() if d]
+    everything = ["git", "-C", root, "cat-file", "--batch", "--batch-all-objects"]
+    data.append(subprocess.run(everything, capture_output=True, check=True).stdout)
+    return sum(piece.lower().count(b"zq7") for piece in data)
+
+
+@pytest.fixture
+def tainted(hub):
+    hub.remember("Unrelated")
+    hub.forget(hub.remember(f"Once {SECRET}").id)
+    hub.remember(f"The door code is {SECRET}, ask ops", "office")
+    hub.journal.write(f"Typed {SECRET}")
+    drop(hub, "bad.jsonl", [{"text": SECRET, "ttl": "never"}])
+    hub.sync()
+    snapshots.take(hub, f"With {SECRET}")
+    drop(hub, "fresh.jsonl", [{"text": SECRET}, {"text": "Beside it"}], age=0)
+    backups.create(hub.root)
+    return hub
+
+
+KEPT = ["Beside it", "The door code is [REDACTED], ask ops", "Unrelated"]
+
+
+def test_every_copy_goes_and_the_rest_stays(tainted):
+    before = traces(tainted.root)
+    preview = run("purge", SECRET, "--text").stdout
+    for place in (
+        "canonical",
+        "inbox",
+        "journal",
+        "archive",
+        "rejected",
+        "cache",
+        "backups",
+        "git",
+    ):
+        assert place in preview
+    assert "Zq7" not in preview and "transcripts" in preview and traces(tainted.root) == before
+    assert ask("purge", "-", "--apply", stdin=SECRET)["remaining"] == 0
+    assert traces(tainted.root) == 0 and texts(tainted.facts()) == KEPT
+    (backup,) = ask("backup", "list")["backups"]
+    run("backup", "restore", backup["backupId"])
+    run("restore", "--to", "HEAD", "--apply", "--force")
+    assert "Unrelated" in texts(tainted.facts())
+
+
+def test_by_id_and_the_remote_does_not_bring_it_back(hub, home):
+    git(home, "init", "--bare", "shared.git")
+    other = Hub(home / "other")
+    told = hub.remember("Zq7 line one\nline two")
+    for machine in (hub, other):
+        remote.set_address(machine, str(home / "shared.git"))
+        remote.sync(machine)
+    other.remember(told.fact.text)
+    other.journal.write(f"Saw {told.fact.text}")
+    remote.sync(other)
+    run("purge", told.id, "--apply")
+    assert traces(hub.root) == 0
+    run("unforget", told.id, status=1)
+    for machine in (hub, other, hub):
+        remote.sync(machine)
+        assert machine.facts() == [] and texts(machine.journal.recent()) == ["Saw [REDACTED]"]
+
+
+def test_a_purge_killed_at_any_step_is_finished_by_the_next_command(tainted, tmp_path):
+    for step in range(3, 200, 7):
+        copy = Hub(shutil.copytree(tainted.root, tmp_path / f"copy{step}"))
+        died = killed_at(step, "purge", SECRET, "--apply", "--root", copy.root)
+        if Path(copy.root, "local/unfinished.json").exists() or not died:
+            run("list", "--root", copy.root)
+            assert traces(copy.root) == 0 and texts(copy.facts()) == KEPT
+        if not died:
+            break
+    assert step > 40

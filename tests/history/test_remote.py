@@ -1,0 +1,177 @@
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ai_context import Hub, HubError
+from ai_context.fact import RELATION, Filter
+from ai_context.history import remote, trees
+from ai_context.history.git import Git
+from tests.support import ask, canonical, git, killed_at, read, run, texts, write
+
+
+@pytest.fixture
+def bare(home):
+    git(home, "init", "--bare", "shared.git")
+    return home / "shared.git"
+
+
+@pytest.fixture
+def machines(home, bare):
+    hubs = [Hub(home / name) for name in ("laptop", "desktop", "server")]
+    for hub in hubs:
+        remote.set_address(hub, str(bare))
+    return hubs
+
+
+def in_step(*hubs):
+    for hub in (*hubs, *hubs[:-1]):
+        remote.sync(hub)
+
+
+def everything(hub):
+    return hub.session.read(lambda view: view.facts(Filter()) + view.facts(Filter(type=RELATION)))
+
+
+def test_three_hubs_end_equal_after_hundreds_of_random_steps(machines):
+    rng = random.Random(4)
+    live = set()  # each is told or forgotten later than all before, so the last act decides
+    for step in range(300):
+        hub, roll = rng.choice(machines), rng.random()
+        entity = rng.choice(["a", "b/c", "库存"])
+        known = everything(hub)
+        facts = [fact for fact in known if fact.type != RELATION]
+        if roll < 0.4 or not facts:
+            live.add(hub.remember(f"fact {rng.randrange(25)}", entity).id)
+        elif roll < 0.55:
+            live.discard(hub.forget(rng.choice(known).id).id)
+        elif roll < 0.67:
+            old = rng.choice(facts)
+            live = live - {old.id} | {hub.edit(old.id, f"edit {step}").id}
+        elif roll < 0.72:
+            hub.pin(rng.choice(facts).id, rng.random() < 0.5)
+        elif roll < 0.82:
+            related = hub.relations.add(entity, rng.choice("xyz"), "depends_on")
+            live |= {related.relation.id} if related.is_new else set()
+        else:
+            remote.sync(hub)
+    in_step(*machines)
+    first, *others = (trees.read(hub.root) for hub in machines)
+    assert others == [first, first]
+    assert {fact.id for fact in everything(machines[0])} == live
+    pages = b"".join(file.data for path, file in first.items() if "canonical" in path)
+    assert pages.count(b"\n- ") == len(live)
+    assert [remote.sync(hub)[:2] for hub in machines] == [(0, 0)] * 3
+
+
+def test_a_forgotten_fact_stays_forgotten_when_an_old_copy_arrives(machines):
+    a, b, c = machines
+    c.remember("Old news")
+    told = a.remember("Old news")
+    in_step(a, b)
+    a.forget(told.id)
+    b.pin(told.id)
+    in_step(a, b, c)
+    assert a.facts() == b.facts() == c.facts() == []
+    b.remember("Old news")
+    in_step(b, a)
+    assert texts(a.facts()) == ["Old news"]
+
+
+def test_two_edits_of_one_fact_or_paragraph_both_survive(machines):
+    a, b, _ = machines
+    write(canonical(a, "notes.md"), "Intro\n\nA paragraph.\n\nOutro\n")
+    write(Path(a.root, "skills/s/SKILL.md"), "first")
+    told = a.remember("Port 80", "notes")
+    in_step(a, b)
+    for hub, word in ((a, "Laptop"), (b, "Desktop")):
+        hub.edit(told.id, f"{word} port")
+        page = canonical(hub, "notes.md")
+        write(page, read(page).replace("A paragraph.", f"{word} paragraph."))
+        write(Path(hub.root, "skills/s/SKILL.md"), word)
+        hub.journal.write(f"{word} entry\nsame second line")
+    in_step(a, b)
+    assert trees.read(a.root) == trees.read(b.root)
+    assert texts(a.facts()) == ["Desktop port", "Laptop port"]
+    assert "Intro\n\nDesktop paragraph.\nLaptop paragraph.\n\nOutro" in read(
+        canonical(a, "notes.md")
+    )
+    assert sorted(map(read, Path(a.root, "skills/s").iterdir())) == ["Desktop", "Laptop"]
+    assert [entry.text.count("\n") for entry in a.journal.recent()] == [1, 1]
+
+
+def test_a_file_deleted_here_keeps_what_was_added_there(machines):
+    a, b, _ = machines
+    a.remember("Old", "a/b")
+    in_step(a, b)
+    Path(a.search("old")[0].file).unlink()
+    b.remember("New", "a/b")
+    in_step(a, b)
+    assert [(fact.entity, fact.text) for fact in a.facts()] == [("a/b", "New")]
+    assert texts(b.search("old", archived=True)) == ["Old"]
+
+
+def test_a_rejected_push_is_retried(machines, monkeypatch):
+    a, b, _ = machines
+    a.remember("From a")
+    b.remember("From b")
+    real, rivals = Git.run, [b]
+
+    def overtaken(self, *words, **options):
+        if words[0] == "push" and rivals:
+            remote.sync(rivals.pop())
+        return real(self, *words, **options)
+
+    monkeypatch.setattr(Git, "run", overtaken)
+    remote.sync(a)
+    remote.sync(b)
+    assert texts(a.facts()) == texts(b.facts()) == ["From a", "From b"]
+
+
+def test_only_memory_leaves_and_offline_harms_nothing(hub, bare):
+    assert "remote set" in run("remote", "sync", status=1).stderr
+    run("remote", "set", "shared.git")
+    run("remember", "Shared")
+    write(Path(hub.root, "local/keys.json"), "{}")
+    assert ask("remote", "sync")["facts"] == 1
+    paths = git(bare, "log", "--all", "--name-only", "--format=").split()
+    assert paths and all(path.startswith("memory/canonical/") for path in paths)
+    bare.rename(bare.with_name("away"))
+    run("remember", "Offline")
+    assert "cannot sync" in run("remote", "sync", status=1).stderr
+    assert texts(hub.facts()) == ["Offline", "Shared"]
+    with pytest.raises(HubError, match="secret"):
+        remote.set_address(hub, "https://u:FAKEpw77@git.invalid/x")
+
+
+def test_a_new_empty_remote_deletes_nothing(machines, bare):
+    a, b, _ = machines
+    a.remember("Kept")
+    remote.sync(a)
+    git(bare, "update-ref", "-d", "refs/heads/main")
+    b.remember("Other")
+    in_step(b, a)
+    assert texts(a.facts()) == ["Kept", "Other"]
+
+
+def test_a_merge_killed_at_any_step_is_healed(machines, tmp_path, bare):
+    a, b, _ = machines
+    gone = a.remember("Gone", "x")
+    in_step(a, b)
+    a.forget(gone.id)
+    a.remember("Theirs", "y")
+    remote.sync(a)
+    b.remember("Ours", "x")
+    b.sync()
+    tip = git(bare, "rev-parse", "main").strip()
+    for step in range(0, 100, 2):
+        copy = Hub(shutil.copytree(b.root, tmp_path / f"copy{step}"))
+        git(bare, "update-ref", "refs/heads/main", tip)
+        died = killed_at(step, "remote", "sync", "--root", copy.root)
+        assert "Ours" in texts(copy.facts())
+        remote.sync(copy)
+        assert texts(copy.facts()) == ["Ours", "Theirs"]
+        if not died:
+            break
+    assert step > 8

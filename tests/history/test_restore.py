@@ -1,0 +1,132 @@
+import io
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from ai_context import Hub
+from ai_context.history import snapshots
+from ai_context.store import backups
+from tests import node_hub
+from tests.support import ask, canonical, git, killed_at, repository, run, texts, tree, write
+
+AWKWARD_GIT = """
+[user]
+    useConfigOnly = true
+[commit]
+    gpgSign = true
+[gpg]
+    program = no-such-program
+[core]
+    autocrlf = true
+    hooksPath = ~/hooks
+    excludesFile = ~/ignore
+"""
+
+
+def test_a_restore_destroys_nothing_whatever_git_is_set_to(hub, home):
+    write(home / ".gitconfig", AWKWARD_GIT)
+    write(home / "ignore", "*.md\n")
+    for hook in ("pre-commit", "reference-transaction"):
+        write(home / "hooks" / hook, "#!/bin/sh\nexit 1\n").chmod(0o755)
+    assert ask("history") == {"status": "no-history", "commits": []}
+    old = hub.remember("Old")
+    typed = write(canonical(hub, "typed.md"), "Prose\r\nand more\n")
+    first = ask("sync", "--snapshot")["snapshot"]["commit"]
+    assert ask("snapshot") == {"status": "clean", "commit": first}
+    backup = ask("backup", "--apply")["path"]
+    hub.forget(old.id)
+    hub.remember("New")
+    hub.sync()
+    typed.unlink()
+    assert ask("restore", "--to", first, "--apply", status=1)["mode"] == "blocked"
+    second = ask("snapshot", "The", "second")["commit"]
+    hub.remember("Pending")
+    hub.journal.write("Noted later")
+    preview = ask("restore", "--to", first[:8])
+    assert [[f["text"] for f in preview[key]] for key in ("added", "removed")] == [["Old"], ["New"]]
+    assert ask("restore", "--to", first, "--apply", "--force")["target"] == first
+    assert texts(hub.facts()) == ["Old", "Pending"] and len(hub.journal.recent()) == 1
+    assert hub.get(old.id).fact.seen > hub.departure(old.id).time
+    assert typed.read_bytes() == b"Prose\r\nand more\n" and Path(backup).exists()
+    assert {first, second} < {commit["commit"] for commit in ask("history")["commits"]}
+    run("restore", "--to", second, "--apply")
+    assert texts(hub.facts()) == ["New", "Pending"]
+
+
+def test_a_node_hubs_history_stays_restorable(hub):
+    node_hub.make(hub.root)
+    git(repository(Path(hub.root)), "add", "-A")
+    git(hub.root, "commit", "-m", "By the Node hub")
+    (old,) = ask("history")["commits"]
+    hub.forget(hub.search("slash")[0].id)
+    hub.remember("Later")
+    hub.sync()
+    run("restore", "--to", old["commit"], "--apply")
+    assert {(fact.entity, fact.text) for fact in hub.facts()} == node_hub.FACTS
+    assert ask("config", "get", "version")["value"] == 2
+    assert "config.json" not in git(hub.root, "ls-tree", "HEAD")
+
+
+def test_a_restore_killed_at_any_step_is_finished_by_the_next_command(hub, tmp_path):
+    old = hub.remember("Old", "a")
+    hub.sync()
+    first, _ = snapshots.take(hub)
+    hub.forget(old.id)
+    hub.remember("New", "b")
+    hub.sync()
+    snapshots.take(hub)
+    for step in range(0, 100, 2):
+        copy = Hub(shutil.copytree(hub.root, tmp_path / f"copy{step}"))
+        died = killed_at(step, "restore", "--to", first, "--apply", "--root", copy.root)
+        begun = not died or Path(copy.root, "local/unfinished.json").exists()
+        copy.remember("Meanwhile", "b")
+        copy.sync()
+        run("list", "--root", copy.root)
+        assert texts(copy.facts()) == ["Meanwhile", "Old" if begun else "New"]
+        if not died:
+            break
+    assert step > 10
+
+
+def test_backup_and_restore_with_pending_facts_and_on_a_new_machine(hub, home):
+    hub.remember("Synced")
+    hub.sync()
+    waiting = hub.remember("Waiting")
+    assert ask("backup")["backupId"] is None and ask("backup", "list")["count"] == 0
+    made = ask("backup", "create", "--apply")
+    hub.remember("Later")
+    hub.forget(waiting.id)
+    before = ask("backup", "restore", made["backupId"], "--apply")["previous"]
+    assert texts(hub.facts()) == ["Synced", "Waiting"]
+    assert ask("backup", "list")["count"] == 2
+    run("backup", "restore", before, "--apply", "--root", home / "new")
+    assert texts(Hub(home / "new").facts()) == ["Later", "Synced"]
+
+
+@pytest.mark.parametrize("fault", ["cut", "changed", "../x", "/tmp/x", "memory/../../x", "local/x"])
+def test_a_bad_backup_is_refused(hub, home, fault):
+    hub.remember("Safe")
+    path = Path(ask("backup", "--apply")["path"])
+    if fault == "cut":
+        path.write_bytes(path.read_bytes()[:-6])
+    elif fault == "changed":
+        with tarfile.open(path) as old:
+            members = [(member, old.extractfile(member).read()) for member in old]
+        with tarfile.open(path, "w:gz") as new:
+            for member, data in members:
+                new.addfile(member, io.BytesIO(data.replace(b"Safe", b"Evil")))
+    else:
+        backups.write(str(path), [(fault, b"x", 0o600)])
+    before = tree(home)
+    assert path.name in run("backup", "restore", path, "--apply", status=1).stderr
+    assert tree(home) == before
+
+
+def test_without_git_the_rest_works_and_these_say_so(home):
+    no_git = {"PATH": str(home)}
+    for words in ("remember x", "sync", "backup --apply", "watch --once", "doctor", "purge xyzzy"):
+        run(*words.split(), env=no_git)
+    for words in ("snapshot", "history", "restore --to x", "remote set x", "remote sync"):
+        assert "install git" in run(*words.split(), env=no_git, status=1).stderr
