@@ -19,7 +19,7 @@ _COMMON_WORTH = 0.3
 _IMAGINED_FACTS = 30  # in a hub of three facts, no word has proved to be common
 _COVERAGE_EFFECT = 0.25
 _TOGETHER_GAIN = 1.3  # two words are seldom shared by chance
-_EVIDENCE_AT_BAR = 0.36
+_EVIDENCE_AT_BAR = 0.54
 _TEXTBOOK_DISCOUNT = 0.35
 _TEXTBOOK = (
     "what is a ",
