@@ -19,7 +19,7 @@ def split(text: str) -> tuple[Fields | None, str]:
     entries: list[tuple[str, list[str]]] = []
     for number, line in enumerate(lines[1 : marks[1]], 2):
         if key := re.fullmatch(_KEY, line.rstrip()):
-            entries.append((key[1].lower(), [key[2] or ""]))
+            entries.append((key[1].lower(), [re.sub("^#.*", "", key[2] or "")]))
         elif entries and line[:1] in (" ", "\t", "-"):
             entries[-1][1].append(line.strip())
         elif line.strip() and not line.lstrip().startswith("#"):

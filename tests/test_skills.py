@@ -12,6 +12,7 @@ from tests.support import ask, read, write
         "---\nname: notes\ndescription: Drafts notes: fast\n---\nBody",
         "\ufeff\r\n--- \r\nName: \"notes\" # c\r\n\r\ndescription: 'Drafts notes: fast'\r\n---\r\n",
         "---\nname: notes\ndescription: >-\n  Drafts notes:\n  fast\nmetadata:\n  a: b\n---\n",
+        "---\nname: notes\ndescription: # c\n  'Drafts notes: fast'\nmetadata: # c\n  a: b\n---\n",
     ],
 )
 def test_front_matter_as_people_write_it(home, text):

@@ -57,9 +57,13 @@ def _restore(hub: Hub, source: restoring.Source, args: Args, data: Json) -> Repl
             line = f"{sign} {place(fact.project, fact.entity)}: {' '.join(fact.text.split())[:200]}"
             lines.append(paint(line, style))
         lines += [f"  and {len(facts) - _MOST_SHOWN:,} more"] * (len(facts) > _MOST_SHOWN)
+    data["files"] = difference.files
+    lines += [f"~ {safe(path)}" for path in difference.files[:_MOST_SHOWN]]
     counts = (
         f"{plural(len(difference.coming), 'fact')} back, {len(difference.going):,} to the archive"
     )
+    if difference.files:
+        counts += f", other changes in {plural(len(difference.files), 'file')}"
     lines.append(
         f"Restored: {counts}. The state before is in {saved}."
         if saved

@@ -24,6 +24,7 @@ NETWORK_SECONDS = 120
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
+    "core.quotePath=false",
     "gc.auto=0",
     "maintenance.auto=false",
     "log.showSignature=false",

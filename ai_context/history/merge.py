@@ -3,7 +3,6 @@
 import json
 import posixpath
 from contextlib import suppress
-from hashlib import sha256
 
 from ai_context.fact import ID_LENGTH, Fact, fold, home_key
 from ai_context.history import trees
@@ -40,11 +39,13 @@ def merge(base: Tree, ours: Tree, theirs: Tree) -> Tree:
         elif not (mine and other) or path == SKILL_INDEX:
             result = mine or other
         elif not (result := _merge_manifest(path, mine, other)):
-            stem, suffix = posixpath.splitext(path)
-            merged[f"{stem}.other-{sha256(other.data).hexdigest()[:8]}{suffix}"] = other
+            merged[trees.beside(path, other)] = other
             result = mine
         if result:
             merged[path] = result
+    for path in trees.folders(*merged).intersection(merged):  # a file here, a folder there
+        file = merged.pop(path)
+        merged[trees.beside(path, file)] = file
     return merged
 
 

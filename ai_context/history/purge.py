@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,6 +27,18 @@ HISTORY = "git history"
 _DERIVED = ("cache", GRAPH)
 # Copies of the user's own files: with one changed, `disable` would write the change back.
 _DELETED_WHOLE = "backups/files/"
+# What the hub's own paths, records and times are made of, every digit written as 0.
+_OWN_WORDS = """
+ai-context@localhost config.json version memory/canonical/projects/ project.json remotes
+memory/inbox/manual memory/journal memory/archive memory/rejected memory/graph/memory.jsonl
+preferences.md global.md tools.md vocabulary.txt skills/index.md skill.md name description
+backups .tar.gz logs/events.jsonl exports cache/index.sqlite local/ purged.json prints
+"text" "entity" entitytype observations facttype createdat lastseenat archivedat replacedby
+reason forgotten edited superseded expired rolled back removed by hand user person thing
+type= source= seen= count= tags= refs= confidence= ttl= pinned extra relation from kind <!-- -->
+general decision procedure troubleshooting related_to contradicts depends_on supersedes has_skill
+works_on 0000-00-00t00:00:00.000z
+"""
 
 
 class Findings(NamedTuple):
@@ -45,12 +58,18 @@ def secret_named(hub: Hub, given: str) -> Secrets:
                 text = text if gone.reason == archive.PURGED else gone.fact.text.strip()
     if len(text) < SHORTEST or text.lower() in MARK.lower():
         raise InvalidInput(f"that is too short to purge safely; give {SHORTEST} characters or more")
+    if re.sub("[0-9]", "0", fold(text)) in _OWN_WORDS:
+        raise InvalidInput(
+            "the hub's own files are made of such text, and purging it would damage them; "
+            "add the words around it, or give the id of a longer fact that holds it"
+        )
     spellings = {text, fold(text), markdown.quote(text), markdown.escape(text)}
     for newline in ("\n", "\r\n"):
         lines = markdown.escape(text).split("\n")
         spellings.add(newline.join([lines[0], *(line and f"  {line}" for line in lines[1:])]))
     for _ in range(2):  # a rejected record is JSON inside JSON
         spellings |= {json.dumps(x, ensure_ascii=a)[1:-1] for x in spellings for a in (True, False)}
+        spellings |= {x.replace("/", "\\/") for x in spellings if "\\/" not in x}
     return purged.of(spellings, wide=text)
 
 

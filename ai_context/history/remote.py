@@ -9,7 +9,7 @@ import random
 import time
 from typing import NamedTuple
 
-from ai_context import log, purged
+from ai_context import files, log, purged
 from ai_context.errors import HubError, InvalidInput
 from ai_context.fact import Filter
 from ai_context.history import merge, scrub, snapshots, trees
@@ -35,7 +35,7 @@ class Exchanged(NamedTuple):
 
 def address(root: str) -> str:
     """The remote's URL, which is empty if none is set. Needs no git in that case."""
-    if not os.path.exists(os.path.join(root, ".git", "config")):
+    if b"[ai-context]" not in (files.read_bytes(os.path.join(root, ".git", "config")) or b""):
         return ""
     return Git(root).text("config", "--local", "--get", _URL)
 
@@ -82,7 +82,8 @@ def _exchange(hub: Hub, git: Git, url: str, attended: bool) -> Exchanged:
             theirs = git.resolve(_THEIRS)
         with hub.session.locked():
             changed, sent = _merge_in(hub, git, theirs)
-            facts, _ = hub.session.write(lambda view: view.index.passing(Filter()).bit_count())
+            hub.sync()
+            facts = hub.session.read(lambda view: view.index.passing(Filter()).bit_count())
             snapshots.take(hub, "Sync with the remote")
         received += changed
         try:

@@ -33,6 +33,7 @@ class Source(NamedTuple):
 class Difference(NamedTuple):
     coming: list[Fact]
     going: list[Fact]
+    files: list[str]  # in which something else changes: skills and prose
 
 
 def snapshot_named(hub: Hub, name: str) -> Source:
@@ -71,7 +72,7 @@ def finish(hub: Hub, source: Source, started: float) -> None:
     with unfinished.noted(hub.root, restore=source, started=started):
         target, now = _load(hub, source), clock.now(hub.root)
         clock.advance(hub.root, now)
-        coming, going = _difference(trees.read(hub.root), target)
+        coming, going, _ = _difference(trees.read(hub.root), target)
         departures = Archive(hub.root)
         for fact in going:
             if fact.seen < started:
@@ -92,15 +93,18 @@ def _restored(present: Tree, target: Tree, coming: list[Fact], started: float, n
         mine, old = present.get(path), restored.get(path)
         if mine == old:
             continue
-        if path.startswith((f"{ARCHIVE}/", f"{JOURNAL}/")) or path.endswith("/project.json"):
+        if _only_grows(path):
             joined = None if path.endswith(".json") else merge.merge_set(path, None, mine, old)
             restored[path] = joined or mine or restored[path]
         elif page := trees.page(path, old):
+            current = trees.page(path, mine)
             for _, _, fact in list(page.numbered()):
-                if fact.key in returning:  # told now, or the other machines would forget it again
+                live = current and current.get(fact.key)
+                renewed = live and fact.expired(now) and not live.expired(now)
+                # Told now, or it would expire at once, or the other machines would forget it again.
+                if fact.key in returning or renewed:
                     page.put(fact._replace(created=fact.created or now, seen=now), fact.key)
             # Told while an interrupted restore lay waiting.
-            current = trees.page(path, mine)
             for _, _, fact in current.numbered() if current else ():
                 if fact.seen >= started and current:
                     page = page if old or page.changed else _emptied(current)
@@ -108,6 +112,16 @@ def _restored(present: Tree, target: Tree, coming: list[Fact], started: float, n
             if page.changed:
                 restored[path] = File(page.text().encode())
     return restored
+
+
+def _only_grows(path: str) -> bool:
+    return path.startswith((f"{ARCHIVE}/", f"{JOURNAL}/")) or path.endswith("/project.json")
+
+
+def _all_but_facts(path: str, file: File | None) -> File | list[str] | None:
+    if not (page := trees.page(path, file)):
+        return file
+    return [raw for raw, fact, _ in page.blocks if not fact and raw.strip() and raw != page.heading]
 
 
 def _emptied(page: Page) -> Page:
@@ -122,9 +136,16 @@ def _difference(present: Tree, target: Tree) -> Difference:
         return {fact.key: fact for page in changed if page for _, _, fact in page.numbered()}
 
     have, want = facts(present, target), facts(target, present)
+    changed = {path for path, _ in present.items() ^ trees.tracked(target).items()}
     return Difference(
         [fact for key, fact in want.items() if key not in have],
         [fact for key, fact in have.items() if key not in want],
+        [
+            path
+            for path in sorted(changed)
+            if not _only_grows(path)
+            and _all_but_facts(path, present.get(path)) != _all_but_facts(path, target.get(path))
+        ],
     )
 
 

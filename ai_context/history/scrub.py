@@ -9,7 +9,12 @@ from ai_context.redact import MARK
 def tree(secrets: Secrets, files: Tree) -> Tree:
     if not secrets.prints:
         return files
-    return {secrets.remove_from_text(path): _file(secrets, path, files[path]) for path in files}
+    clean: Tree = {}
+    for path in sorted(files):
+        file, name = _file(secrets, path, files[path]), secrets.remove_from_text(path)
+        taken = name != path and (name in files or name in clean)
+        clean[trees.beside(name, file) if taken else name] = file
+    return clean
 
 
 def _file(secrets: Secrets, path: str, file: File) -> File:

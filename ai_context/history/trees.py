@@ -1,7 +1,9 @@
 """The files that history keeps, as a dictionary, and how one such tree replaces another."""
 
 import os
+import posixpath
 from contextlib import suppress
+from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context import files
@@ -35,6 +37,16 @@ def tracked(tree: Tree) -> Tree:
     return {path: file for path, file in tree.items() if is_tracked(path)}
 
 
+def beside(path: str, file: File) -> str:
+    """Another name for a file whose own is taken, the same on every machine."""
+    stem, suffix = posixpath.splitext(path)
+    return f"{stem}.other-{sha256(file.data).hexdigest()[:8]}{suffix}"
+
+
+def folders(*paths: str) -> set[str]:
+    return {path[:end] for path in paths for end, char in enumerate(path) if char == "/"}
+
+
 def read(root: str) -> Tree:
     tree = {}
     for top in TRACKED:
@@ -47,10 +59,24 @@ def read(root: str) -> Tree:
 def replace(root: str, old: Tree, new: Tree) -> None:
     """Make the hub hold `new`, unless a file no longer is as in `old`. The caller holds the lock.
 
-    The archive is written first and removals come last, so that no crash loses a fact.
+    Removals follow writes, so that no crash loses a fact. The archive comes last: a departure
+    that it holds is no news to the next merge, which would then keep the forgotten fact.
     """
     changed = [path for path in {*old, *new} if old.get(path) != new.get(path)]
-    for path in sorted(changed, key=lambda path: (path not in new, path)):
+    needed = folders(*new)
+    for folder in sorted(folders(*changed) - needed - {"memory", *TRACKED}):
+        # The link goes; what it leads to is the user's.
+        if os.path.islink(at(root, folder)) and folder in folders(*changed):
+            files.remove(at(root, folder))
+            changed = [path for path in changed if not path.startswith(f"{folder}/")]
+
+    def turn(path: str) -> int:
+        if path in new:
+            return 3 if path.startswith(f"{ARCHIVE}/") else 1
+        # A file may have become a folder, or a folder a file.
+        return 0 if path in needed or not new.keys().isdisjoint(folders(path)) else 2
+
+    for path in sorted(sorted(changed), key=turn):
         target = at(root, path)
         stamp = files.stamp(target)
         if files.read_bytes(target) != (old[path].data if path in old else None):

@@ -27,7 +27,7 @@ class Vocabulary:
     def __init__(self, additions: str = "") -> None:
         """`additions` are the user's own lines."""
         typed = additions.casefold().translate(str.maketrans("，、;＞\t", ",,,> "))
-        lines = [line.strip().lstrip("-*+• ") for line in typed.split("\n")]
+        lines = [line.strip().lstrip("-*+• ") for line in typed.splitlines()]
         own = "\n".join(" > ".join(", ".join(s) for s in _sides(line) if s) for line in lines)
         self._text = f"\n{files.read_text(_SHIPPED)}\n{own}\n"
 

@@ -73,6 +73,8 @@ def read(path: str) -> list[tuple[str, bytes, int]]:
                 data = (archive.extractfile(member) or io.BytesIO()).read()
                 members[name] = data, 0o700 if member.mode & 0o100 else 0o600
             packed.read(1 << 20)  # gzip checks its own sum only at the end
+    except FileNotFoundError:
+        raise HubError(f"{path} is gone; use another backup") from None
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise HubError(f"{path} is damaged ({error}); use another backup") from None
     sums, _ = members.pop(SUMS, (b"missing", 0))

@@ -34,7 +34,9 @@ def export(hub: Hub, job: Job) -> list[str]:
 def install(hub: Hub, job: Job) -> None:
     match scheduler():
         case "cron":
-            _edit_crontab(job, job.definitions()[f"{job.name}.cron"])
+            line = job.definitions()[f"{job.name}.cron"]
+            if any(row.split()[5:] != line.split()[5:] for row in _edit_crontab(job, line)):
+                hub.notify(f"{job.name} served another hub until now; give each its own --name")
         case "systemd":
             _systemctl("show-environment")  # fails before any file is written if there is none
             _place(hub, job, wanted=True)
@@ -81,7 +83,8 @@ def _place(hub: Hub, job: Job, *, wanted: bool) -> list[Part]:
     return _parts(job)
 
 
-def _edit_crontab(job: Job, line: bytes) -> None:
+def _edit_crontab(job: Job, line: bytes) -> list[bytes]:
+    """Returns the job's earlier lines."""
     try:
         before = _call("crontab", "-l")
     except HubError as error:
@@ -90,10 +93,12 @@ def _edit_crontab(job: Job, line: bytes) -> None:
             raise
         before = b""
     rows = before.splitlines(keepends=True)
-    others = b"".join(row for row in rows if not row.rstrip().endswith(job.mark.encode()))
+    earlier = [row for row in rows if row.rstrip().endswith(job.mark.encode())]
+    others = b"".join(row for row in rows if row not in earlier)
     after = others + (b"\n" if line and others and not others.endswith(b"\n") else b"") + line
     if after != before and (line not in rows or len(after) != len(before)):
         _call("crontab", "-", stdin=after)
+    return earlier
 
 
 def _systemctl(*words: str) -> None:

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub
-from ai_context.history import remote, snapshots
+from ai_context.errors import InvalidInput
+from ai_context.history import purge, remote, snapshots
 from ai_context.store import backups
-from tests.support import ask, drop, git, killed_at, run, texts, tree
+from tests.support import ask, drop, git, killed_at, run, texts, tree, write
 
 SECRET = 'Zq7"horse%电池'
 
@@ -89,3 +90,20 @@ def test_a_purge_killed_at_any_step_is_finished_by_the_next_command(tainted, tmp
         if not died:
             break
     assert step > 40
+
+
+@pytest.mark.parametrize("word", ["Memory", "version", "text", "2031", "12-25", "type=", "manual"])
+def test_what_the_hub_itself_is_made_of_is_refused(hub, word):
+    with pytest.raises(InvalidInput, match="words around it"):
+        purge.secret_named(hub, word)
+
+
+def test_secrets_in_names_and_behind_json_escapes(hub):
+    write(Path(hub.root, "memory/inbox/a.jsonl"), '{"text": "Zq7\\/abc", "ttl": "never"}\n')
+    hub.remember("First", "密码Zq7one")
+    hub.remember("Second", "密码Zq7two")
+    hub.sync()
+    snapshots.take(hub)
+    for text in ("密码Zq7one", "密码Zq7two", "Zq7/abc"):
+        purge.run(hub, purge.secret_named(hub, text))
+    assert traces(hub.root) == 0 and texts(hub.facts()) == ["First", "Second"]

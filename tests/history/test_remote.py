@@ -112,6 +112,16 @@ def test_a_file_deleted_here_keeps_what_was_added_there(machines):
     assert texts(b.search("old", archived=True)) == ["Old"]
 
 
+def test_a_file_here_and_a_folder_there_both_survive(machines):
+    a, b, _ = machines
+    write(Path(a.root, "skills/s/run"), "file")
+    write(Path(b.root, "skills/s/run/it"), "folder")
+    in_step(a, b)
+    for hub in (a, b):
+        found = Path(hub.root, "skills/s").rglob("*")
+        assert sorted(read(path) for path in found if path.is_file()) == ["file", "folder"]
+
+
 def test_a_rejected_push_is_retried(machines, monkeypatch):
     a, b, _ = machines
     a.remember("From a")
@@ -124,8 +134,7 @@ def test_a_rejected_push_is_retried(machines, monkeypatch):
         return real(self, *words, **options)
 
     monkeypatch.setattr(Git, "run", overtaken)
-    remote.sync(a)
-    remote.sync(b)
+    assert remote.sync(a).facts == remote.sync(b).facts == 2
     assert texts(a.facts()) == texts(b.facts()) == ["From a", "From b"]
 
 
@@ -159,6 +168,7 @@ def test_a_merge_killed_at_any_step_is_healed(machines, tmp_path, bare):
     a, b, _ = machines
     gone = a.remember("Gone", "x")
     in_step(a, b)
+    b.remember("Gone", "x")  # so that only the archive can tell which act came last
     a.forget(gone.id)
     a.remember("Theirs", "y")
     remote.sync(a)

@@ -1,12 +1,13 @@
 import io
+import os
 import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from ai_context import Hub
-from ai_context.history import snapshots
+from ai_context import Hub, files
+from ai_context.history import restore, snapshots, unfinished
 from ai_context.store import backups
 from tests import node_hub
 from tests.support import ask, canonical, git, killed_at, repository, run, texts, tree, write
@@ -124,7 +125,43 @@ def test_a_bad_backup_is_refused(hub, home, fault):
     assert tree(home) == before
 
 
-def test_without_git_the_rest_works_and_these_say_so(home):
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_skills_and_prose_are_previewed_and_a_linked_folder_is_left_whole(hub, home):
+    script = write(Path(hub.root, "skills/s/run"), "file")
+    first = restore.snapshot_named(hub, snapshots.take(hub)[0])
+    script.unlink()
+    write(script / "it", "folder")
+    write(canonical(hub, "notes.md"), "Prose\n")
+    write(canonical(hub, "facts.md"), "- A fact\n")
+    theirs = write(home / "checkout/SKILL.md", "linked")
+    Path(hub.root, "skills/linked").symlink_to(theirs.parent)
+    difference, saved = restore.run(hub, first)
+    changed = ["skills/linked/SKILL.md", "skills/s/run", "skills/s/run/it"]
+    assert difference.files == ["memory/canonical/notes.md", *changed]
+    assert theirs.exists() and tree(Path(hub.root, "skills")) == {"s": None, "s/run": b"file"}
+    restore.run(hub, restore.snapshot_named(hub, saved))
+    assert (script / "it").read_bytes() == b"folder"
+
+
+def test_a_fact_that_was_renewed_since_does_not_expire_by_a_restore(hub):
+    write(canonical(hub, "ci.md"), "- Frozen <!-- 2020-01-01T00:00:00Z ttl=86400 -->\n")
+    first = restore.snapshot_named(hub, snapshots.take(hub)[0])
+    hub.remember("Frozen", "ci", ttl="1d")
+    hub.sync()
+    restore.run(hub, first)
+    assert texts(hub.facts()) == ["Frozen"]
+
+
+def test_an_interrupted_restore_whose_backup_is_gone_is_given_up(hub, home):
+    hub.init()
+    work = {"restore": [restore.BACKUP, str(home / "gone.tar.gz")], "started": 1}
+    files.write_json(os.path.join(hub.root, "local/unfinished.json"), work)
+    assert "could not finish a restore" in run("remember", "Still works").stderr
+    assert not unfinished.read(hub.root)
+
+
+def test_without_git_the_rest_works_and_these_say_so(hub, home):
+    snapshots.take(hub)  # git was there once
     no_git = {"PATH": str(home)}
     for words in ("remember x", "sync", "backup --apply", "watch --once", "doctor", "purge xyzzy"):
         run(*words.split(), env=no_git)

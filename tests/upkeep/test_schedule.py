@@ -36,12 +36,14 @@ def test_cron_gets_our_job_once_and_keeps_the_users(cron, home):
     theirs = "# mine\n0 3 * * * backup\n"
     write(cron, theirs)
     for minutes in (5, 120, 120):
-        run("schedule", "--apply", "--minutes", minutes, "--root", hub.root)
+        done = run("schedule", "--apply", "--minutes", minutes, "--root", hub.root)
+        assert "another hub" not in done.stderr
     ours = read(cron).removeprefix(theirs)
     assert ours.startswith("0 */2 * * * ") and ours.count("\n") == 1
     told = hub.remember("Scheduled")
     subprocess.run(ours.split(" ", 5)[5], shell=True, check=True, env={}, cwd="/")
     assert not Path(told.file).exists()
+    assert "another hub" in run("schedule", "--apply").stderr
     run("schedule", "--remove", "--root", hub.root)
     assert read(cron) == theirs
 
