@@ -10,6 +10,7 @@ from ai_context.errors import HubError, InvalidInput
 from ai_context.redact import redact
 
 FORMAT = 2
+PROBE = "AI_CONTEXT_PROBE"
 DEFAULTS: dict[str, Any] = {
     "context.budget": 400,
     "capture.triggers": [],
@@ -104,3 +105,9 @@ def parse(key: str, text: str) -> Any:
     if text and key.endswith(".keyEnv") and not re.fullmatch(r"[A-Za-z_]\w*", text):
         raise InvalidInput(f"{key} must be the name of an environment variable, not its value")
     return text
+
+
+def probe(root: str) -> str:
+    """The text of a fact that `doctor` wants this process alone to find in this hub, if any."""
+    text, _, meant = os.environ.get(PROBE, "").partition(os.pathsep)
+    return text if meant == root else ""

@@ -12,6 +12,7 @@ PROSE = "prose"  # the type of a keyword hit in text that is no fact
 GLOBAL = ""  # the project of facts that hold everywhere
 USER = "user"
 ID_LENGTH = 12
+IMPORTED, CAPTURED = "import", "capture"  # how such facts' sources start, before a colon
 
 
 def fold(text: str) -> str:
@@ -72,6 +73,12 @@ class Fact(NamedTuple):
     def is_plain(self) -> bool:
         """Whether its type and every field after that have their defaults."""
         return self[_TYPE_AT:] == _PLAIN
+
+    @property
+    def origin(self) -> str:
+        """IMPORTED, CAPTURED, or empty for a fact that someone stored."""
+        kind = self.source.partition(":")[0]
+        return kind if kind in (IMPORTED, CAPTURED) else ""
 
     @property
     def expires(self) -> float | None:

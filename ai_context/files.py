@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from hashlib import sha256
 from typing import Any
 
 from ai_context.errors import HubError
@@ -92,6 +93,25 @@ def walk(
             yield prefix + entry.name, entry
         elif entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
             yield from walk(entry.path, f"{prefix}{entry.name}/", hidden=hidden)
+
+
+def read_only_address(path: str) -> str:
+    """For sqlite3.connect. pathlib's as_uri would add a tenth to the cost of a search."""
+    path = os.path.abspath(path).replace(os.sep, "/")
+    quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return f"file://{'' if quoted.startswith('/') else '/'}{quoted}?mode=ro"
+
+
+def tree_digest(folder: str) -> str:
+    """Of the names and contents of all files below a folder."""
+    digest = sha256()
+    for name, entry in sorted(walk(folder, hidden=True), key=lambda found: found[0]):
+        digest.update(os.fsencode(name) + b"\0" + sha256(read_bytes(entry.path) or b"").digest())
+    return digest.hexdigest()
+
+
+def same_tree(one: str, other: str) -> bool:
+    return os.path.isdir(one) and tree_digest(one) == tree_digest(other)
 
 
 def is_safe(path: str) -> bool:

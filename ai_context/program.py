@@ -5,8 +5,12 @@ import shlex
 import shutil
 import sys
 import sysconfig
+from typing import NamedTuple
+
+from ai_context import config
 
 NAME = "ai-context"
+_MEMORY_COMMANDS = ("remember", "search", "context", "journal")
 
 
 def argv() -> list[str]:
@@ -33,3 +37,48 @@ def shell(words: list[str]) -> str:
     # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
     plain = [word.replace("\\", "/") for word in words]
     return " ".join(f'"{w}"' if any(c in w for c in " &()^;,'=") or not w else w for w in plain)
+
+
+def root_flag(root: str) -> list[str]:
+    """Tools start us with little of the user's environment, so a moved hub is spelled out."""
+    return [] if root == config.default_root() else ["--root", root]
+
+
+def start_detached(root: str, words: list[str], **variables: str) -> None:
+    """Run a command of ours that outlives this process and its parent."""
+    import subprocess
+
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    subprocess.Popen(
+        [sys.executable, os.path.dirname(os.path.abspath(__file__)), *words, "--root", root],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | variables,
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+class Launch(NamedTuple):
+    """The commands by which one tool reaches one hub."""
+
+    root: str
+    tool: str
+
+    def words(self, *command: str) -> list[str]:
+        return [*argv(), *command, "--tool", self.tool, *root_flag(self.root)]
+
+    def hook(self, event: str) -> str:
+        # A failed hook can block the user's prompt, as would one left behind by an uninstall.
+        quiet = "" if sys.platform == "win32" else " 2>/dev/null || true"
+        return shell(self.words("hook", event)) + quiet
+
+    def hook_mark(self, event: str) -> str:
+        return f" hook {event} --tool {self.tool}"
+
+    def allowed(self) -> list[list[str]]:
+        """How the commands start that an agent may run without asking."""
+        return [[*short_argv(), command] for command in _MEMORY_COMMANDS]

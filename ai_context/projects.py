@@ -58,6 +58,23 @@ def remotes(root: str, project_id: str) -> list[str]:
     return [str(remote) for remote in listed] if isinstance(listed, list) else []
 
 
+def is_ignored(root: str, project_id: str) -> bool:
+    return bool(files.read_json(_manifest(root, project_id)).get("ignored"))
+
+
+def set_ignored(root: str, project_id: str, ignored: bool) -> None:
+    manifest = _manifest(root, project_id)
+    files.write_json(manifest, files.read_json(manifest) | {"ignored": ignored})
+
+
+def is_off_limits(root: str, project: Project | None) -> bool:
+    """Whether the project is ignored, or lies inside one that is."""
+    while project and not is_ignored(root, project.id):
+        above = os.path.dirname(project.top)
+        project = find(root, above) if above != project.top else None
+    return bool(project)
+
+
 def checkouts(root: str) -> list[files.Json]:
     folder = os.path.join(root, "local", "projects")
     return [files.read_json(entry.path) for _, entry in files.walk(folder)]
@@ -73,7 +90,7 @@ def find(root: str, folder: str) -> Project | None:
         if known := _known_at(root, found.home if found else folder):
             return Project(known, folder, found)
         if found and folder not in outside:
-            return Project(_recognise(root, found) or _free_id(root, found.home), folder, found)
+            return Project(_recognise(root, found) or free_id(root, found.home), folder, found)
         if os.path.dirname(folder) == folder:
             return None
         folder = os.path.dirname(folder)
@@ -126,7 +143,7 @@ def _recognise(root: str, found: Repository) -> str:
     return ""
 
 
-def _free_id(root: str, home: str) -> str:
+def free_id(root: str, home: str) -> str:
     parent, name = os.path.split(home.removesuffix(".git"))
     plain = names.slug(name) or "project"
     longer = names.slug(f"{os.path.basename(parent)}-{plain}")

@@ -23,6 +23,11 @@ class Scope(NamedTuple):
             projects.register(hub.root, self.checkout)
         return self.project
 
+    def is_off_limits(self, root: str) -> bool:
+        """Whether `project ignore` covers it."""
+        by_name = bool(self.project) and projects.is_ignored(root, self.project)
+        return by_name or projects.is_off_limits(root, self.checkout)
+
 
 def named(root: str, given: str, folder: str) -> Scope:
     """An id, or `.` for the project around the folder."""

@@ -10,7 +10,8 @@ from ai_context import config, files, log
 from ai_context.errors import Busy, HubError, StorageError, plain_os_errors
 from ai_context.fact import Fact
 from ai_context.search.index import DAMAGE, Index
-from ai_context.store import graph, inbox, layout, lock
+from ai_context.store import clock, graph, inbox, layout, lock
+from ai_context.store.records import Telling
 from ai_context.view import Progress, View
 
 T = TypeVar("T")
@@ -71,6 +72,10 @@ class Session:
             problems: list[str] = []
             # The inbox comes first: a sync that runs meanwhile moves facts out of it, not into it.
             deliveries = inbox.read(self.root, problems)
+            if probe := config.probe(self.root):
+                now = clock.now(self.root)
+                telling = Telling(Fact(probe, created=now, seen=now, pinned=True))
+                deliveries.append(inbox.Delivery("", "", [telling], [], False, {}))
             may_refresh = bool(version) and not self._locked
             for path in (self._index_path, self._index_path, None):
                 try:
@@ -122,6 +127,12 @@ class Session:
                 except DAMAGE:
                     self.drop_index()
             return self._attempt(change, merge, cached=False)
+
+    def sync_if_free(self) -> None:
+        """Lets grep see what waits in the inbox. Our own reads find it either way."""
+        if inbox.waiting(self.root):
+            with suppress(HubError):
+                self.write(lambda view: None, patience=0)
 
     def drop_index(self) -> None:
         for suffix in ("", "-journal"):

@@ -10,8 +10,8 @@ FLOORS = [
     "store search hosts skills",
     "view session changes finding journal relations hub",
     "history",
-    "scope context deploy upkeep",
-    "doctor",
+    "scope context deploy upkeep importing",
+    "hooks mcp doctor",
     "cli __main__",
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms.split()}

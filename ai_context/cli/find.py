@@ -81,14 +81,18 @@ def _hit_text(hit: Hit, explain: bool) -> str:
     arg(
         "--limit", "at most this many hits (default 8), or facts a section", type=count, metavar="N"
     ),
-    arg("--tool", "the tool that asks", default=""),
+    arg("--tool", "the tool that asks; rules imported from its own files are left out", default=""),
     *SCOPE,
 )
 def context(hub: Hub, args: Args) -> Reply:
     from ai_context.context import build
+    from ai_context.importing import known
 
     project = reading_project(hub, args)
-    brief = build(hub, project=project, query=args.query, limit=args.limit, budget=args.budget)
+    has = known.to(hub.root, args.tool.lower(), os.getcwd())
+    brief = build(
+        hub, project=project, query=args.query, limit=args.limit, budget=args.budget, known=has
+    )
     return Reply(None, safe(brief.text) or "No facts to show.")
 
 

@@ -18,12 +18,14 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    messages = Messages()
+    messages, argv = Messages(), sys.argv[1:] if argv is None else argv
     try:
         with plain_os_errors():
-            return _run(sys.argv[1:] if argv is None else argv, messages)
+            return _run(argv, messages)
     except HubError as error:
         messages.notify(f"error: {error}")
+        if parsing.first_word(argv) == "hook":
+            return 0  # any other status can block the user's prompt
         return 2 if isinstance(error, InvalidInput) else 1
     except BrokenPipeError:  # as under `| head`; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -50,7 +52,8 @@ def _run(argv: list[str], messages: Messages) -> int:
         args.as_json = not sys.stdout.isatty()
     hub = Hub(args.root, notify=messages.notify, progress=messages.progress)
     try:
-        _finish_interrupted_work(hub)
+        if not name.startswith("hook "):  # which has no time for it
+            _finish_interrupted_work(hub)
         reply = command.run(hub, args)
     except StorageError as error:
         log.write(hub.root, "command.failed", "error", command=name, error=type(error).__name__)

@@ -17,7 +17,7 @@ EVERYWHERE = (
 def split_command(argv: list[str]) -> tuple[str, list[str]]:
     """The command's name, empty if there is none, and the other words."""
     name, rest = "", list(argv)
-    while (at := _first_word(rest)) is not None:
+    while (at := _first_word_at(rest)) is not None:
         longer = f"{name} {rest[at]}".strip()
         if longer == "help":
             rest[at] = "--help"
@@ -43,7 +43,11 @@ def _is_common(word: str) -> bool:
     return any(word.partition("=")[0] in argument.names for argument in EVERYWHERE)
 
 
-def _first_word(words: list[str]) -> int | None:
+def first_word(words: list[str]) -> str:
+    return "" if (at := _first_word_at(words)) is None else words[at]
+
+
+def _first_word_at(words: list[str]) -> int | None:
     for at, word in enumerate(words):
         if word.startswith("-") and not _is_common(word):
             return None

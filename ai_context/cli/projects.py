@@ -4,7 +4,8 @@ import os
 from collections import Counter
 
 from ai_context import projects
-from ai_context.cli.command import APPLY, Args, Reply, arg, command, mode
+from ai_context.cli import tools
+from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, mode
 from ai_context.cli.terminal import paint, plural, safe
 from ai_context.deploy import project as setup
 from ai_context.hub import Hub
@@ -18,8 +19,8 @@ from ai_context.hub import Hub
 def project_init(hub: Hub, args: Args) -> Reply:
     project = setup.identify(hub.root, os.getcwd(), args.id)
     pages = list(setup.missing_pages(hub.root, project.id))
+    outcome = setup.init(hub, project, apply=args.apply)
     if args.apply:
-        setup.init(hub, project)
         lines = [
             f"{project.top} is project {project.id}; `remember` now files facts under it here."
         ]
@@ -27,7 +28,18 @@ def project_init(hub: Hub, args: Args) -> Reply:
         lines = [f"With --apply, {project.top} becomes project {project.id}."]
         lines += [f"  creates {path}" for path in pages]
     data = {"mode": mode(args), "projectId": project.id, "path": project.top, "files": pages}
-    return Reply(data, safe("\n".join(lines)))
+    text = safe("\n".join(lines)) + "\n" + tools.described(outcome, args)
+    return Reply(data | {"steps": tools.steps(outcome)}, text)
+
+
+@command("project ignore", flag("--undo", "stop ignoring it"))
+def project_ignore(hub: Hub, args: Args) -> Reply:
+    project = setup.ignore(hub, os.getcwd(), not args.undo)
+    text = f"Nothing is captured, imported or injected in {project.top}; --undo ends that."
+    return Reply(
+        {"projectId": project.id, "path": project.top, "ignored": not args.undo},
+        safe(f"{project.top} is no longer ignored." if args.undo else text),
+    )
 
 
 @command("project list")
@@ -40,8 +52,17 @@ def project_list(hub: Hub, args: Args) -> Reply:
     for name in sorted(filter(None, facts)):
         paths = sorted(checkout["path"] for checkout in checkouts if checkout["id"] == name)
         remotes = projects.remotes(hub.root, name)
-        rows.append({"id": name, "facts": facts[name], "paths": paths, "remotes": remotes})
-        where = paint(", ".join(paths or remotes), "dim")
+        ignored = projects.is_ignored(hub.root, name)
+        rows.append(
+            {
+                "id": name,
+                "facts": facts[name],
+                "paths": paths,
+                "remotes": remotes,
+                "ignored": ignored,
+            }
+        )
+        where = paint(", ".join((paths or remotes) + ["ignored"] * ignored), "dim")
         lines.append(f"{paint(name, 'bold')}  {plural(facts[name], 'fact')}  {where}")
     empty = "No projects yet. In a repository, run: ai-context project init --apply"
     return Reply({"projects": rows, "count": len(rows)}, "\n".join(lines) or empty)

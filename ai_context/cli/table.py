@@ -28,11 +28,23 @@ GROUPS = {
     },
     "Tools and projects": {
         "disable": ("tools", "Take out all that enable put in"),
+        "scan": ("importing", "List each tool's instructions, memories and skills"),
+        "import": ("importing", "Bring those into the hub"),
+        "link": ("tools", "Only the instruction block and skill links of enable"),
+        "adopt": ("tools", "Replace a tool's copy of a shared skill by a link"),
         "project init": ("projects", "Give this repository its own memory"),
         "project list": ("projects", "List the projects"),
+        "project ignore": ("projects", "Capture and inject nothing in this repository"),
         "skills list": ("skills", "List the shared skills"),
         "skills validate": ("skills", "Check each skill's front matter"),
         "skills index": ("skills", "Write skills/INDEX.md"),
+    },
+    "Called by tools": {
+        "mcp": ("mcp", "Write MCP client settings to exports/mcp/"),
+        "mcp serve": ("mcp", "Serve MCP on standard input and output"),
+        "hook start": ("hooks", "Give a new conversation its brief"),
+        "hook prompt": ("hooks", "Add the facts that bear on a prompt"),
+        "hook stop": ("hooks", "Capture the conversation, in the background"),
     },
     "History and sharing": {
         "snapshot": ("history", "Commit the memory to its git history"),

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ai_context import config, program
+from ai_context import program
 from ai_context.hosts.host import Rules
 from ai_context.plan.parts import BLOCK, Part
 from ai_context.store.layout import CANONICAL, at
@@ -33,7 +33,7 @@ def part(rules: Rules, root: str, tool: str, *, shared: bool) -> Part:
         memory = "~/.ai-context/memory/canonical"
     else:
         memory = program.shell([at(root, CANONICAL)])
-        flag = "" if root == config.default_root() else " " + program.shell(["--root", root])
+        flag = f" {program.shell(program.root_flag(root))}".rstrip()
         run = program.shell(program.short_argv())
         # Long paths are spelled once, to keep the block small.
         if len(run + flag) > 40:

@@ -2,9 +2,11 @@
 
 import os
 
-from ai_context import files, projects
+from ai_context import files, hosts, projects
+from ai_context.deploy import bootstrap, wiring
 from ai_context.errors import HubError
 from ai_context.hub import Hub
+from ai_context.plan.edits import Plan
 from ai_context.projects import Project
 
 _PAGES = {
@@ -37,8 +39,32 @@ def missing_pages(root: str, project_id: str) -> dict[str, str]:
     return {path: text for path, text in paths.items() if not os.path.exists(path)}
 
 
-def init(hub: Hub, project: Project) -> None:
+def init(hub: Hub, project: Project, *, apply: bool) -> wiring.Outcome:
+    def draft(plan: Plan) -> list[str]:
+        parts = [
+            bootstrap.part(rules, hub.root, "TOOL", shared=True)
+            for host in hosts.every()
+            if (rules := host.project_rules(project.top))
+            # AGENTS.md serves most tools. Another file is made only for a tool that is here.
+            and (host.name == "codex" or host.is_installed() or os.path.exists(rules.path))
+        ]
+        plan.put(f"{wiring.PROJECT}:{project.top}", parts)
+        return []
+
+    outcome = wiring.carry_out(hub, draft, apply=apply)
+    if apply:
+        with hub.session.locked():
+            projects.register(hub.root, project)
+            for path, text in missing_pages(hub.root, project.id).items():
+                files.write(path, text.encode())
+    return outcome
+
+
+def ignore(hub: Hub, folder: str, ignored: bool) -> Project:
+    """A plain folder becomes a project for this, so that all below it is ignored too."""
+    top = os.path.realpath(folder)
+    project = projects.find(hub.root, folder) or Project(projects.free_id(hub.root, top), top, None)
     with hub.session.locked():
         projects.register(hub.root, project)
-        for path, text in missing_pages(hub.root, project.id).items():
-            files.write(path, text.encode())
+        projects.set_ignored(hub.root, project.id, ignored)
+    return project

@@ -1,73 +1,122 @@
-"""Which parts each tool gets, as a plan."""
+"""Which parts each tool gets, as a plan. An owner is a tool and one side, such as `codex:hooks`."""
 
-import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import NamedTuple
 
-from ai_context import hosts, projects
-from ai_context.deploy import bootstrap
+from ai_context import projects
+from ai_context.deploy import bootstrap, links
+from ai_context.errors import HubError
 from ai_context.hosts.host import Host
 from ai_context.hub import Hub
 from ai_context.plan.edits import Edit, Plan
-from ai_context.plan.parts import Part
+from ai_context.plan.ledger import Ledger, Owners
+from ai_context.program import Launch
+
+RULES, SKILLS, MCP, HOOKS, PERMISSIONS = "rules", "skills", "mcp", "hooks", "permissions"
+PROJECT = "project"  # stands for the tool in the owners of what `project init` wrote
 
 
 class Outcome(NamedTuple):
-    tools: list[str]
     edits: list[Edit]
     notes: list[str]
 
 
-def chosen(names: list[str]) -> list[Host]:
-    """With no name, the tools that are installed."""
-    names = [name.lower() for word in names for name in word.split(",") if name]
-    if "all" in names or not names:
-        return [h for h in map(hosts.get, hosts.NAMES) if names or os.path.isdir(h.folder())]
-    return [hosts.get(name) for name in dict.fromkeys(names)]
+def carry_out(hub: Hub, draft: Callable[[Plan], list[str]], *, apply: bool) -> Outcome:
+    """`draft` fills in a plan and returns notes. A plan that fails has touched nothing."""
+    notes, edits = draft(plan := Plan(hub.root)), plan.edits()
+    if apply and (plan.ledger.entries or any(e.owners or e.action != "unchanged" for e in edits)):
+        with hub.session.locked():
+            draft(plan := Plan(hub.root))
+            edits = plan.apply()
+    return Outcome(edits, list(dict.fromkeys(notes)))
 
 
-def _parts(root: str, host: Host, folder: str) -> list[Part]:
+def enabled(root: str, host: Host) -> Owners:
+    """What a tool has now, by side."""
+    return {
+        owner.split(":")[1]: parts
+        for owner, parts in Ledger(root).installed().items()
+        if owner.startswith(f"{host.name}:")
+    }
+
+
+def enable(
+    hub: Hub, tools: list[Host], folder: str, *, apply: bool, without: Collection[str] = ()
+) -> Outcome:
+    def draft(plan: Plan) -> list[str]:
+        notes = []
+        for host in tools:
+            notes += _link(plan, host, folder, links.identical)
+            for side, parts in _settings(hub.root, host).items():
+                plan.put(f"{host.name}:{side}", [] if side in without else parts)
+        return notes
+
+    edits, notes = carry_out(hub, draft, apply=apply)
+    for host in tools if HOOKS not in without else ():
+        with suppress(HubError):  # a file of approvals that cannot be read is for `doctor`
+            notes += host.approvals_missing(Launch(hub.root, host.name), folder)
+    return Outcome(edits, notes)
+
+
+def link(hub: Hub, tools: list[Host], folder: str, *, apply: bool) -> Outcome:
+    def draft(plan: Plan) -> list[str]:
+        return [note for host in tools for note in _link(plan, host, folder, lambda place: False)]
+
+    return carry_out(hub, draft, apply=apply)
+
+
+def adopt(hub: Hub, tools: list[Host], adopts: links.Adopts, *, apply: bool) -> Outcome:
+    def draft(plan: Plan) -> list[str]:
+        for host in tools:
+            plan.put(f"{host.name}:{SKILLS}", links.wanted(plan.ledger, host, adopts, new=False)[0])
+        return []
+
+    return carry_out(hub, draft, apply=apply)
+
+
+def disable(hub: Hub, tools: list[Host], folder: str, *, apply: bool, wholly: bool) -> Outcome:
+    """`wholly` also takes out the blocks that `project init` put into repositories."""
+    names = {host.name for host in tools} | ({PROJECT} if wholly else set())
+
+    def draft(plan: Plan) -> list[str]:
+        for owner in plan.ledger.installed():
+            if owner.partition(":")[0] in names:
+                plan.put(owner, [])
+        for host in tools:  # what we would have put there goes even if the record of it is lost
+            usual = _settings(hub.root, host) | _rules(hub.root, host, folder)
+            usual[SKILLS] = links.wanted(plan.ledger, host, lambda place: False, new=False)[0]
+            for side, parts in usual.items():
+                if not side.startswith(f"{RULES}:"):  # but not a block that a teammate committed
+                    plan.take_out(f"{host.name}:{side}", parts)
+        return []
+
+    edits, notes = carry_out(hub, draft, apply=apply)
+    return Outcome([edit for edit in edits if edit.action != "unchanged"], notes)
+
+
+def _settings(root: str, host: Host) -> Owners:
+    launch = Launch(root, host.name)
+    return {MCP: host.mcp(launch), HOOKS: host.hooks(launch), PERMISSIONS: host.permissions(launch)}
+
+
+def _rules(root: str, host: Host, folder: str) -> Owners:
     if rules := host.global_rules():
-        return [bootstrap.part(rules, root, host.name, shared=False)]
+        return {RULES: [bootstrap.part(rules, root, host.name, shared=False), *rules.listed_by]}
     project = projects.find(root, folder)
     if project and (rules := host.project_rules(project.top)):
-        return [bootstrap.part(rules, root, host.name, shared=True)]
-    return []
+        return {f"{RULES}:{project.top}": [bootstrap.part(rules, root, host.name, shared=True)]}
+    return {}
 
 
-def enable(hub: Hub, names: list[str], folder: str, *, apply: bool) -> Outcome:
-    tools, notes = chosen(names), []
-
-    def plan() -> Plan:
-        wanted = Plan(hub.root)
-        for host in tools:
-            wanted.put(host.name, _parts(hub.root, host, folder))
-        return wanted
-
-    for host in tools:
-        if not _parts(hub.root, host, folder):
-            notes.append(f"{host.name} keeps its rules in each repository; enable it inside one")
-    if not tools:
-        notes.append("found no AI tool here; name one, as in `ai-context enable claude`")
-    edits = plan().edits()
-    if apply and edits:
-        with hub.session.locked():
-            final = plan()
-            final.apply(edits := final.edits())
-    return Outcome([host.name for host in tools], edits, notes)
-
-
-def disable(hub: Hub, names: list[str], folder: str, *, apply: bool) -> Outcome:
-    tools = chosen(names or ["all"])
-
-    def plan() -> Plan:
-        unwanted = Plan(hub.root)
-        for host in tools:
-            unwanted.take_out(host.name, _parts(hub.root, host, folder))
-        return unwanted
-
-    edits = plan().edits()
-    if apply and (Plan(hub.root).installed() or any(e.action != "unchanged" for e in edits)):
-        with hub.session.locked():
-            final = plan()
-            final.apply(edits := final.edits())
-    return Outcome([host.name for host in tools], [e for e in edits if e.action != "unchanged"], [])
+def _link(plan: Plan, host: Host, folder: str, adopts: links.Adopts) -> list[str]:
+    rules = _rules(plan.ledger.root, host, folder)
+    linked, left = links.wanted(plan.ledger, host, adopts, new=True)
+    for side, parts in (rules | {SKILLS: linked}).items():
+        plan.put(f"{host.name}:{side}", parts)
+    notes = [
+        f"{place.path} stays as it is; `adopt` replaces it by the shared skill" for place in left
+    ]
+    if not rules:
+        notes.append(f"{host.name} keeps its rules in each repository; enable it inside one too")
+    return notes

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
-from ai_context.doctor import storage, surroundings
+from ai_context import hosts
+from ai_context.doctor import delivery, storage, surroundings
 from ai_context.doctor.finding import ERROR, OK, WARNING, Finding
 from ai_context.errors import HubError, plain_os_errors
 from ai_context.hub import Hub
@@ -19,6 +21,7 @@ CHECKS: dict[str, Callable[[Hub], Iterator[Finding]]] = {
     "skills": surroundings.shared_skills,
     "git": surroundings.history,
     "remote": surroundings.shared_remote,
+    **{host.name: partial(delivery.to, host) for host in hosts.every()},
     "log": surroundings.recent_failures,
 }
 

@@ -11,8 +11,12 @@ class Agents(Host):
     def folder(self) -> str:
         return home(".agents")
 
+    def is_installed(self) -> bool:
+        # The folder alone proves nothing: other tools' skills are linked into it.
+        return os.path.isdir(self.folder()) and os.listdir(self.folder()) != ["skills"]
+
     def global_rules(self) -> Rules:
-        return Rules(os.path.join(self.folder(), "AGENTS.md"))
+        return Rules(self.at("AGENTS.md"))
 
 
 HOST = Agents()

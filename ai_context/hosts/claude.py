@@ -1,18 +1,133 @@
 """Claude Code."""
 
-import os
+from __future__ import annotations
 
-from ai_context.hosts.host import Host, Rules, home, moved
+import os
+import re
+from typing import TYPE_CHECKING
+
+from ai_context import files
+from ai_context.files import Json
+from ai_context.hosts.host import (
+    PROMPT,
+    SERVER,
+    START,
+    STOP,
+    Host,
+    Native,
+    Rules,
+    below,
+    home,
+    moved,
+    subfolders,
+)
+from ai_context.hosts.transcript import HUMAN, MODEL, Turn, text_in, time_of
+from ai_context.plan.parts import ITEM, Part
+
+if TYPE_CHECKING:
+    from ai_context.program import Launch
+
+_NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "toolUseResult", "isApiErrorMessage")
 
 
 class Claude(Host):
     name = "claude"
+    events = (
+        ("SessionStart", START),
+        ("UserPromptSubmit", PROMPT),
+        ("Stop", STOP),
+        ("SessionEnd", STOP),
+    )
 
     def folder(self) -> str:
         return moved("CLAUDE_CONFIG_DIR", home(".claude"))
 
     def global_rules(self) -> Rules:
-        return Rules(os.path.join(self.folder(), "CLAUDE.md"))
+        return Rules(self.at("CLAUDE.md"))
+
+    def project_rules(self, top: str) -> Rules | None:
+        # Without a CLAUDE.md it reads AGENTS.md, which a new CLAUDE.md would hide.
+        return Rules(path) if os.path.exists(path := os.path.join(top, "CLAUDE.md")) else None
+
+    def global_instructions(self) -> list[str]:
+        return [self.at("CLAUDE.md"), *below(self.at("rules"), ".md")]
+
+    def project_instructions(self, top: str) -> list[str]:
+        own = [os.path.join(top, name) for name in ("CLAUDE.md", "CLAUDE.local.md")]
+        own = own if any(map(os.path.exists, own)) else super().project_instructions(top)
+        inner = os.path.join(top, ".claude")
+        return [*own, os.path.join(inner, "CLAUDE.md"), *below(os.path.join(inner, "rules"), ".md")]
+
+    def skill_folders(self) -> list[str]:
+        return [self.at("skills")]
+
+    def memories(self) -> list[Native]:
+        return [
+            Native(found, _folder_named(os.path.basename(folder)))
+            for folder in subfolders(self.at("projects"))
+            if (found := below(os.path.join(folder, "memory"), ".md"))
+        ]
+
+    def mcp_file(self) -> str:
+        return os.path.join(moved("CLAUDE_CONFIG_DIR", home()), ".claude.json")
+
+    def local_server(self, command: list[str]) -> Json:
+        # Without alwaysLoad, the model must search for the tools before it can call them.
+        return {"type": "stdio", **super().local_server(command), "alwaysLoad": True}
+
+    def mcp(self, launch: Launch) -> list[Part]:
+        return [*super().mcp(launch), self._allow(f"mcp__{SERVER}")]
+
+    def permissions(self, launch: Launch) -> list[Part]:
+        from ai_context.program import shell
+
+        return [self._allow(f"Bash({shell(words)}:*)") for words in launch.allowed()]
+
+    def _allow(self, rule: str) -> Part:
+        return Part(self.hooks_file(), ITEM, rule, ("permissions", "allow"))
+
+    def approvals_missing(self, launch: Launch, folder: str) -> list[str]:
+        commented = re.search(rb"(?m)^\s*/[/*]", files.read_bytes(self.hooks_file()) or b"")
+        step = f"take the comments out of {self.hooks_file()}, or Claude Code loads no hook"
+        return [step] if commented else []
+
+    def hooks_are_echoed(self) -> bool:
+        in_cursor = "CURSOR_VERSION" in os.environ
+        return in_cursor and b"--tool cursor" in (
+            files.read_bytes(home(".cursor", "hooks.json")) or b""
+        )
+
+    def transcripts(self) -> list[str]:
+        found = below(self.at("projects"), ".jsonl")
+        return [path for path in found if os.path.basename(os.path.dirname(path)) != "subagents"]
+
+    def turns_in(self, row: Json, about: Json) -> list[Turn]:
+        if row["type"] not in (HUMAN, MODEL) or any(row.get(mark) for mark in _NOT_SPOKEN):
+            return []
+        content = row["message"]["content"]
+        typed = (row.get("origin") or {}).get("kind", "human") == "human"
+        if row["type"] == HUMAN and (not typed or row.get("promptSource") == "system"):
+            return []
+        if isinstance(content, list) and any(p.get("type") == "tool_result" for p in content):
+            return []
+        about.update(id=row.get("sessionId"), branch=row.get("gitBranch"))
+        about["cwd"] = about.get("cwd") or row.get("cwd")
+        return [Turn(row["type"], text_in(content), time_of(row.get("timestamp")))]
+
+
+def _slug(path: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", path)
+
+
+def _folder_named(slug: str) -> str:
+    """A slug cannot be reversed, so look for a folder that has it. If it is gone, the slug."""
+    paths = [f"{slug[0]}:\\" if os.name == "nt" else os.sep]
+    while paths:
+        if _slug(path := paths.pop()) == slug:
+            return path
+        if os.access(path, os.R_OK):
+            paths += [p for p in subfolders(path) if f"{slug}-".startswith(f"{_slug(p)}-")]
+    return slug
 
 
 HOST = Claude()

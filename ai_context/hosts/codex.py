@@ -1,22 +1,141 @@
 """OpenAI's Codex."""
 
+from __future__ import annotations
+
+import json
 import os
+import re
+from hashlib import sha256
+from typing import TYPE_CHECKING
 
 from ai_context import files
-from ai_context.hosts.host import Host, Rules, home, moved
+from ai_context.files import Json
+from ai_context.hosts.host import (
+    KEY_VARIABLE,
+    PROMPT,
+    SERVER,
+    START,
+    STOP,
+    Host,
+    Native,
+    Rules,
+    below,
+    home,
+    moved,
+)
+from ai_context.hosts.transcript import HUMAN, MODEL, Turn, text_in, time_of
+from ai_context.plan.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
+
+if TYPE_CHECKING:
+    from ai_context.program import Launch
+
+_ROLES = {
+    "UserMessage": HUMAN,
+    "AgentMessage": MODEL,
+    "user_message": HUMAN,
+    "agent_message": MODEL,
+}
+_LONGEST_SESSION_END = 3
+
+
+def _agents_file(folder: str) -> str:
+    # An override with anything in it replaces AGENTS.md.
+    override = os.path.join(folder, "AGENTS.override.md")
+    return (
+        override
+        if (files.read_bytes(override) or b"").strip()
+        else os.path.join(folder, "AGENTS.md")
+    )
 
 
 class Codex(Host):
     name = "codex"
+    events = (
+        ("SessionStart", START),
+        ("UserPromptSubmit", PROMPT),
+        ("Stop", STOP),
+        ("SessionEnd", STOP),
+    )
 
     def folder(self) -> str:
         return moved("CODEX_HOME", home(".codex"))
 
     def global_rules(self) -> Rules:
-        # An override with anything in it replaces AGENTS.md.
-        override = os.path.join(self.folder(), "AGENTS.override.md")
-        overridden = (files.read_bytes(override) or b"").strip()
-        return Rules(override if overridden else os.path.join(self.folder(), "AGENTS.md"))
+        return Rules(_agents_file(self.folder()))
+
+    def project_rules(self, top: str) -> Rules | None:
+        path = _agents_file(top)
+        # OpenCode reads CLAUDE.md only while there is no AGENTS.md.
+        hides = not os.path.exists(path) and os.path.exists(os.path.join(top, "CLAUDE.md"))
+        return None if hides else Rules(path)
+
+    def project_instructions(self, top: str) -> list[str]:
+        return [_agents_file(top)]
+
+    def memories(self) -> list[Native]:
+        # The other files there are the raw material of these two.
+        return [Native([self.at("memories", name) for name in ("MEMORY.md", "memory_summary.md")])]
+
+    def mcp_file(self) -> str:
+        return self.at("config.toml")
+
+    def mcp_part(self, entry: Json) -> Part:
+        return Part(self.mcp_file(), TABLE, entry, ("mcp_servers", SERVER))
+
+    def remote_server(self, url: str) -> Json:
+        return {"url": url, "bearer_token_env_var": KEY_VARIABLE}
+
+    def hooks_file(self) -> str:
+        return self.at("hooks.json")
+
+    def hook_item(self, event: str, command: str) -> Json:
+        item = super().hook_item(event, command)
+        if event == "SessionEnd":
+            item["hooks"][0]["timeout"] = _LONGEST_SESSION_END
+        return item
+
+    def permissions(self, launch: Launch) -> list[Part]:
+        # Such a command runs outside the sandbox, in which the hub is read-only.
+        rules = [
+            f'prefix_rule(pattern={json.dumps(words, ensure_ascii=False)}, decision="allow")\n'
+            for words in launch.allowed()
+        ]
+        text = "".join([f"# {OWN_FILE_MARK}\n", *rules])
+        return [Part(self.at("rules", "ai-context.rules"), OWN_FILE, text)]
+
+    def approvals_missing(self, launch: Launch, folder: str) -> list[str]:
+        from ai_context.plan import json_text, toml_text
+
+        states = toml_text.get(files.read_text(self.mcp_file()), ("hooks", "state")) or {}
+        hooks = files.read_text(self.hooks_file())
+        for part in self.hooks(launch):
+            event = re.sub(r"(?<=.)(?=[A-Z])", "_", part.where[-1]).lower()
+            groups = json_text.get(hooks, part.where) or []
+            place = groups.index(part.value) if part.value in groups else len(groups)
+            approved = {"event_name": event, "hooks": [part.value["hooks"][0] | {"async": False}]}
+            spelled = json.dumps(
+                approved, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+            )
+            state = states.get(f"{self.hooks_file()}:{event}:{place}:0", {})
+            if state.get("trusted_hash") != f"sha256:{sha256(spelled.encode()).hexdigest()}":
+                return ['start `codex` and approve the ai-context hooks under "Hooks need review"']
+        return []
+
+    def transcripts(self) -> list[str]:
+        return below(self.at("sessions"), ".jsonl")
+
+    def turns_in(self, row: Json, about: Json) -> list[Turn]:
+        payload = row["payload"]
+        if row["type"] == "session_meta":
+            by_agent = payload.get("thread_source") == "subagent"
+            about["subagent"] = by_agent or isinstance(payload.get("source"), dict)
+            about.update(id=payload.get("id"), cwd=payload.get("cwd"))
+            about["branch"] = (payload.get("git") or {}).get("branch")
+        if row["type"] != "event_msg":
+            return []
+        item = payload["item"] if payload["type"] == "item_completed" else payload
+        text = text_in(item.get("content") or item.get("message"))
+        return [Turn(_ROLES[item["type"]], text, time_of(row.get("timestamp")))]
 
 
 HOST = Codex()

@@ -1,12 +1,39 @@
-"""Cursor. It has no file of global rules."""
+"""Cursor, by its documentation. It has no file of global rules."""
+
+from __future__ import annotations
 
 import os
+import re
+from typing import TYPE_CHECKING
 
-from ai_context.hosts.host import Host, Rules, home
+from ai_context import files
+from ai_context.files import Json
+from ai_context.hosts.host import (
+    HOOK_SECONDS,
+    KEY_VARIABLE,
+    PROMPT,
+    START,
+    STOP,
+    Host,
+    Rules,
+    below,
+    home,
+)
+from ai_context.hosts.transcript import HUMAN, MODEL, Turn, text_in
+from ai_context.plan.parts import ENTRY, Part
+
+if TYPE_CHECKING:
+    from ai_context.program import Launch
 
 
 class Cursor(Host):
     name = "cursor"
+    events = (
+        ("sessionStart", START),
+        ("beforeSubmitPrompt", PROMPT),
+        ("stop", STOP),
+        ("sessionEnd", STOP),
+    )
 
     def folder(self) -> str:
         return home(".cursor")
@@ -16,6 +43,40 @@ class Cursor(Host):
             os.path.join(top, ".cursor", "rules", "shared-ai-context.mdc"),
             "---\ndescription: Shared long-term memory\nalwaysApply: true\n---\n",
         )
+
+    def project_instructions(self, top: str) -> list[str]:
+        rules = below(os.path.join(top, ".cursor", "rules"), ".mdc", ".md")
+        return [*super().project_instructions(top), os.path.join(top, ".cursorrules"), *rules]
+
+    def mcp_file(self) -> str:
+        return self.at("mcp.json")
+
+    def remote_server(self, url: str) -> Json:
+        return {"url": url, "headers": {"Authorization": f"Bearer ${{env:{KEY_VARIABLE}}}"}}
+
+    def hooks_file(self) -> str:
+        return self.at("hooks.json")
+
+    def hook_item(self, event: str, command: str) -> Json:
+        return {"command": command, "timeout": HOOK_SECONDS}
+
+    def hooks(self, launch: Launch) -> list[Part]:
+        return [Part(self.hooks_file(), ENTRY, 1, ("version",)), *super().hooks(launch)]
+
+    def injection(self, hook: str, payload: Json, text: str) -> str:
+        go_on = {"continue": True} if hook == PROMPT else {}
+        return files.to_json({**go_on, "additional_context": text})
+
+    def transcripts(self) -> list[str]:
+        found = below(self.at("projects"), ".jsonl")
+        return [p for p in found if "agent-transcripts" in p and "subagents" not in p.split(os.sep)]
+
+    def turns_in(self, row: Json, about: Json) -> list[Turn]:
+        text = text_in(row["message"]["content"])
+        if row["role"] == HUMAN:
+            typed = re.finditer(r"(?s)<user_query>(.*?)(?:</user_query>|\Z)", text)
+            return [Turn(HUMAN, "\n".join(query[1] for query in typed))]
+        return [Turn(MODEL, text)] if row["role"] == MODEL else []
 
 
 HOST = Cursor()

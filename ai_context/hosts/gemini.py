@@ -1,18 +1,128 @@
 """Gemini CLI."""
 
-import os
+from __future__ import annotations
 
-from ai_context.hosts.host import Host, Rules, home, moved
+import json
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ai_context import files
+from ai_context.files import Json
+from ai_context.hosts.host import (
+    HOOK_SECONDS,
+    PROMPT,
+    START,
+    STOP,
+    Host,
+    Native,
+    Rules,
+    below,
+    home,
+    moved,
+    subfolders,
+)
+from ai_context.hosts.transcript import EDIT, HUMAN, MODEL, REWIND, Turn, text_in, time_of
+from ai_context.plan.parts import OWN_FILE, OWN_FILE_MARK, Part
+
+if TYPE_CHECKING:
+    from ai_context.program import Launch
+
+_POLICY = """
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {}
+decision = "allow"
+priority = 100
+"""
 
 
 class Gemini(Host):
     name = "gemini"
+    events = (
+        ("SessionStart", START),
+        ("BeforeAgent", PROMPT),
+        ("AfterAgent", STOP),
+        ("SessionEnd", STOP),
+    )
 
     def folder(self) -> str:
         return os.path.join(moved("GEMINI_CLI_HOME", home()), ".gemini")
 
     def global_rules(self) -> Rules:
-        return Rules(os.path.join(self.folder(), "GEMINI.md"))
+        return Rules(self.at("GEMINI.md"))
+
+    def project_rules(self, top: str) -> Rules:
+        return Rules(os.path.join(top, "GEMINI.md"))
+
+    def project_instructions(self, top: str) -> list[str]:
+        return [self.project_rules(top).path]
+
+    def skill_folders(self) -> list[str]:
+        return [
+            os.path.join(os.path.dirname(self.folder()), ".agents", "skills"),
+            self.at("skills"),
+        ]
+
+    def memories(self) -> list[Native]:
+        return [
+            Native(found, _project_root(folder) or os.path.basename(folder))
+            for folder in subfolders(self.at("tmp"))
+            if (found := below(os.path.join(folder, "memory"), ".md"))
+        ]
+
+    def mcp_file(self) -> str:
+        return self.at("settings.json")
+
+    def local_server(self, command: list[str]) -> Json:
+        # This trusts our own server's tools, which headless runs hide otherwise, not a folder.
+        return super().local_server(command) | {"trust": True}
+
+    def hook_item(self, event: str, command: str) -> Json:
+        return {"hooks": [{"type": "command", "command": command, "timeout": HOOK_SECONDS * 1000}]}
+
+    def permissions(self, launch: Launch) -> list[Part]:
+        from ai_context.program import shell
+
+        prefixes = (json.dumps(shell(words), ensure_ascii=False) for words in launch.allowed())
+        text = "".join([f"# {OWN_FILE_MARK}\n", *map(_POLICY.format, prefixes)])
+        return [Part(self.at("policies", "ai-context.toml"), OWN_FILE, text)]
+
+    def approvals_missing(self, launch: Launch, folder: str) -> list[str]:
+        from ai_context.plan import json_text
+
+        for path, trust in json_text.parse(files.read_text(self.at("trustedFolders.json"))).items():
+            top = os.path.dirname(path) if trust == "TRUST_PARENT" else path
+            if trust != "DO_NOT_TRUST" and os.path.join(folder, "").startswith(
+                os.path.join(top, "")
+            ):
+                return []
+        return ["trust your folder when Gemini CLI asks: it runs no hook or server elsewhere"]
+
+    def transcripts(self) -> list[str]:
+        chats = (os.path.join(folder, "chats") for folder in subfolders(self.at("tmp")))
+        return [path for folder in chats for path in subfolders(folder) if path.endswith(".jsonl")]
+
+    def turns(self, path: str, about: Json) -> Iterator[Turn]:
+        about["cwd"] = about.get("cwd") or _project_root(os.path.dirname(os.path.dirname(path)))
+        return super().turns(path, about)
+
+    def turns_in(self, row: Json, about: Json) -> list[Turn]:
+        if "sessionId" in row and "startTime" in row:
+            about.update(id=row["sessionId"], subagent=row.get("kind") == "subagent")
+            return []
+        if "$rewindTo" in row:
+            return [Turn(REWIND, "", id=str(row["$rewindTo"]))]
+        # A patch's removeIds are passed over: resuming uses them on prompts that still stand.
+        if "$patch" in row:
+            updates = [u for u in row["$patch"]["updates"] if "content" in u]
+            return [Turn(EDIT, text_in(u["content"]), id=str(u["id"])) for u in updates]
+        role = {"user": HUMAN, "gemini": MODEL}[row["type"]]
+        return [Turn(role, text_in(row["content"]), time_of(row.get("timestamp")), str(row["id"]))]
+
+
+def _project_root(folder: str) -> str:
+    return files.read_text(os.path.join(folder, ".project_root")).strip()
 
 
 HOST = Gemini()

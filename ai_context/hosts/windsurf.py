@@ -1,19 +1,39 @@
-"""Windsurf, also called Devin Desktop."""
+"""Windsurf, also called Devin Desktop, by its documentation. Its hooks cannot add context."""
 
 import os
 
-from ai_context.hosts.host import Host, Rules, home
+from ai_context.files import Json
+from ai_context.hosts.host import KEY_VARIABLE, Host, Rules, below, home
 
 
 class Windsurf(Host):
     name = "windsurf"
 
     def folder(self) -> str:
-        return home(".codeium", "windsurf")
+        newer = home(".config", "devin")
+        return newer if os.path.isdir(newer) else home(".codeium", "windsurf")
 
     def project_rules(self, top: str) -> Rules:
         path = os.path.join(top, ".windsurf", "rules", "shared-ai-context.md")
         return Rules(path, "---\ntrigger: always_on\n---\n")
+
+    def global_instructions(self) -> list[str]:
+        return [home(".codeium", "windsurf", "memories", "global_rules.md")]
+
+    def project_instructions(self, top: str) -> list[str]:
+        folders = (os.path.join(top, name, "rules") for name in (".windsurf", ".devin"))
+        rules = [path for folder in folders for path in below(folder, ".md")]
+        return [*super().project_instructions(top), os.path.join(top, ".windsurfrules"), *rules]
+
+    # Its paths are moving, so nothing goes where its folder is not already.
+    def skill_folders(self) -> list[str]:
+        return [self.at("skills")] if os.path.isdir(self.folder()) else []
+
+    def mcp_file(self) -> str | None:
+        return self.at("mcp_config.json") if os.path.isdir(self.folder()) else None
+
+    def remote_server(self, url: str) -> Json:
+        return {"serverUrl": url, "headers": {"Authorization": f"Bearer ${{env:{KEY_VARIABLE}}}"}}
 
 
 HOST = Windsurf()

@@ -1,11 +1,13 @@
-"""The kinds of thing that we put into a file, and how each goes in and comes out."""
+"""The kinds of thing that we put into a tool's files and folders."""
 
 from typing import Any, NamedTuple
 
-from ai_context.errors import HubError
-from ai_context.plan import block
-
-BLOCK, OWN_FILE = "block", "file"
+BLOCK = "block"  # marked lines in Markdown; `where` holds the text that a new file starts with
+OWN_FILE = "file"  # a whole file, which carries OWN_FILE_MARK
+ENTRY = "entry"  # the JSON value under the keys in `where`
+ITEM = "item"  # an item of the JSON list under those keys
+TABLE = "table"  # the TOML table of that name
+LINK = "link"  # a link to the folder in `value`
 OWN_FILE_MARK = "Written by ai-context, which replaces and removes this file"
 
 
@@ -13,24 +15,12 @@ class Part(NamedTuple):
     path: str
     kind: str
     value: Any
-    where: tuple[str, ...] = ()  # for a block: the text that a new file must start with
+    where: tuple[str, ...] = ()
+    mark: str = ""  # for a hook: the words in its command by which we know it for ours
 
     @property
     def slot(self) -> tuple[object, ...]:
         """Two parts with one slot cannot both be in a file."""
-        return (self.kind,)
-
-
-def put(text: str, part: Part) -> str:
-    if part.kind == OWN_FILE:
-        if text.strip() and OWN_FILE_MARK not in text:
-            raise HubError("it is not ours; move it away")
-        return str(part.value)
-    return block.put(text if text.strip() else "".join(part.where) or text, part.value)
-
-
-def remove(text: str, part: Part) -> str:
-    if part.kind == OWN_FILE:
-        return "" if OWN_FILE_MARK in text else text
-    rest = block.remove(text)
-    return "" if part.where and rest.split() == "".join(part.where).split() else rest
+        if self.kind == ITEM:
+            return (self.where, self.mark or self.value)
+        return (self.where,) if self.kind in (ENTRY, TABLE) else (self.kind,)

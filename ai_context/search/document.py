@@ -41,6 +41,8 @@ def terms(fact: Fact) -> list[str]:
         own.sort()
         found.update([a + REPEATED for a, b in pairwise(own) if a == b])
     dates = _date_terms(int(fact.created // 86400)) if fact.created else ()
+    if ":" in fact.source and fact.origin:
+        found.add(label("origin", fact.origin))
     return [*found, *marks, *weight, *dates]
 
 

@@ -6,7 +6,6 @@ write brings a stale or missing index up to date with the very code that a write
 
 import json
 import marshal
-import os
 import sqlite3
 import time
 from array import array
@@ -26,10 +25,10 @@ from ai_context.fact import (
     home_key,
     label,
 )
-from ai_context.files import to_json
+from ai_context.files import read_only_address, to_json
 from ai_context.search import bits, document, postings
 
-VERSION = 1  # raise it whenever the tables, the tokens or the weights change
+VERSION = 2  # raise it whenever the tables, the tokens or the weights change
 _FEW = 1000  # up to this many facts are looked up one by one; more are met by walking in time order
 _DEAD = label("dead")
 _FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, fact"
@@ -315,9 +314,7 @@ class Index:
 def _connect(path: str | None, writable: bool) -> sqlite3.Connection:
     if not path or writable:
         return sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None)
-    quoted = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    address = f"file://{'' if quoted.startswith('/') else '/'}{quoted}?mode=ro"
-    return sqlite3.connect(address, uri=True, timeout=1, isolation_level=None)
+    return sqlite3.connect(read_only_address(path), uri=True, timeout=1, isolation_level=None)
 
 
 def _fact(record: bytes) -> Fact:

@@ -13,6 +13,7 @@ GRAPH = "memory/graph"
 SKILLS = "skills"
 SKILL_INDEX = f"{SKILLS}/INDEX.md"
 INDEX = "cache/index.sqlite"
+INJECTED = "local/injected"  # for each conversation, the ids that hooks have given it
 UNFINISHED = "local/unfinished.json"
 VOCABULARY = f"{CANONICAL}/vocabulary.txt"  # there, so that it is shared and has a history
 _FOLDERS = (f"{CANONICAL}/projects", INBOX, JOURNAL, ARCHIVE, REJECTED, GRAPH)

@@ -79,7 +79,7 @@ def _place(hub: Hub, job: Job, *, wanted: bool) -> list[Part]:
     with hub.session.locked():
         plan = Plan(hub.root)
         (plan.put if wanted else plan.take_out)(f"schedule {job.name}", _parts(job))
-        plan.apply(plan.edits())
+        plan.apply()
     return _parts(job)
 
 

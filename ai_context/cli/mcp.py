@@ -1,0 +1,40 @@
+"""The commands for MCP."""
+
+import os
+import sys
+from contextlib import suppress
+
+from ai_context import files
+from ai_context.cli.command import Args, Reply, arg, command, keep_running
+from ai_context.cli.terminal import safe
+from ai_context.hub import Hub
+from ai_context.mcp import stdio
+from ai_context.mcp.tools import Caller
+from ai_context.store.layout import at
+
+
+@command(
+    "mcp serve --tool claude", arg("--tool", "the tool that calls (default mcp)", default="mcp")
+)
+def mcp_serve(hub: Hub, args: Args) -> Reply:
+    with suppress(KeyboardInterrupt):
+        keep_running()
+        stdio.serve(Caller(hub, args.tool, os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)
+    return Reply(None, "")
+
+
+@command(
+    "mcp --url https://memory.example.org/mcp",
+    arg("--url", "where other machines reach `serve`", default="http://127.0.0.1:8765/mcp"),
+)
+def mcp(hub: Hub, args: Args) -> Reply:
+    from ai_context.mcp import snippets
+
+    hub.init()
+    remote = {f"remote-{name}": text for name, text in snippets.remote(args.url).items()}
+    paths = []
+    for name, text in (snippets.local(hub.root) | remote).items():
+        files.write(path := at(hub.root, "exports/mcp", name), text.encode())
+        paths.append(path)
+    text = f"Wrote the snippets to {os.path.dirname(paths[0])}; `enable` installs the local ones."
+    return Reply({"files": paths}, safe(text))

@@ -1,0 +1,47 @@
+"""Which shared skills are linked where, and which of a tool's own copies give way to a link."""
+
+import os
+from collections.abc import Callable
+
+from ai_context import files, skills
+from ai_context.hosts.host import Host
+from ai_context.plan.ledger import Ledger
+from ai_context.plan.link_edit import is_ours
+from ai_context.plan.parts import LINK, Part
+
+Adopts = Callable[[Part], bool]
+
+
+def identical(link: Part) -> bool:
+    """Whether the tool's copy says nothing that the shared skill does not."""
+    return files.same_tree(link.path, link.value)
+
+
+def wanted(
+    ledger: Ledger, host: Host, adopts: Adopts, *, new: bool
+) -> tuple[list[Part], list[Part]]:
+    """The links that a tool should have, and the places where its own copies stay instead."""
+    links: list[Part] = []
+    left: list[Part] = []
+    for skill in skills.find(skills.folder_of(ledger.root)):
+        places = [
+            Part(os.path.join(folder, skill.name), LINK, skill.folder)
+            for folder in dict.fromkeys(host.skill_folders())
+        ]
+        taken = [place for place in places if os.path.lexists(place.path)]
+        for place in taken:
+            if _lies_behind(place):
+                continue
+            usable = is_ours(ledger, place.path, skill.folder) or (
+                not skill.errors and adopts(place)
+            )
+            (links if usable else left).append(place)
+        if new and not taken and not skill.errors:
+            links += places[:1]
+    return links, left
+
+
+def _lies_behind(place: Part) -> bool:
+    """The user has linked the hub to the tool's folder, or the reverse: it is the only copy."""
+    same = os.path.realpath(place.path) == os.path.realpath(place.value)
+    return same and not os.path.islink(place.path)

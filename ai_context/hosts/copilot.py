@@ -1,0 +1,79 @@
+"""GitHub Copilot's CLI, and VS Code, which reads the same folder. By their documentation."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from ai_context import files
+from ai_context.files import Json
+from ai_context.hosts.host import HOOK_SECONDS, PROMPT, START, STOP, Host, Rules, below, home, moved
+from ai_context.hosts.transcript import HUMAN, MODEL, Turn, text_in, time_of
+from ai_context.plan.parts import ENTRY, Part
+
+if TYPE_CHECKING:
+    from ai_context.program import Launch
+
+
+class Copilot(Host):
+    name = "copilot"
+    # What a userPromptSubmitted hook prints is dropped.
+    events = (("sessionStart", START), ("userPromptTransformed", PROMPT), ("agentStop", STOP))
+
+    def folder(self) -> str:
+        return moved("COPILOT_HOME", home(".copilot"))
+
+    def global_rules(self) -> Rules:
+        path = self.at("instructions", "ai-context.instructions.md")
+        return Rules(path, '---\napplyTo: "**"\n---\n')
+
+    def global_instructions(self) -> list[str]:
+        return [self.at("copilot-instructions.md"), *below(self.at("instructions"), ".md")]
+
+    def project_instructions(self, top: str) -> list[str]:
+        github = os.path.join(top, ".github")
+        more = below(os.path.join(github, "instructions"), ".instructions.md")
+        own = os.path.join(github, "copilot-instructions.md")
+        return [*super().project_instructions(top), own, *more]
+
+    def mcp_file(self) -> str:
+        return self.at("mcp-config.json")
+
+    def local_server(self, command: list[str]) -> Json:
+        return {"type": "local", **super().local_server(command), "tools": ["*"]}
+
+    def remote_server(self, url: str) -> Json:
+        return super().remote_server(url) | {"tools": ["*"]}
+
+    def hooks_file(self) -> str:
+        return self.at("hooks", "ai-context.json")
+
+    def hook_item(self, event: str, command: str) -> Json:
+        return {"type": "command", "command": command, "timeoutSec": HOOK_SECONDS}
+
+    def hooks(self, launch: Launch) -> list[Part]:
+        return [Part(self.hooks_file(), ENTRY, 1, ("version",)), *super().hooks(launch)]
+
+    def injection(self, hook: str, payload: Json, text: str) -> str:
+        if "hook_event_name" in payload:  # from VS Code
+            return super().injection(hook, payload, text)
+        if hook == START:
+            return files.to_json({"additionalContext": text})
+        prompt = payload.get("transformedPrompt") or payload.get("prompt")
+        return files.to_json({"modifiedTransformedPrompt": f"{prompt}\n\n{text}"})
+
+    def transcripts(self) -> list[str]:
+        return below(self.at("session-state"), "events.jsonl")
+
+    def turns_in(self, row: Json, about: Json) -> list[Turn]:
+        data = row["data"]
+        if row["type"] == "session.start":
+            place = data.get("context") or {}
+            about.update(id=data.get("sessionId"), cwd=place.get("cwd"), branch=place.get("branch"))
+        if row.get("agentId") or data.get("parentToolCallId"):
+            return []
+        role = {"user.message": HUMAN, "assistant.message": MODEL}[row["type"]]
+        return [Turn(role, text_in(data["content"]), time_of(row.get("timestamp")))]
+
+
+HOST = Copilot()

@@ -1,0 +1,37 @@
+"""Which imported facts a tool already gets from its own files."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+from ai_context import hosts
+from ai_context.errors import HubError
+from ai_context.fact import IMPORTED, Fact
+
+
+def to(root: str, tool: str, folder: str) -> Callable[[Fact], bool]:
+    """Reads no file, and loads no reader, until an imported fact is asked about."""
+
+    @cache
+    def own_files() -> list[str]:
+        from ai_context.importing import sources
+
+        return [source.path for source in sources.instructions(root, hosts.get(tool), folder)]
+
+    @cache
+    def held_by(path: str) -> set[str]:
+        from ai_context.importing import statements
+
+        with suppress(HubError, OSError):
+            return set(statements.read(path)[1])
+        return set()
+
+    def knows(fact: Fact) -> bool:
+        if fact.origin != IMPORTED or tool not in hosts.NAMES:
+            return False
+        came_from = [os.path.expanduser(fact.source.partition(":")[2])] * (fact.tool == tool)
+        wordings = {fact.text, fact.text.rpartition(" (for ")[0]}
+        return any(wordings & held_by(path) for path in own_files() + came_from)
+
+    return knows

@@ -1,0 +1,73 @@
+"""The change to one skill's place in a tool's folder: a link, or a copy where links are refused."""
+
+import os
+import shutil
+
+from ai_context import files
+from ai_context.plan.ledger import Ledger, Owners
+
+_LINKED = "link"
+
+
+class LinkEdit:
+    def __init__(self, ledger: Ledger, path: str, owners: Owners, target: str) -> None:
+        self._ledger, self.path, self.owners, self._target = ledger, path, owners, target
+        self._entry = ledger.entries.get(path, {})
+        self._ours = is_ours(ledger, path, target)
+        if not owners:
+            self.action = "unlink" if self._ours else "unchanged"
+        elif self._ours:
+            current = _points_at(path, target) or files.same_tree(path, target)
+            self.action = "unchanged" if current else "link"
+        else:
+            self.action = "adopt" if os.path.lexists(path) else "link"
+
+    def diff(self) -> str:
+        if self.action == "unchanged":
+            return ""
+        if self.action == "unlink":
+            back = "; the tool's own copy comes back" * bool(self._entry.get("original"))
+            return f"- {self.path} -> {self._target}{back}"
+        moved = "; the copy that is there moves to the hub's backups" * (self.action == "adopt")
+        return f"+ {self.path} -> {self._target}{moved}"
+
+    def apply(self) -> None:
+        original = self._entry.get("original")
+        if self.action == "adopt":
+            original = self._ledger.backup_name(self.path, os.urandom(8).hex())
+        if self.owners:
+            written = self._entry.get("written", _LINKED)
+            self._ledger.note(self.path, self.owners, original, written)
+        kept = os.path.join(self._ledger.root, original or "")
+        if self.action == "adopt":
+            os.makedirs(os.path.dirname(kept), exist_ok=True)
+            shutil.move(self.path, kept)
+        elif self._ours and self.action != "unchanged":
+            (os.unlink if os.path.islink(self.path) else shutil.rmtree)(self.path)
+        if self.action in ("link", "adopt"):
+            self._ledger.note(self.path, self.owners, original, self._link())
+        if not self.owners:
+            if original and os.path.lexists(kept) and not os.path.lexists(self.path):
+                shutil.move(kept, self.path)
+            self._ledger.drop(self.path)
+
+    def _link(self) -> str:
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        try:
+            os.symlink(self._target, self.path, target_is_directory=True)
+        except OSError:  # as on Windows outside developer mode
+            shutil.copytree(self._target, self.path)
+            return files.tree_digest(self.path)
+        return _LINKED
+
+
+def is_ours(ledger: Ledger, path: str, target: str) -> bool:
+    """A link to the target, or a copy that we made and that nobody has edited."""
+    if os.path.islink(path):
+        return _points_at(path, target)
+    written = ledger.entries.get(path, {}).get("written", _LINKED)
+    return written != _LINKED and os.path.isdir(path) and written == files.tree_digest(path)
+
+
+def _points_at(path: str, target: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(target)

@@ -1,0 +1,125 @@
+import json
+import subprocess
+import tomllib
+
+from ai_context import context
+from tests.support import PROGRAM, ask, canonical, drop, read, repository, run
+
+META = "io.modelcontextprotocol/"
+NEW = {"_meta": {f"{META}protocolVersion": "2026-07-28", f"{META}clientCapabilities": {}}}
+
+
+def request(method, **params):
+    return json.dumps(
+        {"jsonrpc": "2.0", "id": 0, "method": method, "params": params}, ensure_ascii=False
+    )
+
+
+def call(name, **arguments):
+    return request("tools/call", name=name, arguments=arguments)
+
+
+def exchange(*lines, **options):
+    printed = run("mcp", "serve", stdin="\n".join(lines) + "\n", **options).stdout
+    return [json.loads(line) for line in printed.splitlines()]
+
+
+def said(*lines, **options):
+    return [reply["result"]["content"][0]["text"] for reply in exchange(*lines, **options)]
+
+
+def test_both_generations_list_six_small_tools():
+    opened, old, found, new = (
+        reply["result"]
+        for reply in exchange(
+            request("initialize", protocolVersion="2025-06-18"),
+            request("tools/list"),
+            request("server/discover", **NEW),
+            request("tools/list", **NEW),
+        )
+    )
+    assert opened["protocolVersion"] == "2025-06-18" and "2026-07-28" in found["supportedVersions"]
+    assert (
+        old["tools"] == new["tools"] and len(old["tools"]) == 6 and new["resultType"] == "complete"
+    )
+    assert len(json.dumps(old["tools"], separators=(",", ":"))) <= 1900
+
+
+def test_the_server_goes_on_after_anything():
+    replies = exchange(
+        '{"jsonrpc": "2.0", "method": "notifications/cancelled"}',
+        "not JSON",
+        "[" * 100_000,
+        "x" * 3_000_000,
+        "7",
+        request("nope"),
+        request("ping", **NEW),
+        call("nope"),
+        f"[{request('ping')}]",
+        request("ping"),
+    )
+    codes = [reply["error"]["code"] for reply in replies[:-2]]
+    assert codes == [-32700, -32700, -32600, -32600, -32601, -32601, -32602]
+    assert replies[-2:] == [[pong := {"jsonrpc": "2.0", "id": 0, "result": {}}], pong]
+
+
+def test_loose_arguments_are_understood_and_bad_ones_named(hub):
+    stored, found = said(
+        call("store", content="缓存→Ω", tags="ci", type="Decision"),
+        call("recall", query="缓存", limit="3"),
+        env={"PYTHONIOENCODING": "cp1252"},
+    )
+    (fact,) = hub.facts()
+    assert fact.tags == ("ci",) and fact.id in stored and "- 缓存→Ω (" in found and fact.id in found
+    assert "缓存→Ω" in read(canonical(hub, "preferences.md"))
+    bad = [
+        call("store"),
+        call("store", content=7),
+        call("recall", query="x", limit=0),
+        call("forget", id="abcd"),
+    ]
+    assert [reply["result"]["isError"] for reply in exchange(*bad)] == [True] * 4
+    said(call("forget", id=fact.id))
+    assert hub.facts() == []
+
+
+def test_the_reply_says_where_a_fact_went_and_other_projects_stay_out(home):
+    replies = said(
+        call("store", content="Deploys on Fridays", project="blog"),
+        call("store", content="Deploys need approval"),
+    )
+    assert "project blog" in replies[0] and "global" in replies[1]
+    replies = said(
+        call("store", content="Deploys use Helm"),
+        call("recall", query="deploys"),
+        call("journal_write", content="Moved to Helm"),
+        call("journal_search", query="helm"),
+        call("journal_recent"),
+        cwd=repository(home / "shop"),
+    )
+    assert "project shop" in replies[0] and all("Moved to Helm" in reply for reply in replies[3:])
+    assert "Helm" in replies[1] and "approval" in replies[1] and "Fridays" not in replies[1]
+    assert "Helm" not in "".join(said(call("recall", query="deploys"), call("journal_recent")))
+
+
+def test_an_answer_keeps_its_budget(hub):
+    drop(hub, "all.jsonl", [{"text": f"deploy {n} " + "word " * 500} for n in range(60)])
+    (answer,) = said(call("recall", query="deploy", limit=1000))
+    assert context.tokens(answer) <= 1000 and "more left out" in answer
+
+
+def test_two_servers_store_at_once(hub):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    servers = [subprocess.Popen([*PROGRAM, "mcp", "serve"], **pipes) for _ in range(2)]
+    for at, server in enumerate(servers):
+        with server.stdin as requests:
+            requests.write(
+                "".join(call("store", content=f"{at} {n}") + "\n" for n in range(25)).encode()
+            )
+    assert [server.wait(60) for server in servers] == [0, 0] and len(hub.facts()) == 50
+
+
+def test_snippets_parse_and_hold_no_key():
+    for path in ask("mcp")["files"]:
+        assert "ai-context" in str((tomllib if path.endswith(".toml") else json).loads(read(path)))
+        assert ("AI_CONTEXT_KEY" in read(path)) == ("remote-" in path)
