@@ -47,6 +47,7 @@ def test_a_prompt_gets_a_fact_once_until_the_conversation_is_compacted(hub, home
 
 def test_budgets_hold_and_a_pinned_fact_comes_first(hub):
     records = [{"text": f"Fact {n} on kafka{n % 50} brokers " + "x " * 40} for n in range(398)]
+    hub.init()
     drop(hub, "all.jsonl", [*records, {"text": "long " * 9000}, {"text": "zzz", "pinned": True}])
     brief = injected("start", session_id="other")
     assert context.tokens(brief) <= 400 and brief.split("\n")[2].startswith("- zzz")

@@ -73,4 +73,5 @@ def real(part: Part) -> str:
 
 def _may_hold(part: Part) -> bool:
     """Spares a broken config, which we never touched, from stopping `disable`."""
-    return part.kind == LINK or b"ai-context" in (files.read_bytes(part.path) or b"")
+    content = files.read_bytes(part.path) or b""
+    return part.kind == LINK or b"ai-context" in content or b"ai_context" in content

@@ -35,7 +35,8 @@ FACTS = [
     "Testing: Mock nothing\n- except the clock",
     "Testing > When a test is flaky: Find the cause",
     "Releases: Tag from main.",
-    "Releases: Sign each tag, which takes the key that the release manager keeps on the hardware token.",
+    "Releases: Sign each tag, which takes the key that the release manager keeps "
+    "on the hardware token.",
     "Releases: Build with:\n```sh\n# not a heading\nmake dist\n```",
 ]
 

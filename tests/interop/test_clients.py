@@ -1,0 +1,45 @@
+"""The real Claude Code, Codex, Gemini CLI and OpenCode, against a mock model."""
+
+import json
+
+import pytest
+
+from ai_context import Hub
+from tests.interop.conftest import CLIENTS
+
+pytestmark = pytest.mark.interop
+
+
+def test_what_each_client_stores_reaches_the_model_of_every_other(machine):
+    machine.shell(f"ai-context enable {' '.join(CLIENTS)} --apply")
+    machine.shell("ai-context remember 'The blog is built with Zola' --project blog")
+    told = []
+    for client in CLIENTS:
+        by_mcp, by_shell = f"The {client} queue is on port 71", f"The {client} cache is in Oslo"
+        script = [
+            {"tool": "ai.context.*store$", "args": {"content": by_mcp}},
+            {"shell": f"ai-context remember '{by_shell}' --tool {client} --project ."},
+        ]
+        result = machine.ask(client, "hello", script=script)
+        facts = Hub(machine.root).facts(project="shop")
+        assert [f.text for f in facts if f.tool == client] == [by_mcp, by_shell], result.model_text
+        told += [by_mcp, by_shell]
+    for client in CLIENTS:
+        first_request = json.dumps(machine.ask(client, "hello").model_requests[0])
+        assert [text for text in told if text not in first_request] == [], client
+        assert "Shared memory" in first_request and "Zola" not in first_request
+    elsewhere = machine.ask("claude", "hello", cwd=machine.blog).model_text
+    assert "Zola" in elsewhere and "Oslo" not in elsewhere
+    checks = json.loads(machine.shell("ai-context doctor"))["checks"]
+    assert [c["name"] for c in checks if "a probe came back" in c["detail"]] == list(CLIENTS)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_prompt_brings_a_fact_that_the_brief_had_no_room_for(machine, client):
+    machine.shell(f"ai-context enable {client} --apply")
+    hub = Hub(machine.root)
+    hub.remember("Invoices render with Typst", project="shop")
+    for number in range(40):
+        hub.remember(f"Service {number} listens on port {7000 + number}", project="shop")
+    assert "Typst (20" not in machine.ask(client, "hello").model_text
+    assert "Typst (20" in machine.ask(client, "fix the Typst invoices").model_text
