@@ -1,0 +1,53 @@
+"""The sentences that a person typed, without what they pasted in between."""
+
+import re
+from collections.abc import Iterator
+
+MAX_MESSAGE, MAX_SENTENCE = 20_000, 500  # characters; more than that was not typed
+_FENCE = re.compile(r"(?s)(```|~~~|\"\"\").*?(?:\1|\Z)")
+_ELEMENT = re.compile(r"(?s)^<([A-Za-z][\w-]{0,40})[^<>\n]{0,200}>.*?(?:</\1>|\Z)", re.MULTILINE)
+_MACHINE_LINE = re.compile(
+    r"""(?x)^(?: \ {4} | \t | \s*(?: > | \$\ | \#(?!\d) | // | /\* | --\ | <!-- | @@ | \+ | \| | [{}]
+        | \[?\d{2,4}[-/:]\d\d[-/:]\d\d | \[[\w .:/-]{1,30}\]\s | at\ \S+\ ?\( | File\ " | Traceback
+        | (?:npm\ )?(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|PASS|TODO|FIXME)\b
+        | (?i:error|warning|fatal|hint|help|panic|remote|stderr|stdout)(?:\[\w+\])?:
+        | [\w.]{0,60}(?:Error|Exception|Warning)\b: | \S{1,200}:\d+[:)]
+        | (?:def|class|func|fn|function|const|let|var|import|return)\ [\w{.]+\ ?[(=:,{] ))
+    | [{};]\s*$"""
+)
+_ANNOUNCES_PASTE = re.compile(
+    r"(?i)\b(?:here(?:'s| is| are)|below|following|says?|said|wrote|writes|reads?|pasted?|output"
+    r"|logs?|errors?|traceback|translate|summari[sz]e|proofread|rewrite|reword|review|prints?"
+    r"|e-?mail|message|ticket|comment|readme|text|draft|getting|got)\b"
+    r"|如下|以下|下面|报错|日志|输出|翻译|总结|润色|原文|写着|写道|说|内容"
+)
+_OWN_LIST = re.compile(r"(?i)\bremember\b|\b(?:my|our) (?:\w+ )?(?:rules|prefer|convent)|记住|记一下")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+")
+_QUOTED = re.compile(
+    r"""`[^`]{1,300}`|"[^"]{1,300}"|“[^”]{1,300}”|「[^」]{1,300}」|‘[^’]{1,300}’(?!\w)"""
+    r"""|(?<![A-Za-z])'[^']{1,300}'(?![A-Za-z])"""
+)
+_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]+(?=\s|$)|[。！？]+")
+
+
+def lines(message: str) -> Iterator[str]:
+    """Typed lines. What follows "here is the log:" is somebody else's, to the message's end."""
+    text = _ELEMENT.sub("", _FENCE.sub("\n", message[:MAX_MESSAGE]))
+    for line in text.splitlines():
+        if not line.strip() or len(line) > 4 * MAX_SENTENCE or _MACHINE_LINE.search(line):
+            continue
+        yield _BULLET.sub("", line).strip()
+        announces = line.rstrip().endswith((":", "：")) and _ANNOUNCES_PASTE.search(line)
+        if announces and not _OWN_LIST.search(line):
+            return
+
+
+def unquoted(text: str) -> str:
+    """Of the same length, with what is in quotes blanked out: mentioning is not saying."""
+    return _QUOTED.sub(lambda found: "_" * len(found[0]), text).replace("’", "'")
+
+
+def sentences(line: str) -> list[str]:
+    ends = [found.end() for found in _END.finditer(unquoted(line))]
+    parts = (line[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True))
+    return [part for part in parts if 0 < len(part) <= MAX_SENTENCE]
