@@ -1,7 +1,8 @@
 """Changes to single facts. Each works on a View that Session.write then saves."""
 
+from ai_context import refs
 from ai_context.errors import HubError, InvalidInput, NotFound
-from ai_context.fact import RELATION, Fact, Filter
+from ai_context.fact import CAPTURED, RELATION, Fact, Filter
 from ai_context.store import archive
 from ai_context.store.archive import Departure
 from ai_context.store.records import Telling
@@ -27,11 +28,16 @@ def told_now(view: View, fact: Fact) -> float:
     return view.memory.now(after=view.memory.archive.barrier(fact.id))
 
 
+def vouched_for(view: View, fact: Fact) -> Fact:
+    """As someone has just found it true: it no longer ages, and its files count as they are."""
+    return refs.refreshed(view.root, fact.marked(kept="") if fact.origin == CAPTURED else fact)
+
+
 def edit(view: View, fact_id: str, text: str) -> Fact:
     old = current(view, fact_id)
     if old.type == RELATION:
         raise InvalidInput("a relation cannot be edited; use `remove-relation`, then `relate`")
-    new = old._replace(text=text)
+    new = vouched_for(view, old)._replace(text=text)
     now = told_now(view, new)
     if new.key == old.key:
         return view.memory.put(new._replace(created=old.created or now, seen=now))
@@ -74,6 +80,7 @@ def unforget(view: View, fact_id: str) -> Fact:
         return found[1]
     now = told_now(view, fact)
     ttl = 0 if fact.expired(now) else fact.ttl
+    fact = fact.marked(kept="") if fact.origin == CAPTURED else fact
     return view.memory.put(fact._replace(created=fact.created or now, seen=now, ttl=ttl))
 
 

@@ -55,7 +55,7 @@ class Fact(NamedTuple):
     ttl: float = 0  # seconds after `seen`; 0 is for ever
     pinned: bool = False
     refs: tuple[str, ...] = ()
-    extra: str = ""  # words of the Markdown comment that this version does not know
+    extra: str = ""  # the Markdown comment's other words: marks, and any that we do not know
 
     @property
     def key(self) -> str:
@@ -79,6 +79,17 @@ class Fact(NamedTuple):
         """IMPORTED, CAPTURED, or empty for a fact that someone stored."""
         kind = self.source.partition(":")[0]
         return kind if kind in (IMPORTED, CAPTURED) else ""
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """The words of `extra`, each a name or name=value."""
+        return {name: value for name, _, value in (w.partition("=") for w in self.extra.split())}
+
+    def marked(self, **marks: str) -> "Fact":
+        words = (
+            f"{name}={value}" if value else name for name, value in (self.marks | marks).items()
+        )
+        return self._replace(extra=" ".join(words))
 
     @property
     def expires(self) -> float | None:
@@ -144,6 +155,7 @@ def labels(fact: Fact) -> list[str]:
     """What a Filter can ask of a fact."""
     found = [label("project", fact.project), label("entity", fact.entity), label("type", fact.type)]
     found += [label("tag", tag) for tag in fact.tags]
+    found += [label("cites")] * bool(fact.refs)
     return [*found, label("pinned")] if fact.pinned else found
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from ai_context import files
+from ai_context import conflicts, files, refs
 from ai_context.errors import InvalidInput
-from ai_context.fact import FACT_TYPES, Entity, Filter, Hit
+from ai_context.fact import FACT_TYPES, Entity, Fact, Filter, Hit
 from ai_context.search import keyword
 from ai_context.search.index import Index
 from ai_context.session import Session
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ai_context.search.rank import Ranking
 
 MAX_LIMIT = 10**9
+_SPARE = 3  # hits fetched past the limit, as one of them may correct a hit within it
 
 
 class Found(NamedTuple):
@@ -38,7 +39,7 @@ def search(
             return among(view.root, _archived(view), query, semantic, limit, wanted)
         if semantic:
             return ranked(view, query, limit, wanted)
-        return Found(view.grep(query, wanted, limit))
+        return Found(_recalled(view, view.grep(query, wanted, limit + _SPARE), limit))
 
     return session.read(answer)
 
@@ -53,7 +54,31 @@ def checked(query: str, limit: int) -> str:
 
 def ranked(view: View, query: str, limit: int, wanted: Filter) -> Found:
     ranking = _ranking(view.root, view.index, query, wanted)
-    return Found([view.located(hit) for hit in ranking.best(limit)], ranking.total)
+    hits = [view.located(hit) for hit in ranking.best(limit + _SPARE)]
+    return Found(_recalled(view, hits, limit), ranking.total)
+
+
+def _recalled(view: View, hits: list[Hit], limit: int) -> list[Hit]:
+    first = conflicts.newer_first(hits)[:limit]
+    return [hit._replace(fact=refs.flagged(view.root, hit.fact)) for hit in first]
+
+
+def corrected_by(view: View, facts: list[Fact]) -> list[conflicts.Conflict]:
+    """For each fact, the latest live one of which it looks like a changed version."""
+    found = []
+    for fact in facts:
+        ranking = _ranking(view.root, view.index, fact.text[:500], Filter((fact.project,)))
+        pairs = conflicts.between(fact, (hit.fact for hit in ranking.best(8)))
+        found += sorted(pairs, key=lambda pair: pair.old.seen)[-1:]
+    return found
+
+
+def conflicts_of_arrivals(view: View) -> list[conflicts.Conflict]:
+    """A bulk load is not checked: that would take longer than the load."""
+    if not 0 < len(view.arrived) <= 200:
+        return []
+    view.settle()
+    return corrected_by(view, [fact for fact in view.arrived if view.pages.find(fact)])
 
 
 def among(

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from hashlib import sha256
 
-from ai_context import config, context, files, hosts, log, scope
+from ai_context import config, context, files, hosts, log, program, scope
 from ai_context.errors import HubError, plain_os_errors
 from ai_context.fact import GLOBAL
 from ai_context.files import Json
@@ -19,6 +19,7 @@ from ai_context.importing import known
 from ai_context.store.layout import INJECTED, at
 
 DEADLINE_SECONDS = 3
+HANDED_OVER = "AI_CONTEXT_STOPPED"  # tells a detached `capture` which conversation it is for
 MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 
 
@@ -34,9 +35,7 @@ def run(hub: Hub, hook: str, tool: str) -> None:
         try:
             failed("timed out" if payload else "no payload came")
             if payload and config.format_of(hub.root):
-                from ai_context.program import start_detached
-
-                start_detached(hub.root, ["sync"])  # or the next hook would be as slow
+                program.start_detached(hub.root, ["sync"])  # or the next hook would be as slow
         finally:
             os._exit(0)
 
@@ -76,7 +75,7 @@ def _answer(hub: Hub, hook: str, host: Host, payload: Json) -> None:
     keys = ("session_id", "sessionId", "conversation_id")
     conversation = str(next(filter(None, map(payload.get, keys)), ""))
     if hook == STOP:
-        hub.session.sync_if_free()
+        _hand_over(hub, host, payload, folder, conversation)
         return
     name = sha256(f"{host.name} {conversation}".encode(errors="replace")).hexdigest()[:16]
     record = at(hub.root, INJECTED, name)
@@ -103,3 +102,14 @@ def _answer(hub: Hub, hook: str, host: Host, payload: Json) -> None:
                 file.writelines(f"{fact_id}\n" for fact_id in ids)
     if hook == START:
         hub.session.sync_if_free()
+
+
+def _hand_over(hub: Hub, host: Host, payload: Json, folder: str, conversation: str) -> None:
+    if config.probe(hub.root):
+        return
+    reply = str(payload.get("last_assistant_message") or payload.get("prompt_response") or "")
+    told = {"path": host.transcript_of(payload), "id": conversation, "folder": folder}
+    told["reply"] = reply if len(reply) < 4000 else ""  # a variable holds only so much
+    ended = str(payload.get("hook_event_name")).lower() == "sessionend"
+    handed = {HANDED_OVER: json.dumps({**told, "ended": ended})}
+    program.start_detached(hub.root, ["capture", "--tool", host.name], **handed)

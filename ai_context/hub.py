@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from ai_context import config, files, log, projects
 from ai_context.errors import NotFound, plain_os_errors
 from ai_context.fact import RELATION, Entity, Fact, Filter, Hit
+from ai_context.refs import recorded
 from ai_context.store import clock, inbox, layout, records
 
 if TYPE_CHECKING:
@@ -87,8 +88,12 @@ class Hub:
         pin: bool = False,
         supersedes: str | None = None,
         refs: Sequence[str] = (),
+        folder: str | None = os.curdir,
     ) -> Remembered:
-        """Put a fact in the inbox, durably and without the lock. Reads find it at once."""
+        """Put a fact in the inbox, durably and without the lock. Reads find it at once.
+
+        The files that it cites are looked for from `folder`; with None, no file is looked at.
+        """
         record = {"text": text, "entity": entity, "entityType": entity_type, "project": project}
         more = {"factType": type, "tags": tags, "source": source, "confidence": confidence}
         rest = {"tool": tool, "ttl": ttl, "pinned": pin, "refs": refs}
@@ -99,16 +104,21 @@ class Hub:
             self.init()
             now = clock.now(self.root)
             fact = telling.fact._replace(created=now, seen=now)
+            if folder is not None:
+                fact = recorded(self.root, fact, folder)
             file = inbox.publish(self.root, [telling._replace(fact=fact)])
         log.write(self.root, "remember", id=fact.id, tool=fact.tool)
         return Remembered(fact.id, fact, file, redacted=fact.text != text)
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown, and bring the graph and the index up to date."""
+        from ai_context import finding
+
         with self.session.locked():
             if rebuild:
                 self.session.drop_index()
-            return self.session.write(lambda view: None)[1]
+            conflicts, synced = self.session.write(finding.conflicts_of_arrivals)
+        return synced._replace(conflicts=tuple(conflicts))
 
     def search(
         self,

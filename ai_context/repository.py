@@ -24,6 +24,14 @@ class Repository(NamedTuple):
                 found.setdefault(remote, self._address(url[1].strip()))
         return [found[name] for name in sorted(found, key=lambda name: name != "origin")]
 
+    def branch_at(self, time: float) -> str:
+        """Empty if that cannot be told, as when the branch has been switched since."""
+        own = os.path.join(self.top, ".git")
+        if os.path.isfile(own):
+            own = os.path.join(self.top, _read(own).removeprefix("gitdir:").strip())
+        head = _read(own, "HEAD").partition("refs/heads/")[2]
+        return head if head and os.path.getmtime(os.path.join(own, "HEAD")) <= time + 1 else ""
+
     def birthmark(self) -> str:
         """Something that stays the same when the checkout is moved."""
         written_once = files.stamp(os.path.join(self.git_dir, "description"))

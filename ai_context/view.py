@@ -32,13 +32,13 @@ class View:
         self.stale = sorted({path for path, _ in differing or ()})
         self.pages = Pages(root, on_disk, self.stale, index.saved_files_of)
         self.memory = Memory(self.pages)
+        self.arrived: list[Fact] = []  # what `apply` found to be new
         self.moves: list[tuple[str, list[Fact], list[Fact]]] = []  # a file, what came, what went
 
     def apply(self, deliveries: list[Delivery]) -> tuple[int, int]:
         """Merge what the inbox holds, oldest first. Returns the counts of new and known facts."""
         tellings = [telling for delivery in deliveries for telling in delivery.tellings]
         tellings.sort(key=attrgetter("fact.seen"))
-        added = 0
         # What `supersedes` may name although the index does not hold it yet.
         recent: dict[str, Fact] = {}
         if any(telling.supersedes for telling in tellings):
@@ -50,12 +50,13 @@ class View:
         for done, telling in enumerate(tellings):
             if not done % 500:
                 self.progress("merging", done, len(tellings))
-            added += self.memory.tell(telling)
+            if self.memory.tell(telling):
+                self.arrived.append(telling.fact)
             if len(old := telling.supersedes) == ID_LENGTH and self.pages.find(telling.fact):
                 indexed = [stored.fact for stored in self.index.with_id(old)]
                 for fact in [recent[old]] if old in recent else indexed:
                     self.memory.supersede(fact, telling.fact)
-        return added, len(tellings) - added
+        return len(self.arrived), len(tellings) - len(self.arrived)
 
     def settle(self) -> None:
         """Put every changed page into the index, so that reads see it. Saves nothing."""

@@ -7,10 +7,10 @@ from tests.support import CHECKOUT
 FLOORS = [
     "errors files times fact names redact log config repository projects program plan"
     " purged front_matter",
-    "store search hosts skills",
-    "view session changes finding journal relations hub",
+    "store search hosts skills endpoints",
+    "view session changes conflicts refs finding journal relations hub",
     "history",
-    "scope context deploy upkeep importing",
+    "scope context deploy upkeep importing capture",
     "hooks mcp doctor",
     "cli __main__",
 ]

@@ -15,13 +15,17 @@ _FILLER = (
     r"|yeah|note|important|thanks|well|seriously|honestly|one more thing|by the way)\b[ ,:!-]*){0,4}"
 )
 _CLAUSE = rf"(?:^|[,;:(—，] ?| - | -- ){_FILLER}"
-_ZH_CLAUSE = r"(?:^|[，,；;：: ])(?:请|麻烦|另外|还有|对了|顺便|你要|你|帮我|给我|一定要|务必|千万|要){0,4}"
+_ZH_CLAUSE = (
+    r"(?:^|[，,；;：: ])(?:请|麻烦|另外|还有|对了|顺便|你要|你|帮我|给我|一定要|务必|千万|要){0,4}"
+)
 _POLITE = r"(?:(?:can|could|would|will) (?:you|u) (?:please )?|i (?:want|need|'d like) you to )?"
 _ADVERB = (
     r"(?:(?:really|much|strongly|generally|usually|always|personally|just|also|still|do|mostly"
     r"|normally|definitely|absolutely|honestly|kinda|all|both|finally|already|actually) ){0,2}"
 )
-_WE = rf"\b(?:we|i|the team|our team|team|they|everyone)(?:'ve|'re|'m| have| has| are| am)? {_ADVERB}"
+_WE = (
+    rf"\b(?:we|i|the team|our team|team|they|everyone)(?:'ve|'re|'m| have| has| are| am)? {_ADVERB}"
+)
 _PLACE = r"(?:repo|repository|project|codebase|code base|monorepo|team|company|org|workspace)"
 
 # Ends where the thing to remember starts.
@@ -29,7 +33,7 @@ REQUEST = _any(
     rf"{_CLAUSE}{_POLITE}(?:always )?(?:rem+em?m?ber|rember|memori[sz]e|(?:keep|bear) (?:this |it )?in mind"
     r"|(?:don'?t|do not|never) forget|(?:make|take) a (?:mental )?note(?: of)?|take note(?: of)?"
     r"|(?:note|jot|write) (?:this |that |it )?down)\b"
-    r"(?! (?:me|when|how|what|where|the (?:last|user|selected|scroll)|which|if)\b)"
+    r"(?! (?:in|into|on) (?:the|a)\b| (?:me|when|how|what|where|the (?:last|user|selected|scroll)|which|if)\b)"
     r"(?: (?:this|these|the following)(?=[,:.]| -| for|$))?"
     r"(?: for (?:later|next time|the future|future \w+))?(?: that\b)?",
     rf"{_CLAUSE}{_POLITE}(?:save|add|store|commit|put|keep|record)(?: this| that| it)? (?:to|in|into) "
@@ -37,6 +41,13 @@ REQUEST = _any(
     rf"{_CLAUSE}(?:(?:a )?note |something to remember |(?:save|keep|store) this )?for "
     r"(?:(?:your )?future (?:reference|sessions?|conversations?|chats?|you)|the record|the future"
     r"|your (?:notes|memory|records)|(?:next time|later)(?=[:,]| -))",
+    rf"{_CLAUSE}{_POLITE}(?:save|store|retain|record|log|file|keep|hold on ?to|hang on ?to|pin|stash)(?: this| that| it)?(?: one| away)?"
+    r"(?: (?:as an? (?:\w+ )?(?:fact|memory|note|rule)|for (?:later|next time|good|(?:future|later|other) \w+)|somewhere|permanently|in mind))?(?= ?[:—]| - )",
+    r"^[^:—]{0,50}\b(?:to (?:remember|retain|memori[sz]e)|worth (?:remembering|keeping|saving|noting)|(?:not|n't) (?:lose|forget)|your memory"
+    r"|(?:future|later|next|other|across) (?:sessions?|conversations?|chats?)|next time|^(?:memory|memo|remember))\b[^:—]{0,30}(?= ?[:—])",
+    r"^[^，,：:]{0,14}(?:记住|记下来?|记着|记牢|一直记得|存个档|存一下|存下来|留个记录|记录一下|做个记录|记个|记忆[里中]|新会话|以后用得[上到])"
+    r"(?!我|密码)[^，,：:的 ]{0,8}(?:，[^，：]{0,8}(?=：))?(?=[，,：: ])",
+    r"[，,] ?(?:这个|这点|这条)?你?(?:要|得|先)?记(?:住|一下|着|下来?)[^的]{0,14}$",
     rf"{_CLAUSE}(?:so (?:that )?you (?:know|remember)(?: for)? (?:next time|later|in (?:the )?future)"
     r"|note to (?:your)?self|(?:one thing|something|things?) to (?:remember|keep in mind)(?: is)?"
     r"|worth remembering|(?:you should|you need to) remember)(?: that\b)?",
@@ -52,12 +63,12 @@ FROM_NOW_ON = _any(
     r"|(?:standing|house|general|hard|ground|golden|team|new) rule\b|as a rule|rule of thumb"
     r"|for all future|in (?:all|every|any) (?:future|of my|my) \w+|ever again|not (?:just|only) this)",
     r"从现在[开起]|从今|今后|往后(?![挪移退推放翻])|下次(?:记得|别|不要|请)|说了多少[遍次]|再也不要",
-    r"(?:^|[，, ]|你|我们|咱们|项目|仓库)以后(?!再|有空|可能|也许|会不会)",
+    r"(?:^|[，, ]|你|我们|咱们|项目|仓库|还有|另外|记得|请)以后(?!再|有空|可能|也许|会不会)",
 )
 
 INSTRUCTION = _any(
     rf"{_CLAUSE}(?:you (?:should|must|need to|can) |we (?:should |must )?|make sure (?:to|you) )?"
-    r"(?:always|never(?! ?mind))(?: ever)? "
+    r"(?:always|never(?! ?mind))(?: ever)? (?!@)"
     r"(?!(?:been|seen|had|got|heard|thought|knew|did|was|\w+[^e]ed|\w+[^su]s|the|an?|on)\b)",
     r"\b(?:don'?t|do not) ever\b|\bunder no circumstances|\b(?:should|must) (?:always|never)\b",
     rf"{_CLAUSE}(?:whenever|every ?time|any ?time|each time) (?:you|u|we)\b",
@@ -83,12 +94,12 @@ INSTRUCTION = _any(
     r"(?:每次|每当|凡是|所有|任何|每个)[^。]{0,40}(?:都要|都得|都必须|都先|都用|都不要|都应|都需要|必须|记得|要先|请先)",
     r"一律|永远(?:不要|别|不能|用)|永不|始终(?:用|使用|保持|要)|禁止|严禁|不允许|不准|不许|绝对不[要能]|千万(?:别|不要)",
     r"(?:规范|规矩|约定|惯例|原则|规定)(?:是|就是|[：:])|默认(?:都|就)?(?:用|使用)|我说.{1,20}(?:意思是|就是指|指的是)",
-    r"^(?!.*把).*统一(?:用|使用|走|放|写|采用|按)|^(?!.*(?:这个|这里|这段)).*必须",
+    r"^(?!.*把).*统一(?:用|使用|走|放|写|采用|按|返回)|^(?!.*(?:这个|这里|这段)).*必须",
     r"(?:我们|咱们|这个项目|本项目|这个仓库|团队)[^，。]{0,10}(?:只用|都用|不用|用的是|都是用|都放|都走)",
 )
 
 PREFERENCE = _any(
-    rf"\b(?:i|we)(?:'d| would)? {_ADVERB}(?:prefer|favou?r|tend to|lean towards?)\b",
+    rf"\b(?:i|we)(?:'d| would)? {_ADVERB}(?:pref+er+e?|perfer|favou?r|tend to|lean towards?)\b",
     rf"\bi {_ADVERB}(?:like|love|hate|dislike|detest|despise|can'?t stand|(?:don'?t|do not) (?:really )?"
     r"(?:like|care for)|appreciate it when|enjoy|avoid)\b",
     r"\bi(?:'d| would) (?:much |always |really )?rather\b|\bmy (?:\w+ )?(?:preference|preferred|favou?rite|go-to)\b",
@@ -109,7 +120,7 @@ DECISION = _any(
     r"\b(?:final (?:call|decision)|it'?s (?:decided|settled|final)|the decision (?:is|was)|off the table"
     r"|the reason (?:why )?we\b|(?:let'?s|we'll|we will) standardi[sz]e|made the (?:call|decision)|for good\b)",
     r"\b(?:let'?s|we'll|we will) (?:go with|stick with|use|stay (?:on|with))\b.*\b(?:because|since|long[- ]term)\b",
-    r"决定(?!于|了.{0,6}的)|敲定|拍板|定下来|定了|就定|商量好|达成一致|结论(?:是|[：:])|最终(?:选|采用|用|方案)|之所以",
+    r"决定(?!于|的|了.{0,12}的)|敲定|拍板|定下来|定了|就定|商量好|达成一致|结论(?:是|[：:])|最终(?:选|采用|用|方案)|之所以",
     r"(?:我们|团队|最后|已经)[^，。]{0,10}(?:选了|选用|选择了?|采用|改用|换成了|迁到|迁移到|放弃|弃用)|放弃.{1,30}改用",
 )
 
@@ -133,6 +144,79 @@ IDENTITY = _any(
     r"|我[^，。]{0,10}(?:[\d一两三四五六七八九十]+多?年)[^，。]{0,12}(?:经验|开发|前端|后端|[a-z])|我的(?:母语|时区|背景)",
 )
 
+# Hints are single words, or pairs of them, and count only where nothing in BUSY does.
+_ME = r"\b(?:i|i'm|im|i've|i'd|i'll|me|my|myself)\b"
+_GROUP = r"\b(?:we|we're|we've|we'll|us|our|team|group|everyone|product|legal|management|client|review|meeting)\b"
+_EVERYWHERE = (
+    rf"\b(?:always|never|everywhere|everything you|anything|anywhere|whenever|wherever|in general|generally|as a matter of"
+    rf"|throughout|across the|at all times|every \w+ you|any \w+ you|around here|by default|project-wide|that'?s how we"
+    rf"|(?:this|our|the whole|the entire) (?:\w+ )?(?:{_PLACE}|lab|shop|tree|code|stack))\b"
+)
+
+
+def _both(one: str, other: str) -> str:
+    return rf"^(?=.*(?:{one})).*(?:{other})"
+
+
+IDENTITY_HINT = _any(
+    _both(
+        rf"{_ME}|^as an?\b|\bhere\b|\bby (?:training|trade)",
+        rf"\b(?:an?|the|as|only|junior|senior|staff|solo) (?:[\w/+#.-]+ ){{0,3}}{_ROLE}(?<!user)(?<!admin)\b"
+        r"|\b(?:years|decades?) (?:of|in|as|doing|with|now)\b|\b(?:phd|degree|bootcamp|undergrad|career|day job|hobby|for a living|background"
+        r"|by (?:training|trade)|strong suit|retired|freelanc\w+|full[- ]time|part[- ]time|native|(?:first|second) language|adhd|rsi"
+        r"|daily|mother tongue|time ?zone|(?:utc|gmt)[+-]\d|experience|my (?:field|speciali?ty|team|company|employer|students))\b",
+    ),
+    r"\bi (?:teach|study|run an? (?:\w+ ){0,4}(?:company|agency|team|shop|studio|business)|do (?:mostly|mainly)|(?:mostly|mainly) (?:do|write|use))\b",
+    r"\b(?:i'?m|i am) (?:\w+ )?(?:from|learning|studying|fluent|rusty|comfortable|experienced|familiar|on (?:an? )?(?:mac|windows|linux|arch|ubuntu|the \w+ team))",
+    r"\bcall me\b|\bi go by\b|\babout me\b|\bi(?:'ve| have)? (?:only |just )?(?:never (?:used|written|touched)|know (?:very )?little|don'?t know much)",
+    r"叫我|研[一二三]|大[一二三四](?:学生|在读|[，,])|在读|读博|刚?毕业|转行|入职|科班|我的?(?:岗位|职位|专业|方向|本职|主力|工作是)|出身|零基础",
+    r"(?:干|做|写|搞)了[\d一两二三四五六七八九十几]+多?年|我带.{0,8}(?:团队|组)|我在.{1,15}[做搞当教]|我是[做搞写学个名一]|我(?:人在|住在|常驻)|我对.{1,15}(?:不熟|很熟|不太熟|不懂)",
+)
+PREFERENCE_HINT = _any(
+    _both(
+        _ME,
+        r"\b(?:happiest|happier|taste|suits?|liked|loved|hated|preferred|fond|keen on|partial to|sucker for|allergic|annoys?|irritates?|bugs me"
+        r"|any day|given the choice|(?:learn|think|work|read|understand) (?:better|best)|(?:hard|easy|easier|harder) (?:for me|to (?:read|follow))"
+        r"|take .{3,50} over|my (?:style|thing|default)|not for me|into \w+ style|(?:always|generally|usually) (?:take|pick|choose|reach))\b",
+    ),
+    rf"^{_FILLER}(?:(?:really|much|strongly|generally) )?(?:prefer|hate|love|can'?t stand|dislike|big fan of) (?!it\b|this|that|the\b|how\b|to see)",
+    r"\w over \w.{0,40}\b(?:whenever|where(?:ver)? possible|please)",
+    r"中意|用不惯|看不惯|不习惯|的习惯|更愿意|才舒服|比较舒服|更?顺手(?![把改加删])|顺眼|最烦|偏向|我.{0,8}(?:比较|更)容易(?:懂|理解)|对我(?:来说)?(?:更|没用)|^(?:比较|更|不|不太)?喜欢",
+)
+DECISION_HINT = _any(
+    _both(
+        _GROUP,
+        r"\b(?:voted|picked|chose|agreed|approved|signed off|concluded|abandoned|rejected|retir(?:ed|ing)|deprecat(?:ed|ing)|dropp(?:ed|ing)|killed"
+        r"|staying|sticking|standardi[sz]|not (?:doing|going to|gonna)|won'?t (?:be )?(?:support|us|do|migrat)\w*|no longer|stays|landed on|ended up)",
+    ),
+    rf"^{_FILLER}(?:alright,? |right,? )?(?:[\w.+#-]+ ){{1,3}}it is\b",
+    rf"^{_FILLER}(?:(?:let'?s|lets) go|going|went|sticking|staying|settled|decided|opted|switching) (?:with|on|against|for|to)\b.*(?:,|\b(?:because|since)\b)",
+    r"\bin favou?r of\b|\bdeciding factor|\bmade up (?:my|our) minds?|\b(?:outcome|conclusion|result) of the \w* ?(?:review|meeting|discussion)"
+    r"|\btalked (?:it )?(?:over|through)|\bafter (?:comparing|evaluating|benchmarking|weighing|discussing|trying both)|\bas of this release|\b(?:wins|won),",
+    r"\b(?:will|gonna|going to) (?:be|stay|use|remain)\b.{2,60}(?:, (?:as|since|because|so)\b|\bbecause\b|\bnot \w+,)",
+    r"权衡|一致同意|商量|讨论(?:过|后|下来|结果|完)|评估(?:过|后|下来|完)|对比(?:过|后|下来|完)|确定(?:用|换|采用|选|不|走)|不再(?:兼容|支持|维护|使用|用)"
+    r"|最后还是|最终|选型|就用.{1,20}了|不(?:上|做|用|搞|迁|换).{1,15}了[，,].{4}|开会|会上",
+)
+INSTRUCTION_HINT = _any(
+    _both(
+        _EVERYWHERE,
+        r"\b(?:use|uses|keep|write|put|should|must|go|goes|gets?|lives?|belongs?|stays?|follow|avoid|don'?t|do not|no|not|only|we|make sure"
+        r"|applies|holds|rule|(?:are|is) (?:stored|written|named|kept|prefixed|done))\b",
+    ),
+    r"\b(?:belongs?|lives?) (?:in|under)\b.*\b(?:not|never)\b|\w belongs in\b|\bthat (?:holds|goes|applies) (?:for|to) (?:all|every)",
+    r"\b(?:names|messages|titles|files|tests|functions|comments|commits|branches|prs) (?:should|must|need to|have to) (?:be|follow|use|start|have|go|stay)\b",
+    r"任何(?:情况|时候)|但凡|一概|都(?:不能|不许|不准|不要|必须|得|要)|(?:项目|仓库|代码库|团队)[里中内]?.{0,12}(?:不要|不用|别|只|都|要用)|一直(?:用|保持)|下次|每次(?:改|写|提交|回答)",
+)
+# Signs of the work in hand: an order, a fault, or something in view.
+BUSY = _any(
+    rf"^{_FILLER}(?:now |then |go |let'?s (?!go with))?(?:add|fix|make(?! sure)|create|change|update|remove|delete|rename|refactor|implement|show|find|check|look"
+    r"|run|move|replace|build|generate|convert|explain|list|search|grep|set|give|tell|help|try|revert|undo|open|print|draft|write (?:an?|the|me|some)|test|sort|bump)\b",
+    r"\b(?:fail\w*|crash\w*|broke\w*|bug|errors? (?:out|when)|throws?|hangs?|stuck|wrong|still|isn'?t working|doesn'?t (?:work|seem)|not working|returns?"
+    r"|shows?|fires?|times? out|seems?|looks?|weird|undefined|null|flaky|keeps|getting|got|just|again|thanks|sorry|lol|yet)\b(?! again, the)",
+    r"^(?:it|this|that|these|those|there)(?:'s| is| are| was| one)\b(?! how we)|\b(?:this|that) (?:function|file|line|test|button|page|one|method|query|pr|part|class|component)\b",
+    r"^(?:帮我|把|给|请|先|再|看|查|改|加|写|删)|报错|失败|崩|不对|不生效|没反应|卡[住死]|出错|不行|超时|bug|一下|这[段行里]|这个(?!项目|仓库)|谢谢",
+)
+
 QUESTION = _any(
     r"[?？]\W*$|[吗呢么][。！!]?$|是不是|要不要|能不能|有没有|为什么|为啥|怎么(?:办|回事|样)",
     rf"^{_FILLER}(?:what|why|how|which|where|who|is|are|does|did|should|would|could|can|do (?:you|we|i))\b",
@@ -141,7 +225,7 @@ FOR_NOW = _any(
     r"\b(?:for now|for today|right now|this time|this once|just this|for the moment|temporar(?:y|ily)|today|tonight"
     r"|tomorrow|this (?:morning|afternoon)|in this case|for this (?!repo|project|codebase|team)\w+"
     r"|before you (?:finish|go|stop|continue)|when you'?re done|afterwards)\b",
-    r"这次|这回|暂时|临时|先别|先不|今天|明天|等会|一会|待会|刚才|这一版",
+    r"这次|这回|暂时|临时|先别|先不(?!.*(?:不够|因为))|今天|明天|等会|一会|待会|刚才|这一版",
 )
 UNSURE = _any(
     r"\b(?:maybe|perhaps|not sure|might|wonder(?:ing)?|haven'?t (?:\w+ )?(?:decided|chosen|settled|agreed)|undecided"
@@ -150,14 +234,15 @@ UNSURE = _any(
 )
 # A remark on something in view, which means nothing in another conversation.
 POINTING = _any(
-    r"\b(?:prefer|like|love|hate|rather (?:have|use|keep)|with|chose|picked|on) (?:it(?! when)|this|that|these|those|yours?"
+    r"\b(?:prefer|like|love|hate|rather (?:have|use|keep)|with|chose|picked|on) (?:it(?! when| if| best)|this(?! (?:repo|project|codebase|team))|that|these|those|yours?"
     r"|what|how|where|option|version \w\b|[ab]\b(?![ -]\w)|the (?:\w+ )?(?:first|second|third|last|other|former|latter"
     r"|new|old|previous|original|one|idea|look|way|approach|plan|version|direction|\w+ one))\b",
-    r"(?:喜欢|选了?|倾向于?|用)(?:这个|那个|这样|这版|你的|你写|你刚|第[一二三四\d]|方案|前者|后者|上一|原来|之前)",
+    r"(?:喜欢|选了?|倾向于?|用)(?:这个|那个|这样|这版|你的|你写|你刚|第[一二三四\d]|方案|前者|后者|上一|原来|之前|[左右上下][边面])",
+    r"\bwe use (?:this|that|it)\b|\bpart is\b",
 )
 REPORTED = _any(
     r"\b(?:says?|said|saying|reads|wrote|claims?|states?|prints?|titled|labell?ed|translate|the (?:text|sentence|phrase))\b",
-    r"写着|写的是|提示|文案|翻译|他说|她说|文档说|显示",
+    r"写着|写的是|台词|提示|文案|翻译|他说|她说|文档说|显示",
 )
 ABOUT_EVERY_PROJECT = _any(
     r"\b(?:all|any|every|across)(?: of)?(?: my| our)? (?:projects?|repos?)\b|\bglobally\b|所有项目|任何项目",
@@ -166,5 +251,9 @@ ABOUT_EVERY_PROJECT = _any(
 )
 ABOUT_THIS_PROJECT = _any(rf"\b(?:this|our) {_PLACE}|\bhere\b|\bwe\b|项目|仓库|我们|咱们|团队")
 # After "remember": a step of today's task.
-ERRAND = _any(r" (?:to|about) |(?:把|先|跑|提交|更新|加上|删|改)")
-REASON = _any(r"(?:because|since|mainly|mostly|the reason|reason|it'?s|it |that way|因为|原因|主要是|理由)")
+ERRAND = _any(
+    r" (?:to|about) (?!.*\b(?:whenever|every|always|each|any)\b)|(?:把|先|跑|提交|更新|加上|删|改)"
+)
+REASON = _any(
+    r"(?:because|since|mainly|mostly|the reason|reason|it'?s|it |that way|因为|原因|主要是|理由)"
+)

@@ -7,7 +7,7 @@ MAX_MESSAGE, MAX_SENTENCE = 20_000, 500  # characters; more than that was not ty
 _FENCE = re.compile(r"(?s)(```|~~~|\"\"\").*?(?:\1|\Z)")
 _ELEMENT = re.compile(r"(?s)^<([A-Za-z][\w-]{0,40})[^<>\n]{0,200}>.*?(?:</\1>|\Z)", re.MULTILINE)
 _MACHINE_LINE = re.compile(
-    r"""(?x)^(?: \ {4} | \t | \s*(?: > | \$\ | \#(?!\d) | // | /\* | --\ | <!-- | @@ | \+ | \| | [{}]
+    r"""(?x)^(?: \ {4} | \t | \s*(?: > | \$\ | \#(?!\d) | // | /\* | --\ | <!-- | @@ | [+|{}]
         | \[?\d{2,4}[-/:]\d\d[-/:]\d\d | \[[\w .:/-]{1,30}\]\s | at\ \S+\ ?\( | File\ " | Traceback
         | (?:npm\ )?(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|PASS|TODO|FIXME)\b
         | (?i:error|warning|fatal|hint|help|panic|remote|stderr|stdout)(?:\[\w+\])?:
@@ -21,7 +21,7 @@ _ANNOUNCES_PASTE = re.compile(
     r"|e-?mail|message|ticket|comment|readme|text|draft|getting|got)\b"
     r"|如下|以下|下面|报错|日志|输出|翻译|总结|润色|原文|写着|写道|说|内容"
 )
-_OWN_LIST = re.compile(r"(?i)\bremember\b|\b(?:my|our) (?:\w+ )?(?:rules|prefer|convent)|记住|记一下")
+_OWN_LIST = re.compile(r"(?i)\bremember\b|\b(?:my|our) (?:\w+ )?(?:rules|prefer|convent)|记[住一]")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+")
 _QUOTED = re.compile(
     r"""`[^`]{1,300}`|"[^"]{1,300}"|“[^”]{1,300}”|「[^」]{1,300}」|‘[^’]{1,300}’(?!\w)"""

@@ -25,6 +25,12 @@ _KINDS = (
     (cues.PREFERENCE, "preference", True, 0.8),
     (cues.INSTRUCTION, "procedure", False, 0.7),
 )
+_HINTS = (
+    (cues.IDENTITY_HINT, "fact", True, 0.65),
+    (cues.PREFERENCE_HINT, "preference", True, 0.65),
+    (cues.DECISION_HINT, "decision", False, 0.65),
+    (cues.INSTRUCTION_HINT, "procedure", False, 0.65),
+)
 
 
 def statements(message: str, triggers: Sequence[str] = ()) -> Iterator[Statement]:
@@ -89,10 +95,12 @@ def _says_enough(text: str) -> bool:
 
 def _classified(sentence: str) -> Statement | None:
     plain = _plain(sentence)
-    for cue, fact_type, personal, confidence in _KINDS:
+    for cue, fact_type, personal, confidence in (
+        _KINDS if cues.BUSY.search(plain) else _KINDS + _HINTS
+    ):
         found = cue.search(plain)
         if found and not cues.REPORTED.search(plain[: found.start()]):
-            personal = cue is cues.IDENTITY or _is_personal(sentence, personal)
+            personal = fact_type == "fact" or _is_personal(sentence, personal)
             return Statement(sentence, fact_type, personal, confidence)
     return None
 

@@ -23,6 +23,7 @@ from ai_context.errors import NotFound
 from ai_context.fact import FACT_TYPES, GLOBAL, Hit, name_key
 from ai_context.files import Json
 from ai_context.hub import Hub
+from ai_context.store import recalls
 
 
 @command(
@@ -44,6 +45,8 @@ def search(hub: Hub, args: Args) -> Reply:
     if args.rebuild and os.path.isdir(hub.root):
         hub.sync(rebuild=True)
     found = finding.search(hub.session, query, ranked, args.limit, wanted, args.archived)
+    if not args.archived:
+        recalls.note(hub.root, (hit.fact for hit in found.hits))
     hint = None
     if not found.hits:
         hint = "try other words" if ranked else "try --semantic, which does not need every word"

@@ -7,6 +7,7 @@ import time
 from ai_context import times
 from ai_context.fact import Fact
 from ai_context.files import Json
+from ai_context.refs import is_flagged
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "�")
@@ -42,8 +43,15 @@ def fact_lines(fact: Fact, label: str | None = None, *, details: str = "") -> st
     marks += [f"#{tag}" for tag in fact.tags]
     marks += [f"{fact.tool}, {times.day(fact.seen)}"] if fact.seen else []
     marks += [f"expires {times.day(fact.expires)}"] if fact.expires else []
+    marks += ["possibly outdated"] * is_flagged(fact)
     body = [*safe(fact.text).split("\n"), paint(" · ".join(filter(None, [*marks, details])), "dim")]
     return paint(f"{label or fact.id:<12}", "cyan") + "  " + ("\n" + " " * 14).join(body)
+
+
+def conflict_lines(conflict: tuple[Fact, Fact]) -> str:
+    new, old = conflict
+    advice = f"Possible conflict; if the first replaces the second: ai-context forget {old.id}"
+    return "\n".join([paint(advice, "yellow"), fact_lines(new), fact_lines(old)])
 
 
 def fact_data(fact: Fact) -> Json:
@@ -60,6 +68,7 @@ def fact_data(fact: Fact) -> Json:
         "pinned": fact.pinned,
         "ttl": fact.ttl,
         "refs": fact.refs,
+        "stale": is_flagged(fact),
         "count": fact.tellings,
         "createdAt": times.iso(fact.created) if fact.created else None,
         "lastSeenAt": times.iso(fact.seen) if fact.seen else None,

@@ -2,7 +2,7 @@
 
 from ai_context import __version__, config
 from ai_context.cli.command import Args, Reply, arg, command, flag
-from ai_context.cli.terminal import plural, safe
+from ai_context.cli.terminal import conflict_lines, plural, safe
 from ai_context.files import to_json
 from ai_context.hub import Hub
 from ai_context.store import layout
@@ -35,6 +35,7 @@ def sync(hub: Hub, args: Args) -> Reply:
         snapshot = snapshots.as_json(*snapshots.take(hub, args.message))
         parts.append(f"snapshot {snapshot['commit'][:12]}")
     text = f"Read {plural(synced.scanned_files, 'inbox file')}: {', '.join(parts)}."
+    text = "\n".join([text, *map(conflict_lines, synced.conflicts)])
     return Reply(synced.as_json() | {"snapshot": snapshot}, text)
 
 

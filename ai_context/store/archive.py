@@ -16,7 +16,7 @@ from ai_context.store.layout import ARCHIVE, at
 
 ROLLED_BACK, PURGED = "rolled back", "purged"
 FORGOTTEN, EDITED, SUPERSEDED = "forgotten", "edited", "superseded"
-EXPIRED, REMOVED_BY_HAND = "expired", "removed by hand"
+EXPIRED, AGED, REMOVED_BY_HAND = "expired", "aged", "removed by hand"
 
 
 class Departure(NamedTuple):
@@ -30,7 +30,7 @@ class Departure(NamedTuple):
     def barrier(self) -> float:
         """Tellings up to this time do not bring the fact back."""
         # For these, a telling that was still waiting in the inbox is not meant.
-        spares_waiting = self.reason in (EXPIRED, REMOVED_BY_HAND, ROLLED_BACK)
+        spares_waiting = self.reason in (EXPIRED, AGED, REMOVED_BY_HAND, ROLLED_BACK)
         return self.fact.seen if spares_waiting else max(self.time, self.fact.seen)
 
 
@@ -43,6 +43,10 @@ class Archive:
     def barrier(self, fact_id: str) -> float:
         departures = self._shard(fact_id[:2]).get(fact_id)
         return max(departure.barrier for departure in departures) if departures else -1
+
+    def only_aged(self, fact_id: str) -> bool:
+        """Whether it was time that last took the fact away, and not somebody's wish."""
+        return max(self._shard(fact_id[:2])[fact_id], key=lambda gone: gone.time).reason == AGED
 
     def latest(self, prefix: str = "") -> Iterator[Departure]:
         """The last departure of each fact whose id starts so."""

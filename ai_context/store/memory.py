@@ -1,7 +1,7 @@
 """The rules by which facts come, are told again, and leave. Works in memory until `save`."""
 
 from ai_context import times
-from ai_context.fact import ID_LENGTH, Fact, default_entity_type, name_key
+from ai_context.fact import CAPTURED, ID_LENGTH, Fact, default_entity_type, name_key
 from ai_context.redact import redact
 from ai_context.store import archive, clock
 from ai_context.store.archive import Archive, Departure
@@ -26,8 +26,10 @@ class Memory:
             self._latest = fact.seen
         key = fact.key
         barrier = self.archive.barrier(key[:ID_LENGTH])
-        if barrier >= 0 and (fact.seen <= barrier or not telling.revives):
-            return False
+        if barrier >= 0:
+            overheard = fact.origin == CAPTURED and self.archive.only_aged(key[:ID_LENGTH])
+            if fact.seen <= barrier or not (telling.revives or overheard):
+                return False
         page = self.pages.home(fact.project, fact.entity, key)
         stored = page.get(key)
         named = telling.entity_type
@@ -37,7 +39,7 @@ class Memory:
         if not stored or stored.expired(fact.seen):
             page.put(fact, key)
             return True
-        if fact.seen > stored.seen and telling.revives:
+        if fact.seen > stored.seen and (telling.revives or fact.origin == CAPTURED):
             page.put(_reinforced(stored, telling), key)
         return False
 
@@ -89,7 +91,7 @@ class Memory:
 def _reinforced(stored: Fact, telling: Telling) -> Fact:
     told = telling.fact
     known = set(map(name_key, stored.tags))
-    return stored._replace(
+    return (stored.marked(**told.marks) if told.extra else stored)._replace(
         created=stored.created or told.created,
         seen=told.seen,
         tellings=max(stored.tellings + 1, told.tellings),

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from ai_context import log, skills, times
+from ai_context.capture import windows
 from ai_context.errors import HubError, plain_os_errors
 from ai_context.files import Json
 from ai_context.history import remote, snapshots
@@ -26,6 +27,7 @@ def cycle(hub: Hub, *, snapshot: bool = False) -> Json:
 
     step("sync", lambda: hub.sync().as_json())
     step("expire", lambda: dict(zip(("archived", "remaining"), hub.expire(), strict=True)))
+    step("consolidate", lambda: windows.consolidate(hub, apply=True).as_json())
     step("skillIndex", lambda: _index(hub))
     step("skillValidation", lambda: _validation(hub))
     step("remote", lambda: remote.sync(hub)._asdict() if remote.address(hub.root) else None)

@@ -33,7 +33,8 @@ class Machine:
         # Or the sandbox would let Codex write to a hub that lies in the temporary folder.
         write(
             self.home / ".codex/config.toml",
-            'sandbox_mode = "workspace-write"\n[sandbox_workspace_write]\nexclude_slash_tmp = true\n',
+            'sandbox_mode = "workspace-write"\n'
+            "[sandbox_workspace_write]\nexclude_slash_tmp = true\n",
         )
         self.root = self.home / ".ai-context"
         self.shop, self.blog = repository(self.home / "shop"), repository(self.home / "blog")

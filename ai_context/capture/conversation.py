@@ -1,0 +1,194 @@
+"""One conversation, read from where the last capture stopped.
+
+The rules and the extractor each have their own place in the transcript. A place moves on only
+once what was found before it is in the inbox, and telling a fact again at the same time changes
+nothing, so a capture may be killed at any point.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
+
+from ai_context import config, endpoints, files, purged, refs, scope
+from ai_context.capture import extractor, handoff, prose, rules
+from ai_context.errors import HubError, InvalidInput
+from ai_context.fact import CAPTURED, GLOBAL
+from ai_context.files import Json
+from ai_context.hosts.host import Host
+from ai_context.hosts.transcript import EDIT, HUMAN, MODEL, REWIND, Turn, own_words
+from ai_context.hub import Hub
+from ai_context.importing import sources
+from ai_context.redact import redact
+from ai_context.scope import Scope
+from ai_context.store import clock, inbox, journal, records
+from ai_context.store.layout import CAPTURE, at
+from ai_context.store.records import Telling
+
+_TURNS_PER_SAVE = 5_000
+
+
+class Source(NamedTuple):
+    host: Host
+    path: str
+    id: str = ""  # where one file holds many conversations
+    folder: str = ""  # stands in where the transcript names none
+    is_past: bool = False  # if so, a folder that has gone still gives its name to a project
+    reply: str = ""  # the last one, which a tool may not have written down yet
+
+    @property
+    def key(self) -> str:
+        name = os.fsencode(f"{self.host.name} {os.path.realpath(self.path)} {self.id}")
+        return sha256(name).hexdigest()[:12]
+
+
+class Conversation:
+    def __init__(self, hub: Hub, source: Source) -> None:
+        self._hub, self._source = hub, source
+        self._file = at(hub.root, CAPTURE, f"{source.key}.json")
+        self._state: Json = {"rules": {}, "model": {}, "handoff": {}}
+        with suppress(HubError):  # damaged: it is all read again
+            self._state |= files.read_json(self._file)
+        self._state |= {"tool": source.host.name, "path": source.path, "id": source.id}
+        self._state["folder"] = source.folder or self._state.get("folder", "")
+        self._saved = files.to_json(self._state)
+        self._purged = purged.load(hub.root)
+        self._scopes: dict[str, Scope | None] = {}
+        self.told: list[Telling] = []
+
+    def apply_rules(self) -> None:
+        triggers = [str(word) for word in config.get(self._hub.root, "capture.triggers")]
+        place, notes = dict(self._state["rules"]), self._state["handoff"]
+        found: list[tuple[str, list[Telling]]] = []  # by the id of the turn
+        reply = None
+        for turn, where in self._turns(place):
+            ids = [turn_id for turn_id, _ in found] if turn.role in (EDIT, REWIND) else []
+            if turn.id in ids:
+                at_turn = ids.index(turn.id)
+                del found[at_turn : None if turn.role == REWIND else at_turn + 1]
+            if turn.role == HUMAN:
+                said = rules.statements(turn.text, triggers)
+                found.append((turn.id, self._tellings(said, turn, where)))
+                gist = handoff.gist_of_request(turn.text)
+                if not notes.get("asked") or where.project != notes.get("project"):
+                    notes |= {"asked": gist, "lastAsked": ""}
+                elif len(gist.encode()) > 20 and gist != notes["asked"]:  # more than a "go on"
+                    notes["lastAsked"] = handoff.shortened(gist, 70)
+                notes |= {"project": where.project, "time": turn.time, "stopped": "", "summary": ""}
+                notes["branch"], reply = place.get("branch") or _branch(where, turn), None
+            elif turn.role == MODEL and "time" in notes:
+                reply = turn.text
+                notes["time"] = max(notes["time"], turn.time)
+            if len(found) >= _TURNS_PER_SAVE and turn.role == MODEL:
+                self._save("rules", place, [telling for _, told in found for telling in told])
+                found = []
+        if not (place.get("private") or place.get("offLimits")):
+            reply = self._source.reply or reply
+        if reply and "time" in notes:
+            notes["stopped"] = handoff.gist_of_reply(own_words(reply))
+        self._save("rules", place, [telling for _, told in found for telling in told])
+
+    def apply_extractor(self, endpoint: endpoints.Endpoint) -> None:
+        """Raises if the model fails, leaving that stretch for the next time."""
+        self._state["retry"] = True
+        self._save("model", self._state["model"], [])
+        place = dict(self._state["model"])
+        lines: list[str] = []
+        last: tuple[Turn, Scope] | None = None
+        before = dict(place)
+        for turn, where in self._turns(place):
+            is_full = sum(map(len, lines)) > extractor.STRETCH_CHARACTERS
+            if last and turn.role == HUMAN and (is_full or where != last[1]):
+                self._extract(endpoint, lines, *last, before)
+                lines = []
+            if turn.role == HUMAN:
+                lines.append(f"User: {redact(' '.join(prose.lines(turn.text)))[:4000]}")
+                last = turn, where
+            elif turn.role == MODEL and last:
+                lines = lines[:-1] if lines[-1].startswith("Assistant") else lines
+                lines.append(f"Assistant: {handoff.shortened(turn.text[:20_000], 1500)}")
+            before = dict(place)
+        if last:
+            self._extract(endpoint, lines, *last, place)
+        self._state["retry"] = False
+        self._save("model", place, [])
+
+    def _extract(
+        self, endpoint: endpoints.Endpoint, lines: list[str], turn: Turn, where: Scope, place: Json
+    ) -> None:
+        notes = self._state["handoff"]
+        clean = [self._purged.remove_from_text(line) for line in lines]
+        found = extractor.extract(endpoint, clean, notes.get("earlier", ""))
+        notes["earlier"] = notes["summary"] = found.summary
+        self._save("model", place, self._tellings(iter(found.statements), turn, where))
+
+    def _turns(self, place: Json) -> Iterator[tuple[Turn, Scope]]:
+        """Only what may be read. `place` follows along."""
+        source, now = self._source, clock.now(self._hub.root)
+        written = min(now, os.path.getmtime(source.path))
+        if source.id:
+            place["id"] = source.id
+        for turn in source.host.turns(source.path, place):
+            where = self._scope(str(place.get("cwd") or self._state["folder"]))
+            place["offLimits"] = where is None
+            # Any later reply may repeat what was private.
+            if turn.role == HUMAN and "<private" in turn.text.lower():
+                place["private"] = True
+            if where is None or (turn.role == MODEL and place.get("private")):
+                continue
+            text = own_words(turn.text) if turn.role == HUMAN else turn.text
+            if text or turn.role in (EDIT, REWIND):
+                time = turn.time if 0 < turn.time <= now else written
+                yield turn._replace(text=text, time=round(time, 3)), where
+
+    def _scope(self, folder: str) -> Scope | None:
+        if folder not in self._scopes:
+            root = self._hub.root
+            if self._source.is_past:
+                found = sources.scope_of(root, folder)
+            else:
+                found = scope.around(root, folder) if os.path.isabs(folder) else Scope(GLOBAL)
+            self._scopes[folder] = None if found.is_off_limits(root) else found
+            if self._scopes[folder]:
+                found.claim(self._hub)
+        return self._scopes[folder]
+
+    def _tellings(self, said: Iterator[rules.Statement], turn: Turn, where: Scope) -> list[Telling]:
+        found = []
+        for statement in said:
+            record: Json = {"text": statement.text, "factType": statement.type, "revives": False}
+            record |= {"tool": self._source.host.name, "source": f"{CAPTURED}:{self._source.key}"}
+            record |= {"confidence": statement.confidence, "pinned": statement.requested}
+            record |= {} if statement.personal else {"project": where.project}
+            with suppress(InvalidInput):
+                telling = records.to_telling(record, 0)
+                fact = telling.fact._replace(created=turn.time, seen=turn.time)
+                if where.checkout and fact.project:
+                    fact = refs.recorded(self._hub.root, fact, where.checkout.top)
+                if not self._purged.count_in(fact.text.encode()):
+                    found.append(telling._replace(fact=fact))
+        return found
+
+    def _save(self, reader: str, place: Json, tellings: list[Telling]) -> None:
+        if tellings:
+            inbox.publish(self._hub.root, tellings)
+            self.told += tellings
+        self._state[reader] = dict(place)
+        notes = self._state["handoff"]
+        for name, value in notes.items():
+            notes[name] = self._purged.remove_from_text(value) if isinstance(value, str) else value
+        if "time" in notes:
+            entry = handoff.entry(self._source.key, self._source.host.name, notes)
+            if (mark := entry.id) != self._state.get("entry"):
+                journal.draft(self._hub.root, entry)
+                self._state["entry"] = mark
+        if (state := files.to_json(self._state)) != self._saved:
+            files.write_json(self._file, self._state)
+            self._saved = state
+
+
+def _branch(where: Scope, turn: Turn) -> str:
+    """For tools that do not record it: the checkout's, unless that has been switched since."""
+    found = where.checkout and where.checkout.repository
+    return found.branch_at(turn.time) if found else ""

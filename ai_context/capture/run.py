@@ -1,0 +1,118 @@
+"""Capture as a whole: which conversations, one run at a time, and the tools' own memories."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ai_context import endpoints, files, hosts, log
+from ai_context.capture import handoff
+from ai_context.capture.conversation import Conversation, Source
+from ai_context.deploy import wiring
+from ai_context.errors import Busy, HubError, InvalidInput, plain_os_errors
+from ai_context.fact import Fact
+from ai_context.hosts.host import Host
+from ai_context.hub import Hub
+from ai_context.importing import facts, sources
+from ai_context.store import lock
+from ai_context.store.layout import CAPTURE, at
+
+_PATIENCE = 600  # seconds to wait for another capture; nobody waits for a hook's
+
+
+class Captured(NamedTuple):
+    conversations: int
+    added: list[Fact]
+    problems: list[str]
+
+
+def past(tools: list[Host]) -> list[Source]:
+    paths = ((host, path) for host in tools for path in host.transcripts())
+    return [Source(host, path, is_past=True) for host, path in paths]
+
+
+def named(path: str, tools: list[Host]) -> Source:
+    """Of the first tool whose reader finds a person's words in the file."""
+    if not os.path.isfile(path):
+        raise InvalidInput(f"{path} is not a file; name a transcript, or give --all")
+    for host in tools:
+        with suppress(HubError, sqlite3.Error):
+            for conversation in host.conversations(path):
+                about = {"id": conversation} if conversation else {}
+                if next(host.turns(path, about), None) or about.get("subagent"):
+                    return Source(host, os.path.abspath(path))
+    if len(tools) == 1 or not os.path.getsize(path):
+        return Source(tools[0], os.path.abspath(path))
+    raise InvalidInput(f"{path} holds no conversation of a known tool; --tool says which it is")
+
+
+def begun(root: str) -> Iterator[tuple[Source, bool]]:
+    """Conversations that have been captured before, and whether the extractor owes them a turn."""
+    for _, entry in files.walk(at(root, CAPTURE)):
+        with suppress(HubError, KeyError):
+            state = files.read_json(entry.path)
+            if os.path.isfile(state["path"]):
+                source = Source(hosts.get(state["tool"]), state["path"], state["id"], is_past=True)
+                yield source, bool(state.get("retry"))
+
+
+def capture(hub: Hub, given: list[Source], *, ended: bool = True) -> Captured:
+    """A transcript that cannot be read, or a model that fails, does not stop the rest."""
+    hub.init()
+    problems: list[str] = []
+    told: dict[str, Fact] = {}
+    count = 0
+    with plain_os_errors(), lock.held(hub.root, _PATIENCE, "capture.lock"):
+        endpoint = endpoints.configured(hub.root, "extractor")
+        for done, source in enumerate(given):
+            hub.progress("capturing", done, len(given))
+            try:
+                with plain_os_errors():
+                    for name in (
+                        [source.id] if source.id else source.host.conversations(source.path)
+                    ):
+                        conversation = Conversation(hub, source._replace(id=name))
+                        conversation.apply_rules()
+                        count += 1
+                        try:
+                            if endpoint:
+                                conversation.apply_extractor(endpoint)
+                        except endpoints.Unavailable as error:
+                            problems.append(f"{error}; the rules ran, and it is tried again later")
+                            log.write(hub.root, "extractor", "error", error=str(error))
+                        told |= {telling.fact.id: telling.fact for telling in conversation.told}
+                        handoff.close(hub, source._replace(id=name).key if ended else "")
+            except (HubError, sqlite3.Error) as error:
+                problems.append(f"{source.path}: {error}")
+                log.write(hub.root, "capture", "error", tool=source.host.name, error=str(error))
+        for tool in {source.host.name for source in given}:
+            log.write(hub.root, "capture", tool=tool, facts=len(told))
+        native = _native_memories(hub)
+        arrived, _ = hub.session.write(lambda view: view.arrived)
+    added = [fact for fact in arrived if fact.id in told]
+    return Captured(count, added + native, list(dict.fromkeys(problems)))
+
+
+def _native_memories(hub: Hub) -> list[Fact]:
+    enabled = (host for host in hosts.every() if wiring.enabled(hub.root, host))
+    found = [source for host in enabled for source in sources.memories(hub.root, host)]
+    return [fact for one in facts.bring_in(hub, found, apply=True) for fact in one.new]
+
+
+def close_quiet(hub: Hub) -> None:
+    hub.init()
+    with suppress(Busy), lock.held(hub.root, 0, "capture.lock"):  # a running capture does it too
+        handoff.close(hub)
+
+
+def after_hook(hub: Hub, host: Host, handed: str) -> None:
+    """The work of `hook stop`, in a process of its own."""
+    told = json.loads(handed)
+    source = Source(host, told["path"], folder=told["folder"], reply=told["reply"])
+    if not os.path.isfile(source.path):  # the tool was told to keep none
+        capture(hub, [])
+        return
+    is_one_of_many = told["id"] in host.conversations(source.path)
+    capture(hub, [source._replace(id=told["id"] if is_one_of_many else "")], ended=told["ended"])

@@ -1,0 +1,116 @@
+"""The three time windows: days in full, weeks as digests, then only what was of use."""
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from ai_context import endpoints, files, times
+from ai_context.capture import extractor, handoff, run
+from ai_context.context import DIGEST
+from ai_context.fact import CAPTURED, Fact, Filter, label
+from ai_context.hub import Hub
+from ai_context.store import archive, clock, journal, recalls, records
+from ai_context.store.layout import INJECTED, at
+from ai_context.view import View
+
+FULL_DAYS, LIVE_DAYS = 3, 90  # counted from a week's end, and from when a fact was last told
+_DIGEST_CHARACTERS = 1500
+
+
+class Consolidated(NamedTuple):
+    digests: list[Fact]
+    aged: list[Fact]
+
+    def as_json(self) -> files.Json:
+        return {"digests": len(self.digests), "archived": len(self.aged)}
+
+
+def consolidate(hub: Hub, *, apply: bool) -> Consolidated:
+    now = clock.now(hub.root)
+    if apply:
+        if owed := [source for source, retry in run.begun(hub.root) if retry]:
+            run.capture(hub, owed, ended=False)
+        run.close_quiet(hub)
+    due = hub.session.read(lambda view: _weeks_due(view, now))
+    endpoint = endpoints.configured(hub.root, "extractor") if apply else None
+    oldest = now - LIVE_DAYS * times.DAY  # no model is paid for what goes straight to the archive
+    digests = [_digest(week, endpoint if week[0].created > oldest else None) for week in due]
+    used = recalls.noted(hub.root)
+
+    def change(view: View) -> list[Fact]:
+        view.settle()
+        captured = view.index.passing(Filter()) & view.index.having(label("origin", CAPTURED))
+        live = view.facts_among(captured)
+        replaced = {(digest.project, digest.source): digest for digest in digests}
+        aged = []
+        for fact in [*digests, *live]:
+            newer = replaced.get((fact.project, fact.source), fact)
+            if newer is not fact:
+                if newer.key != fact.key:
+                    view.memory.retire(fact, archive.SUPERSEDED, newer.id)
+            elif fact.id in used:
+                view.memory.put(fact.marked(**{recalls.MARK: ""}))
+            elif _has_aged(fact, now):
+                view.memory.retire(fact, archive.AGED)
+                aged.append(fact)
+            elif fact in digests:
+                view.memory.put(fact)
+        return aged
+
+    if not apply:  # a view that is only read is never saved
+        return Consolidated(digests, hub.session.read(change))
+    aged, _ = hub.session.write(change)
+    recalls.clear(hub.root, used)
+    for _, entry in files.walk(at(hub.root, INJECTED)):
+        with suppress(OSError):
+            if os.path.getmtime(entry.path) < oldest:
+                files.remove(entry.path)
+    return Consolidated(digests, aged)
+
+
+def _has_aged(fact: Fact, now: float) -> bool:
+    of_use = fact.pinned or fact.tellings > 1 or {"kept", recalls.MARK} & fact.marks.keys()
+    asked_for = fact.confidence == 1
+    return not (of_use or asked_for) and 0 < fact.seen < now - LIVE_DAYS * times.DAY
+
+
+def _monday(time: float) -> datetime:
+    day = datetime.fromtimestamp(time, UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    return day - timedelta(days=day.weekday())
+
+
+def _source(entry: Fact) -> str:
+    return f"{CAPTURED}:week-{_monday(entry.created):%Y-%m-%d}"
+
+
+def _weeks_due(view: View, now: float) -> list[list[Fact]]:
+    """The conversations, newest first, of each past week and project that lacks a digest."""
+    weeks: dict[tuple[str, str], list[Fact]] = {}
+    for entry in (hit.fact for hit in journal.newest_first(view.root)):
+        end = _monday(entry.created).timestamp() + 7 * times.DAY
+        if journal.CONVERSATION in entry.marks and end + FULL_DAYS * times.DAY <= now:
+            weeks.setdefault((entry.project, _source(entry)), []).append(entry)
+    departed = (gone.fact for gone in view.memory.archive.latest()) if weeks else ()
+    for digest in [*view.facts(Filter(tags=(DIGEST,))), *departed]:
+        week = digest.project, digest.source
+        covered = digest.marks.get("conversations", "")
+        if covered.isdecimal() and int(covered) >= len(weeks.get(week, ())):
+            weeks.pop(week, None)
+    return list(weeks.values())
+
+
+def _digest(entries: list[Fact], endpoint: endpoints.Endpoint | None) -> Fact:
+    latest, summary = entries[0], ""
+    with suppress(endpoints.Unavailable):  # the list below does as well
+        summary = extractor.digest(endpoint, [e.text for e in entries[::-1]]) if endpoint else ""
+    subjects = "; ".join(dict.fromkeys(handoff.subject(entry).rstrip(".") for entry in entries))
+    tools = ", ".join(sorted({entry.tool for entry in entries}))
+    text = (
+        f"Week of {_monday(latest.created):%Y-%m-%d}, {len(entries)} conversation(s) in {tools}: "
+    )
+    record: files.Json = {"text": text + handoff.shortened(summary or subjects, _DIGEST_CHARACTERS)}
+    record |= {"entity": "weekly digests", "project": latest.project, "tags": [DIGEST]}
+    record |= {"tool": "consolidate", "source": _source(latest), "confidence": 0.5}
+    fact = records.to_telling(record, 0).fact._replace(created=latest.created, seen=latest.created)
+    return fact.marked(conversations=str(len(entries)))

@@ -1,0 +1,98 @@
+"""The review queue: a key for each fact on a terminal, and JSON otherwise."""
+
+import os
+import sys
+from contextlib import suppress
+
+from ai_context.capture import review as reviewing
+from ai_context.capture.review import CONFLICT, NEW, REMOVED, STALE, Item
+from ai_context.cli.command import Args, Reply, command, limit
+from ai_context.cli.terminal import fact_data, fact_lines, paint, plural, safe
+from ai_context.errors import HubError
+from ai_context.files import Json
+from ai_context.hub import Hub
+
+_TITLES = {
+    CONFLICT: "Possible conflict, the newer first",
+    STALE: "Its file has changed or gone",
+    NEW: "Newly captured",
+    REMOVED: "Removed by hand; keeping brings it back",
+}
+
+
+@command("review", limit(20))
+def review(hub: Hub, args: Args) -> Reply:
+    waiting = reviewing.queue(hub)
+    items = waiting[: args.limit]
+    data = {"count": len(items), "total": len(waiting), "items": [_data(item) for item in items]}
+    if args.as_json or not items:
+        return Reply(data, "Nothing to review.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return Reply(data, "\n".join(map(_shown, items)))
+    settled = 0
+    for number, item in enumerate(items, 1):
+        print(f"\n{number}/{len(items)} {_shown(item)}")
+        try:
+            key = _decide(hub, item)
+        except HubError as error:  # an earlier answer may have settled this one too
+            hub.notify(str(error))
+            continue
+        if key == "q":
+            break
+        settled += key != "s"
+    return Reply(data, f"\nSettled {plural(settled, 'item')}; {len(waiting) - settled} left.")
+
+
+def _data(item: Item) -> Json:
+    older = {"olderId": item.older.id, "olderText": item.older.text} if item.older else {}
+    changed = {"changed": item.changed} if item.changed else {}
+    return {"kind": item.kind, **fact_data(item.fact), **older, **changed}
+
+
+def _shown(item: Item) -> str:
+    lines = [paint(_TITLES[item.kind], "bold") + "".join(f" {safe(f)}" for f in item.changed)]
+    return "\n".join(lines + [fact_lines(fact) for fact in (item.fact, item.older) if fact])
+
+
+def _decide(hub: Hub, item: Item) -> str:
+    choices = ["keep both", "replace the older"] if item.older else ["keep"]
+    choices += ["edit", "forget the newer" if item.older else "forget", "skip", "quit"]
+    key = _key("  ".join(f"[{c[0]}]{c[1:]}" for c in choices), [c[0] for c in choices])
+    if key == "k":
+        reviewing.keep(hub, item)
+    elif key == "f":
+        reviewing.forget(hub, item)
+    elif key == "r" and item.older:
+        reviewing.replace(hub, item.fact, item.older)
+    elif key == "e":
+        with suppress(EOFError):
+            if text := input("New wording (empty skips): ").strip():
+                reviewing.edit(hub, item, text)
+                return key
+        return "s"
+    return key
+
+
+def _key(prompt: str, keys: list[str]) -> str:
+    """One of the keys, with no Enter. The end of input quits."""
+    accepted = [*keys, "", "\x03", "\x04"]
+    print(prompt, end=" ", flush=True)
+    if sys.platform == "win32":
+        import msvcrt
+
+        while (key := msvcrt.getwch().lower()) not in accepted:
+            pass
+    else:
+        import termios
+        import tty
+
+        before = termios.tcgetattr(0)
+        try:
+            tty.setcbreak(0, termios.TCSANOW)
+            while (key := os.read(0, 1).decode("latin-1").lower()) not in accepted:
+                pass
+        finally:
+            termios.tcsetattr(0, termios.TCSANOW, before)
+    key = key if key in keys else "q"
+    print(key)
+    return key
