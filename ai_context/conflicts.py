@@ -9,7 +9,7 @@ from ai_context.fact import RELATION, USER, Fact, Hit, fold, name_key
 
 _WORD = r"[一-鿿぀-ヿ]|\d+(?:[.:]\d+)*|[^\W\d一-鿿぀-ヿ]+(?:'\w+)?"
 _FILLER = frozenset(
-    "a an the now still currently actually again instead longer anymore please do does is are"
+    "a an the now still currently actually again instead longer anymore please do does"
     " 现 在 已 经 改 了 的".split()
 )
 _DENIAL = frozenset(
@@ -30,7 +30,9 @@ class Conflict(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
-    found = re.findall(_WORD, fold(text[: _MOST_WORDS * 20]).replace("’", "'"))
+    found = re.findall(
+        _WORD, fold(text[: _MOST_WORDS * 20]).replace("’", "'").replace("n't", " not")
+    )
     return [word.removesuffix("s") or word for word in found if word not in _FILLER]
 
 
@@ -73,8 +75,12 @@ def between(fact: Fact, others: Iterable[Fact]) -> list[Conflict]:
     return [Conflict(fact, other) for other in related if _reworded(words, _words(other.text))]
 
 
-def newer_first(hits: list[Hit], depth: int = 20) -> list[Hit]:
-    """Among the first hits, each moves ahead of those that it seems to correct."""
+def newer_first(hits: list[Hit], query: str, depth: int = 20) -> list[Hit]:
+    """Among the first hits, each moves ahead of those that it seems to correct.
+
+    Unless the query names what only the older one says: then that one was asked for.
+    """
+    asked = set(_words(query))
     ordered: list[tuple[Hit, list[str]]] = []
     for hit in hits[:depth]:
         words = _words(hit.text)
@@ -84,6 +90,7 @@ def newer_first(hits: list[Hit], depth: int = 20) -> list[Hit]:
             if other.fact.seen < hit.fact.seen
             and _same_subject(hit.fact, other.fact)
             and _reworded(words, its_words)
+            and asked.intersection(its_words).issubset(words)
         )
         ordered.insert(next(corrected, len(ordered)), (hit, words))
     return [hit for hit, _ in ordered] + hits[depth:]

@@ -155,7 +155,6 @@ def labels(fact: Fact) -> list[str]:
     """What a Filter can ask of a fact."""
     found = [label("project", fact.project), label("entity", fact.entity), label("type", fact.type)]
     found += [label("tag", tag) for tag in fact.tags]
-    found += [label("cites")] * bool(fact.refs)
     return [*found, label("pinned")] if fact.pinned else found
 
 

@@ -39,7 +39,7 @@ def search(
             return among(view.root, _archived(view), query, semantic, limit, wanted)
         if semantic:
             return ranked(view, query, limit, wanted)
-        return Found(_recalled(view, view.grep(query, wanted, limit + _SPARE), limit))
+        return Found(_recalled(view, query, view.grep(query, wanted, limit + _SPARE), limit))
 
     return session.read(answer)
 
@@ -55,11 +55,11 @@ def checked(query: str, limit: int) -> str:
 def ranked(view: View, query: str, limit: int, wanted: Filter) -> Found:
     ranking = _ranking(view.root, view.index, query, wanted)
     hits = [view.located(hit) for hit in ranking.best(limit + _SPARE)]
-    return Found(_recalled(view, hits, limit), ranking.total)
+    return Found(_recalled(view, query, hits, limit), ranking.total)
 
 
-def _recalled(view: View, hits: list[Hit], limit: int) -> list[Hit]:
-    first = conflicts.newer_first(hits)[:limit]
+def _recalled(view: View, query: str, hits: list[Hit], limit: int) -> list[Hit]:
+    first = conflicts.newer_first(hits, query)[:limit]
     return [hit._replace(fact=refs.flagged(view.root, hit.fact)) for hit in first]
 
 

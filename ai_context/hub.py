@@ -112,13 +112,10 @@ class Hub:
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown, and bring the graph and the index up to date."""
-        from ai_context import finding
-
         with self.session.locked():
             if rebuild:
                 self.session.drop_index()
-            conflicts, synced = self.session.write(finding.conflicts_of_arrivals)
-        return synced._replace(conflicts=tuple(conflicts))
+            return self.session.write(lambda view: None)[1]
 
     def search(
         self,

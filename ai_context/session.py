@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from ai_context import config, files, log
-from ai_context.conflicts import Conflict
 from ai_context.errors import Busy, HubError, StorageError, plain_os_errors
 from ai_context.fact import Fact
 from ai_context.search.index import DAMAGE, Index
@@ -24,12 +23,10 @@ class Synced(NamedTuple):
     added: int
     duplicates: int
     rejected: int
-    conflicts: tuple[Conflict, ...] = ()
 
     def as_json(self) -> files.Json:
         counts = {"added": self.added, "duplicates": self.duplicates, "rejected": self.rejected}
-        found = [conflict.as_json() for conflict in self.conflicts]
-        return {"scannedFiles": self.scanned_files, **counts, "conflicts": found}
+        return {"scannedFiles": self.scanned_files, **counts}
 
 
 class Session:
@@ -180,7 +177,7 @@ class Session:
             )
         synced = Synced(len(deliveries), added, duplicates, rejected)
         if deliveries:
-            log.write(self.root, "sync", added=added, duplicates=duplicates, rejected=rejected)
+            log.write(self.root, "sync", **synced._asdict())
         return result, synced
 
     def _notice_hand_edits(self, view: View, graph_is_current: bool) -> None:

@@ -75,7 +75,7 @@ def _requested(sentence: str, trigger: re.Pattern[str]) -> str | None:
         cut = len(plain) - len(more.string)
         sentence, plain, found = sentence[cut:], plain[cut:], more
     rest = sentence[found.end() :].lstrip(_LEAD_IN)
-    asks = cues.QUESTION.search(plain) and not re.search(r"\b(?:you|u)\b", found[0])
+    asks = cues.QUESTION.search(plain) and not re.search(r"\b(?:you|u)\b|能|可以", found[0])
     errand = cues.ERRAND.match(plain, found.end()) and not _classified(rest)
     if not own and (asks or errand or cues.REPORTED.search(plain[: found.start()])):
         return None

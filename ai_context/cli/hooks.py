@@ -12,7 +12,7 @@ def _command(hook: str) -> Command:
         return Reply(None, "")
 
     tool = arg("--tool", "the tool that calls (default claude)", default="claude", metavar="HOST")
-    return command(f"hook {hook} --tool codex < payload.json", tool)(run)
+    return command(f"hook {hook} --tool codex", tool)(run)
 
 
 hook_start, hook_prompt, hook_stop = map(_command, (START, PROMPT, STOP))

@@ -25,7 +25,9 @@ def init(hub: Hub, args: Args) -> Reply:
     arg("--message", "what to call that snapshot", default="", metavar="M"),
 )
 def sync(hub: Hub, args: Args) -> Reply:
-    synced, snapshot = hub.sync(), None
+    from ai_context import finding
+
+    (conflicts, synced), snapshot = hub.session.write(finding.conflicts_of_arrivals), None
     parts = [f"{plural(synced.added, 'fact')} added"]
     parts += [f"{synced.duplicates:,} already known"] * bool(synced.duplicates)
     parts += [f"{synced.rejected:,} rejected"] * bool(synced.rejected)
@@ -35,8 +37,9 @@ def sync(hub: Hub, args: Args) -> Reply:
         snapshot = snapshots.as_json(*snapshots.take(hub, args.message))
         parts.append(f"snapshot {snapshot['commit'][:12]}")
     text = f"Read {plural(synced.scanned_files, 'inbox file')}: {', '.join(parts)}."
-    text = "\n".join([text, *map(conflict_lines, synced.conflicts)])
-    return Reply(synced.as_json() | {"snapshot": snapshot}, text)
+    text = "\n".join([text, *map(conflict_lines, conflicts)])
+    found = [conflict.as_json() for conflict in conflicts]
+    return Reply(synced.as_json() | {"conflicts": found, "snapshot": snapshot}, text)
 
 
 @command("expire")

@@ -20,6 +20,7 @@ def test_the_json_of_everyday_commands(home):
         "added": 1,
         "duplicates": 0,
         "rejected": 0,
+        "conflicts": [],
         "snapshot": None,
     }
     assert "缓存" in run("search", "stripe").stdout

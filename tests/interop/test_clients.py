@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ai_context import Hub
+from tests.conversations import eventually
 from tests.interop.conftest import CLIENTS
 
 pytestmark = pytest.mark.interop
@@ -43,3 +44,17 @@ def test_a_prompt_brings_a_fact_that_the_brief_had_no_room_for(machine, client):
         hub.remember(f"Service {number} listens on port {7000 + number}", project="shop")
     assert "Typst (20" not in machine.ask(client, "hello").model_text
     assert "Typst (20" in machine.ask(client, "fix the Typst invoices").model_text
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("claude", "codex"), ("codex", "gemini"), ("gemini", "opencode"), ("opencode", "claude")],
+)
+def test_a_rule_said_in_passing_and_the_handoff_reach_the_next_tool(machine, first, second):
+    machine.shell(f"ai-context enable {first} {second} --apply")
+    rule = "From now on, name migrations after their ticket."
+    machine.ask(first, f"Start the invoice export. {rule}")
+    eventually(Hub(machine.root).journal.recent)
+    request = json.dumps(machine.ask(second, "hello").model_requests[0])
+    assert f"- {rule}" in request
+    assert f"- {first}" in request and "Asked: Start the invoice export" in request

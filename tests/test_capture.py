@@ -1,0 +1,225 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from ai_context import Hub, config, context, hosts
+from ai_context.capture import run as capturing
+from ai_context.capture.rules import statements
+from tests.bench.capture import errors
+from tests.conversations import endpoint, eventually, rows, say
+from tests.support import ask, canonical, killed_at, python, repository, run, texts, tree, write
+
+SAMPLES = Path(__file__).parent / "samples"
+RULE = "From now on, run the linter before each commit."
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def shop(home):
+    repository(home / "shop")
+    return home / "shop"
+
+
+@pytest.fixture
+def chat(home):
+    return home / ".claude/projects/shop/one.jsonl"
+
+
+def capture(hub, path, **options):
+    return capturing.capture(hub, [capturing.named(str(path), hosts.every())], **options)
+
+
+def test_the_rules_meet_their_target_on_prompts_they_were_not_tuned_on():
+    miss_rate, _, keep_rate, _ = errors("held-out")
+    assert miss_rate <= 0.15 and keep_rate <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "kind", "personal", "requested"),
+    [
+        ("Fix it. Remember that staging is in Oslo.", "staging is in Oslo.", "fact", False, True),
+        ("Staging is in Oslo. Remember that.", "Staging is in Oslo.", "fact", False, True),
+        ("Remember this:\n- staging is in Oslo", "staging is in Oslo", "fact", False, True),
+        ("请记住：测试环境在上海", "测试环境在上海", "fact", False, True),
+        ("NB! the VPN drops at noon", "the VPN drops at noon", "fact", False, True),
+        ("I prefer tabs. Now fix the build", "I prefer tabs.", "preference", True, False),
+        ("I'm a data engineer", "I'm a data engineer", "fact", True, False),
+        ("We chose Redis. Because of TTLs.", "We chose Redis. Because of TTLs.", "decision", 0, 0),
+        ("以后提交前先跑测试", "以后提交前先跑测试", "procedure", False, False),
+    ],
+)
+def test_a_statement_gets_its_type_and_scope(prompt, text, kind, personal, requested):
+    (found,) = statements(prompt, ["nb!"])
+    assert found._replace(confidence=0) == (text, kind, personal, 0, requested)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f"```\n{RULE}\n```\nwhat is this?",
+        f"Here is the mail they sent:\n{RULE}",
+        f"> {RULE}",
+        f'The README says "{RULE}"',
+        f"2026-01-02 10:00:00 WARN {RULE}",
+        "Add a remember me checkbox to the login page",
+        "Do you remember that we use tabs?",
+    ],
+)
+def test_what_is_pasted_quoted_or_asked_is_no_statement(prompt):
+    assert list(statements(prompt)) == []
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [*(f"{t}/transcript.jsonl" for t in ("claude", "codex", "gemini")), "opencode/export.json"],
+)
+def test_each_tools_transcript_is_recognised_and_read_once(hub, sample):
+    done = ask("capture", SAMPLES / sample)
+    (fact,) = hub.facts()
+    assert (done["added"], fact.text, fact.pinned) == (1, "we use tabs in Makefiles.", True)
+    (entry,) = hub.journal.recent()
+    assert fact.tool == entry.fact.tool == sample.split("/")[0]
+    before = tree(Path(hub.root, "memory"))
+    assert ask("capture", SAMPLES / sample)["added"] == 0
+    assert tree(Path(hub.root, "memory")) == before
+
+
+@pytest.mark.parametrize("tool", ["claude", "codex", "gemini"])
+def test_a_sub_agent_leaves_nothing(hub, tool):
+    run("capture", SAMPLES / tool / "transcript-subagent.jsonl", "--tool", tool)
+    assert (hub.facts(), hub.journal.recent()) == ([], [])
+
+
+def test_a_file_that_is_no_transcript_is_refused(home):
+    write(home / "notes.txt", "hello\n")
+    assert "no conversation" in run("capture", home / "notes.txt", status=2).stderr
+
+
+def test_the_stop_hook_hands_over_to_the_next_start_in_another_tool(hub, shop, chat):
+    hub.init()
+    say(chat, shop, f"Add CSV export. {RULE} I prefer tabs.", branch="csv")
+    payload = {"session_id": "s", "transcript_path": str(chat), "cwd": str(shop)}
+    stop = payload | {"last_assistant_message": "The writer is done. Tests are next."}
+    assert run("hook", "stop", stdin=json.dumps(stop).encode()).stdout == ""
+    eventually(
+        lambda: (
+            hub.journal.recent()
+            and b"linter" in b"".join(filter(None, tree(canonical(hub)).values()))
+        )
+    )
+    brief = run("hook", "start", "--tool", "codex", stdin=json.dumps(payload).encode()).stdout
+    for part in (RULE, "claude, branch csv", "Add CSV export", "Tests are next"):
+        assert part in brief
+    assert {f.text: f.project for f in hub.facts()} == {RULE: "shop", "I prefer tabs.": ""}
+    assert "CSV" not in context.build(hub, project="blog").text
+
+
+def test_a_conversation_leaves_one_entry_and_the_journal_only_grows(hub, shop, chat):
+    for step in ("one", "two"):
+        capture(hub, say(chat, shop, f"do step {step}", f"Step {step} is done."), ended=False)
+    assert tree(Path(hub.root, "memory/journal")) == {}
+    capture(hub, chat)
+    (before,) = tree(Path(hub.root, "memory/journal")).values()
+    capture(hub, say(chat, shop, "go on", "Step three is done."))
+    assert next(iter(tree(Path(hub.root, "memory/journal")).values())).startswith(before)
+    (entry,) = hub.journal.recent()
+    assert entry.text == "claude, branch main. Asked: do step one Stopped at: Step three is done."
+
+
+def test_private_words_secrets_and_ignored_projects_never_enter_the_hub(hub, home, shop, chat):
+    repository(home / "client")
+    run("project", "ignore", cwd=home / "client")
+    say(
+        chat.with_name("two.jsonl"),
+        home / "client",
+        "Remember that Zebra is the client.",
+        "Zebra it is.",
+    )
+    say(chat, shop, f"Remember that the token is {TOKEN}", "Noted.")
+    say(chat, shop, "<private>I always use Zebra</private> go", "You use Zebra.")
+    assert ask("capture", "--all")["added"] == 1
+    everything = b"".join(filter(None, tree(hub.root).values()))
+    assert b"Zebra" not in everything and TOKEN.encode() not in everything
+
+
+def test_saying_it_again_counts_but_never_undoes_forgetting(hub, shop, chat):
+    capture(hub, say(chat, shop, RULE, when=1_700_000_000))
+    capture(hub, say(chat, shop, RULE))
+    (fact,) = hub.facts()
+    assert fact.tellings == 2
+    hub.forget(fact.id)
+    capture(hub, say(chat, shop, RULE, when=4_000_000_000))
+    assert hub.facts() == []
+
+
+def test_a_killed_capture_goes_on_without_loss_or_repeats(home, shop, chat):
+    say(chat, shop, RULE, "Will do.")
+    for step in range(1, 100, 3):
+        hub = Hub(home / f"hub{step}")
+        hub.init()
+        was_killed = killed_at(step, "capture", chat, "--root", hub.root)
+        capture(hub, chat)
+        assert [(f.text, f.tellings) for f in hub.facts()] == [(RULE, 1)]
+        assert len(hub.journal.recent()) == 1
+        if not was_killed:
+            break
+    assert step > 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_a_200_mb_transcript_takes_under_100_mb(hub, shop, chat):
+    say(chat, shop, "start")
+    with open(chat, "a") as file:
+        for _ in range(180):
+            file.writelines([*rows(shop, "next", "word " * 200_000), "not json\n", "[1]\n"])
+        file.write(json.dumps({"type": "progress", "data": "x" * 25_000_000}) + "\n")
+    say(chat, shop, RULE)
+    code = (
+        "import re, sys; from ai_context import Hub, hosts; from ai_context.capture import run\n"
+        "run.capture(Hub(), run.past([hosts.get('claude')]))\n"
+        r"sys.exit(int(re.search(r'VmHWM:\s*(\d+)', open('/proc/self/status').read())[1]) > 97_000)"
+    )
+    assert python(code).wait() == 0
+    chat.unlink()
+    assert texts(hub.facts()) == [RULE]
+
+
+def test_an_enabled_tools_own_memory_is_picked_up(hub, home, shop, chat):
+    write(chat.parent / "memory/ports.md", "- The API listens on port 8123\n")
+    capture(hub, say(chat, shop, "hello"))
+    assert hub.facts() == []
+    run("enable", "claude", "--apply")
+    capture(hub, say(chat, shop, "hello again"))
+    assert texts(hub.facts()) == ["The API listens on port 8123"]
+
+
+def chat_reply(content):
+    return {"choices": [{"message": {"content": content}}]}
+
+
+@pytest.mark.parametrize("failure", [500, 307, b"<html>", chat_reply("no"), chat_reply("{}")])
+def test_the_extractor_resolves_references_and_is_tried_again(
+    hub, shop, chat, monkeypatch, failure
+):
+    facts = [{"text": "Jobs go through an outbox table", "type": "decision"}, {"text": 7}, None]
+    good = json.dumps({"facts": facts, "summary": "Designed the job queue."})
+    replies = [failure, chat_reply(f"```json\n{good}\n```")]
+    say(chat, shop, f"Queue ideas? Use {TOKEN}", "An outbox table.", f"ok, that one. {RULE}")
+    with endpoint(lambda body: replies.pop(0)) as (url, requests):
+        hub.init()
+        monkeypatch.setenv("MODEL_KEY", "sesame")
+        for key, value in {"url": url, "model": "m", "keyEnv": "MODEL_KEY"}.items():
+            config.put(hub.root, f"extractor.{key}", value)
+        assert "tried again" in capture(hub, chat).problems[0]
+        assert texts(hub.facts()) == [RULE]
+        run("consolidate", "--apply")
+        capture(hub, chat)
+    assert [(r["path"], r["key"]) for r in requests] == [
+        ("/v1/chat/completions", "Bearer sesame")
+    ] * 2
+    assert "outbox" in str(requests[1]) and TOKEN not in str(requests)
+    confidence = {fact.text: fact.confidence for fact in hub.facts(project="shop")}
+    assert confidence == {RULE: 0.9, "Jobs go through an outbox table": 0.6}
+    assert texts(hub.journal.recent()) == ["claude, branch main. Designed the job queue."]
