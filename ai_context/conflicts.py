@@ -12,9 +12,7 @@ _FILLER = frozenset(
     "a an the now still currently actually again instead longer anymore please do does"
     " 现 在 已 经 改 了 的".split()
 )
-_DENIAL = frozenset(
-    "not no never don't doesn't isn't aren't can't won't shouldn't 不 别 没".split()
-)
+_DENIAL = frozenset("not no never 不 别 没".split())
 _MOST_WORDS = 80
 
 

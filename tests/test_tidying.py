@@ -154,7 +154,7 @@ def test_one_key_settles_each_item(hub, shop):
     kinds = [item["kind"] for item in ask("review")["items"]]
     assert kinds == ["conflict", "captured", "captured", "captured", "removed"]
     ours, its = os.openpty()
-    with subprocess.Popen([*PROGRAM, "review"], stdin=its, stdout=its) as process:
+    with subprocess.Popen([*PROGRAM, "review"], stdin=its, stdout=its, stderr=its) as process:
         shown = b""
         for prompts, keys in enumerate([b"r", b"xf", b"e", b"Never force-push.\n", b"k", b"k"], 1):
             while shown.count(b"[q]uit") + shown.count(b"wording") < prompts:

@@ -170,6 +170,10 @@ IDENTITY_HINT = _any(
     r"\bi (?:teach|study|run an? (?:\w+ ){0,4}(?:company|agency|team|shop|studio|business)|do (?:mostly|mainly)|(?:mostly|mainly) (?:do|write|use))\b",
     r"\b(?:i'?m|i am) (?:\w+ )?(?:from|learning|studying|fluent|rusty|comfortable|experienced|familiar|on (?:an? )?(?:mac|windows|linux|arch|ubuntu|the \w+ team))",
     r"\bcall me\b|\bi go by\b|\babout me\b|\bi(?:'ve| have)? (?:only |just )?(?:never (?:used|written|touched)|know (?:very )?little|don'?t know much)",
+    r"\bi (?:used to (?:be|work)|spent (?:\w+ ){1,3}years|started (?:coding|programming)|came (?:to \w+ )?from|grew up|speak|am originally|have an? \w+ background)",
+    r"\bi(?:'m| am) (?:\w+ ){0,2}(?:years old|working (?:remotely|solo|alone)|at an? (?:\w+ )?(?:startup|bank|agency|university))|\bcoming from (?:an? )?[\w#+]+(?: background|,)",
+    r"\bmy (?:\w+ )?(?:machine|laptop|os|shell|editor|setup|workstation) (?:is|runs) (?:an? |mac|win|linux|arch|ubuntu|fedora|zsh|fish|vs|neo|vim|emacs)",
+    r"我(?:之前|以前|原来|原先|一直|现在|目前)(?:是|在|做|写|搞)|我.{0,6}(?:没有?|不是).{0,8}(?:基础|背景|专业)|我.{0,6}(?:英[语文]|眼睛|视力)|我的?(?:电脑|系统|开发机|编辑器)(?:是|用)|自学|我(?:姓|今年|刚入行|刚学)|我这边是",
     r"叫我|研[一二三]|大[一二三四](?:学生|在读|[，,])|在读|读博|刚?毕业|转行|入职|科班|我的?(?:岗位|职位|专业|方向|本职|主力|工作是)|出身|零基础",
     r"(?:干|做|写|搞)了[\d一两二三四五六七八九十几]+多?年|我带.{0,8}(?:团队|组)|我在.{1,15}[做搞当教]|我是[做搞写学个名一]|我(?:人在|住在|常驻)|我对.{1,15}(?:不熟|很熟|不太熟|不懂)",
 )
@@ -195,6 +199,9 @@ DECISION_HINT = _any(
     r"\bin favou?r of\b|\bdeciding factor|\bmade up (?:my|our) minds?|\b(?:outcome|conclusion|result) of (?:[\w']+ ){1,3}(?:review|meeting|discussion)"
     r"|\btalked (?:it )?(?:over|through)|\bafter (?:comparing|evaluating|benchmarking|weighing|discussing|trying both)|\bas of this release|\b(?:wins|won)[,.]|\bweighed\b",
     r"\b(?:will|gonna|going to) (?:be|stay|use|remain)\b.{2,60}(?:, (?:as|since|because|so)\b|\bbecause\b|\bnot \w+,)",
+    rf"{_WE}(?:go(?:ing)? (?:with|for)|went (?:with|for)|selected|switch(?:ed|ing)|mov(?:ed|ing) (?:to|off|away)|migrat(?:ed|ing)|replac(?:ed|ing)|adopt\w+|gave up on|passed on)\b",
+    r"\b(?:decision|decided)\b.*\b(?:because|since|so|as)\b|\b(?:the plan is|that'?s final|end of (?:discussion|debate)|case closed|no going back|is (?:out|dead|settled)[,.])",
+    r"\b(?:we|i)(?:'ll| will| won'?t|'re (?:not )?(?:going to|gonna)) (?:be )?(?:us|keep|stay|host|stor|support|ship|build|deploy|target)\w*.*(?:\b(?:because|since|instead of|rather than)\b|, (?:not|it'?s|as)\b)",
     r"权衡|一致同意|商量|讨论(?:过|后|下来|结果|完)|评估(?:过|后|下来|完)|对比(?:过|后|下来|完)|确定(?:用|换|采用|选|不|走)|不再(?:兼容|支持|维护|使用|用)"
     r"|想清楚了|想好了|最后还是|最终|选型|就用.{1,20}了|不(?:上|做|用|搞|迁|换).{1,15}了[，,].{4}|开会|会上",
 )

@@ -30,6 +30,7 @@ class Machine:
         (self.bin / "node").symlink_to(installed("conda/bin/node"))
         for name, path in CLIENTS.items():
             (self.bin / name).symlink_to(installed(f"npm/node_modules/{path}"))
+        write(self.home / ".profile", f'PATH="{self.bin}:$PATH"\n')  # Codex uses a login shell
         # Or the sandbox would let Codex write to a hub that lies in the temporary folder.
         write(
             self.home / ".codex/config.toml",

@@ -11,6 +11,12 @@ from tests.interop.conftest import CLIENTS
 pytestmark = pytest.mark.interop
 
 
+def results(run):
+    """The end of the last request, where the tools' results stand."""
+    last = run.model_requests[-1]
+    return json.dumps((last.get("input") or last.get("messages") or last.get("contents"))[-2:])
+
+
 def test_what_each_client_stores_reaches_the_model_of_every_other(machine):
     machine.shell(f"ai-context enable {' '.join(CLIENTS)} --apply")
     machine.shell("ai-context remember 'The blog is built with Zola' --project blog")
@@ -23,7 +29,7 @@ def test_what_each_client_stores_reaches_the_model_of_every_other(machine):
         ]
         result = machine.ask(client, "hello", script=script)
         facts = Hub(machine.root).facts(project="shop")
-        assert [f.text for f in facts if f.tool == client] == [by_mcp, by_shell], result.model_text
+        assert [f.text for f in facts if f.tool == client] == [by_mcp, by_shell], results(result)
         told += [by_mcp, by_shell]
     for client in CLIENTS:
         first_request = json.dumps(machine.ask(client, "hello").model_requests[0])
