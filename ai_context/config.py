@@ -17,6 +17,8 @@ DEFAULTS: dict[str, Any] = {
     "embeddings.url": "",
     "embeddings.model": "",
     "embeddings.keyEnv": "",
+    "embeddings.queryPrefix": "",
+    "embeddings.documentPrefix": "",
     "extractor.url": "",
     "extractor.model": "",
     "extractor.keyEnv": "",
@@ -84,7 +86,7 @@ def _default(key: str) -> Any:
 
 def parse(key: str, text: str) -> Any:
     """A setting's value from what a person typed."""
-    default, text = _default(key), text.strip()
+    default, text = _default(key), text if key.endswith("Prefix") else text.strip()
     if redact(text) != text:
         raise InvalidInput(
             "config.json holds no secrets; put it in an environment variable "

@@ -105,6 +105,8 @@ def build(
         raise InvalidInput(f"the budget must be at least {SMALLEST_BUDGET} tokens")
     scope = hub.filter([GLOBAL, project] if project else GLOBAL)
     most = min(limit or budget, budget // 5)
+    words = finding.checked(query, limit or 8) if query and query.strip() else ""
+    meaning = finding.meaning_of(hub.session, words) if words else None
 
     def brief(view: View) -> Brief:
         index = view.index
@@ -122,9 +124,8 @@ def build(
             return sorted(facts, key=lambda fact: (fact.seen, fact.id), reverse=True)
 
         pinned = passing(pinned=True)
-        if query and query.strip():
-            words = finding.checked(query, limit or 8)
-            found = finding.ranked(view, words, limit or 8, scope).hits
+        if words:
+            found = finding.ranked(view, words, limit or 8, scope, meaning).hits
             hits = [hit.fact for hit in found if not known(hit.fact)]
             recalls.note(hub.root, hits)
             first = newest(pinned, budget // 5)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import NamedTuple
 
 from ai_context import config
@@ -12,11 +13,10 @@ MAX_REPLY_BYTES = 64 * 1024 * 1024
 
 
 class Unavailable(HubError):
-    """The server gave no usable answer. `status` is its HTTP status, if it sent one."""
+    """The server gave no usable answer."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
+    status = 0  # if it sent one
+    retry_after = ""  # that header's value
 
 
 class Endpoint(NamedTuple):
@@ -45,8 +45,8 @@ class Endpoint(NamedTuple):
             raise answer
         return answer
 
-    def failure(self, what: str, status: int = 0) -> Unavailable:
-        return Unavailable(f"the server at {self.section}.url {what}", status)
+    def failure(self, what: str) -> Unavailable:
+        return Unavailable(f"the server at {self.section}.url {what}")
 
     def _call(self, route: str, body: Json, seconds: float) -> Json:
         from http.client import HTTPException
@@ -59,13 +59,18 @@ class Endpoint(NamedTuple):
             headers["Authorization"] = f"Bearer {key}"
         # No redirect is followed: it would take the key and the text where the user never said.
         opener = request.OpenerDirector()
-        for handler in (request.ProxyHandler, request.HTTPHandler, request.HTTPSHandler):
-            opener.add_handler(handler())
+        is_secure = address.startswith("https:")
+        opener.add_handler(request.HTTPSHandler() if is_secure else request.HTTPHandler())
         opener.add_handler(request.UnknownHandler())
+        if not re.match(r"https?://(?:localhost|127\.[\d.]+|\[::1\])[:/]", address):
+            opener.add_handler(request.ProxyHandler())
         try:
             with opener.open(request.Request(address, data, headers), timeout=seconds) as response:
                 if response.status != 200:
-                    raise self.failure(self._refusal(response.status), response.status)
+                    refused = self.failure(self._refusal(response.status))
+                    refused.status = response.status
+                    refused.retry_after = response.headers.get("Retry-After", "")
+                    raise refused
                 reply = json.loads(response.read(MAX_REPLY_BYTES))
         except (OSError, HTTPException) as problem:
             cause = problem.reason if isinstance(problem, error.URLError) else problem

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from ai_context import conflicts, files, refs
-from ai_context.errors import InvalidInput
+from ai_context import config, conflicts, files, refs
+from ai_context.errors import InvalidInput, plain_os_errors
 from ai_context.fact import FACT_TYPES, Entity, Fact, Filter, Hit
 from ai_context.search import keyword
 from ai_context.search.index import Index
@@ -16,15 +16,18 @@ from ai_context.store.layout import ARCHIVE, VOCABULARY, at
 from ai_context.view import View
 
 if TYPE_CHECKING:
+    from ai_context.meaning import Meaning
     from ai_context.search.rank import Ranking
 
 MAX_LIMIT = 10**9
+_FOR_FUSION = 60  # hits by words that meaning may reorder
 _SPARE = 3  # hits fetched past the limit, as one of them may correct a hit within it
 
 
 class Found(NamedTuple):
     hits: list[Hit]
     total: int = 0  # the facts that a ranked search chose from
+    vectors: bool = False  # whether it went by meaning too
 
 
 def search(
@@ -33,12 +36,13 @@ def search(
     query = checked(query, limit)
     if wanted.type is not None and wanted.type.lower() not in FACT_TYPES:
         raise InvalidInput(f"{wanted.type!r} is not a fact type; use {', '.join(FACT_TYPES)}")
+    meaning = meaning_of(session, query) if semantic and not archived else None
 
     def answer(view: View) -> Found:
         if archived:
             return among(view.root, _archived(view), query, semantic, limit, wanted)
         if semantic:
-            return ranked(view, query, limit, wanted)
+            return ranked(view, query, limit, wanted, meaning)
         return Found(_recalled(view, query, view.grep(query, wanted, limit + _SPARE), limit))
 
     return session.read(answer)
@@ -52,10 +56,24 @@ def checked(query: str, limit: int) -> str:
     return query.encode(errors="replace").decode()
 
 
-def ranked(view: View, query: str, limit: int, wanted: Filter) -> Found:
+def meaning_of(session: Session, query: str) -> Meaning | None:
+    with plain_os_errors():
+        if not config.get(session.root, "embeddings.url"):
+            return None
+        from ai_context import meaning
+
+        return meaning.of(session.root, query, session.notify)
+
+
+def ranked(
+    view: View, query: str, limit: int, wanted: Filter, meaning: Meaning | None = None
+) -> Found:
     ranking = _ranking(view.root, view.index, query, wanted)
-    hits = [view.located(hit) for hit in ranking.best(limit + _SPARE)]
-    return Found(_recalled(view, query, hits, limit), ranking.total)
+    most = limit + _SPARE
+    hits = ranking.best(max(most, _FOR_FUSION) if meaning else most)
+    fused = meaning.with_facts(view, hits, wanted, most, ranking.trust) if meaning else None
+    located = [view.located(hit) for hit in (fused or hits)[:most]]
+    return Found(_recalled(view, query, located, limit), ranking.total, fused is not None)
 
 
 def _recalled(view: View, query: str, hits: list[Hit], limit: int) -> list[Hit]:
@@ -82,7 +100,13 @@ def conflicts_of_arrivals(view: View) -> list[conflicts.Conflict]:
 
 
 def among(
-    root: str, hits: list[Hit], query: str, semantic: bool, limit: int, wanted: Filter
+    root: str,
+    hits: list[Hit],
+    query: str,
+    semantic: bool,
+    limit: int,
+    wanted: Filter,
+    meaning: Meaning | None = None,
 ) -> Found:
     """Search what the index does not hold, such as the archive or the journal."""
     if not semantic:
@@ -95,9 +119,10 @@ def among(
                 str(place), "", Entity("", "", ""), [(0, hit.fact.id, hit.fact._replace(ttl=0))]
             )
         ranking = _ranking(root, index, query, wanted)
-        best = [(hits[int(found.file)], found) for found in ranking.best(limit)]
+        best = [(hits[int(found.file)], found) for found in ranking.best(max(limit, _FOR_FUSION))]
     placed = [found._replace(fact=h.fact, file=h.file, line=h.line) for h, found in best]
-    return Found(placed, ranking.total)
+    fused = meaning.with_all(hits, placed, ranking.trust) if meaning else None
+    return Found((fused or placed)[:limit], ranking.total, fused is not None)
 
 
 def _ranking(root: str, index: Index, query: str, wanted: Filter) -> Ranking:

@@ -31,15 +31,24 @@ class Journal:
         self, query: str, limit: int = 10, *, projects: Sequence[str] | None = None
     ) -> list[Hit]:
         """The best matches, then entries that only hold the words as substrings."""
-        query, entries = finding.checked(query, limit), self._entries(projects)
-        # Without their entity's name, which every entry shares.
-        unnamed = [hit._replace(fact=hit.fact._replace(entity=" ")) for hit in entries]
+        return self.find(query, limit, projects).hits
+
+    def find(self, query: str, limit: int, projects: Sequence[str] | None) -> finding.Found:
+        """As `search`, and says whether it went by meaning too."""
+        query, entries = finding.checked(query, limit), self.searchable(projects)
+        meaning = finding.meaning_of(self._session, query)
+        ranked = finding.among(self._root, entries, query, True, limit, Filter(), meaning)
+        literal = finding.among(self._root, entries, query, False, limit, Filter()).hits
         found: dict[tuple[str, int], Hit] = {}
-        for semantic in (True, False):
-            for hit in finding.among(self._root, unnamed, query, semantic, limit, Filter()).hits:
-                named: Fact = hit.fact._replace(entity=journal.ENTITY)
-                found.setdefault((hit.file, hit.line), hit._replace(fact=named))
-        return list(found.values())[:limit]
+        # A literal match is worth more than the last of those that are merely nearest.
+        for hit in ranked.hits[: limit - bool(literal and ranked.vectors)] + literal + ranked.hits:
+            named: Fact = hit.fact._replace(entity=journal.ENTITY)
+            found.setdefault((hit.file, hit.line), hit._replace(fact=named))
+        return ranked._replace(hits=list(found.values())[:limit])
+
+    def searchable(self, projects: Sequence[str] | None = None) -> list[Hit]:
+        """Entries without their entity's name, which they all share."""
+        return [hit._replace(fact=hit.fact._replace(entity=" ")) for hit in self._entries(projects)]
 
     def _entries(self, projects: Sequence[str] | None, limit: int | None = None) -> list[Hit]:
         wanted = Filter(None if projects is None else tuple(projects))

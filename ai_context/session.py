@@ -31,7 +31,7 @@ class Synced(NamedTuple):
 
 class Session:
     def __init__(self, root: str, notify: Callable[[str], None], progress: Progress) -> None:
-        self.root, self._notify, self._progress = root, notify, progress
+        self.root, self.notify, self._progress = root, notify, progress
         self._index_path = layout.at(root, layout.INDEX)
         self._locked = False
 
@@ -56,11 +56,11 @@ class Session:
         version = config.format_of(self.root)
         if version == 0:
             layout.create(self.root)
-            self._notify(f"created a hub at {self.root}")
+            self.notify(f"created a hub at {self.root}")
         elif version == 1:
             from ai_context.store import upgrade
 
-            self._notify(upgrade.run(self.root))
+            self.notify(upgrade.run(self.root))
             self.drop_index()
 
     def read(self, answer: Callable[[View], T]) -> T:
@@ -161,7 +161,7 @@ class Session:
                 bloated = index.is_bloated()
             except (OSError, *DAMAGE) as error:
                 log.write(self.root, "index.failed", "error", error=type(error).__name__)
-                self._notify(f"the index could not be saved ({error}); the next sync tries again")
+                self.notify(f"the index could not be saved ({error}); the next sync tries again")
                 bloated = "malformed" in str(error)
             if merge:
                 inbox.clear(self.root, [d for d in deliveries if _is_stored(view, d)])
@@ -171,7 +171,7 @@ class Session:
         if rejected:
             folder = layout.at(self.root, layout.REJECTED)
             first = next(r for d in deliveries for r in d.rejections)
-            self._notify(
+            self.notify(
                 f"set aside {rejected} unreadable record(s) in {folder}; "
                 f"{first.file}, line {first.line}: {first.cause}"
             )
@@ -185,7 +185,7 @@ class Session:
         if not graph_is_current:
             earlier += graph.read(self.root)
         if missing := sum(map(view.memory.notice_missing, earlier)):
-            self._notify(
+            self.notify(
                 f"archived {missing} fact(s) whose lines were removed by hand; "
                 "`search --archived` finds them and `unforget` brings one back"
             )
@@ -195,6 +195,11 @@ class Session:
         view.settle()
         if graph_is_current and not view.moves:
             return
+        if os.path.exists(layout.at(self.root, layout.VECTORS)):
+            from ai_context.search import vectors
+
+            went = {fact.id for _, _, facts in view.moves for fact in facts}
+            vectors.discard(self.root, [key for key in went if not view.index.with_id(key)])
         if graph_is_current and (net := _graph_changes(view)) is not None:
             graph.update(self.root, set(-net), list(+net))
         else:
@@ -204,7 +209,7 @@ class Session:
 
     def _report(self, view: View, problems: list[str]) -> None:
         for problem in [*problems, *view.pages.unreadable.values()]:
-            self._notify(problem)
+            self.notify(problem)
 
 
 def _is_stored(view: View, delivery: inbox.Delivery) -> bool:

@@ -8,7 +8,7 @@ FLOORS = [
     "errors files times fact names redact log config repository projects program plan"
     " purged front_matter",
     "store search hosts skills endpoints",
-    "view session changes conflicts refs finding journal relations hub",
+    "view session changes conflicts refs meaning finding journal relations hub embedding",
     "history",
     "scope context deploy upkeep importing capture",
     "hooks mcp doctor",

@@ -57,9 +57,15 @@ def search(hub: Hub, args: Args) -> Reply:
     data: Json = {"mode": "semantic" if ranked else "keyword", "query": query}
     data |= {"count": len(results), "results": results, "hint": hint}
     lines = [_hit_text(hit, args.explain) for hit in found.hits]
-    summary = plural(len(results), "hit") + (f"; {hint}." if hint else ".")
+    summary = (
+        plural(len(results), "hit")
+        + " by words and meaning" * found.vectors
+        + (f"; {hint}." if hint else ".")
+    )
     text = "\n".join([*lines, paint(summary, "dim")])
-    return Reply(data | {"docCount": found.total} if ranked else data, text)
+    return Reply(
+        data | {"docCount": found.total, "vectors": found.vectors} if ranked else data, text
+    )
 
 
 def _hit_data(hit: Hit, explain: bool = False) -> Json:

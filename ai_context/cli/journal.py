@@ -1,6 +1,7 @@
 """The journal's commands."""
 
 import os
+from typing import cast
 
 from ai_context import scope, times
 from ai_context.cli.command import (
@@ -59,7 +60,10 @@ def journal_write(hub: Hub, args: Args) -> Reply:
 @command("journal search billing queue", words("QUERY", "what to look for"), limit(10), *SCOPE)
 def journal_search(hub: Hub, args: Args) -> Reply:
     query = joined(args, "query")
-    return _listing(hub.journal.search(query, args.limit, projects=_projects(hub, args)))
+    found = hub.journal.find(query, args.limit, _projects(hub, args))
+    data, text, _ = _listing(found.hits)
+    text += "\nRanked by words and meaning." * found.vectors
+    return Reply(cast(Json, data) | {"vectors": found.vectors}, text)
 
 
 @command("journal recent --limit 3", limit(10), *SCOPE)

@@ -11,6 +11,7 @@ from ai_context.hub import Hub
 from ai_context.mcp import stdio
 from ai_context.mcp.tools import Caller
 from ai_context.store.layout import at
+from ai_context.upkeep import background
 
 
 @command(
@@ -19,6 +20,7 @@ from ai_context.store.layout import at
 def mcp_serve(hub: Hub, args: Args) -> Reply:
     with suppress(KeyboardInterrupt):
         keep_running()
+        background.start(hub.root)
         stdio.serve(Caller(hub, args.tool, os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)
     return Reply(None, "")
 

@@ -62,6 +62,7 @@ GROUPS = {
     "Upkeep": {
         "init": ("upkeep", "Create the hub"),
         "sync": ("upkeep", "Merge the inbox into the Markdown"),
+        "embed": ("upkeep", "Fetch the vectors that search by meaning lacks"),
         "expire": ("upkeep", "Archive facts whose TTL has passed"),
         "consolidate": ("capturing", "Fold old conversations, and archive unused captures"),
         "watch": ("care", "Sync, tidy and share in a loop"),

@@ -42,6 +42,16 @@ def sync(hub: Hub, args: Args) -> Reply:
     return Reply(synced.as_json() | {"conflicts": found, "snapshot": snapshot}, text)
 
 
+@command("embed", flag("--rebuild", "drop all vectors first"))
+def embed(hub: Hub, args: Args) -> Reply:
+    from ai_context import embedding
+
+    done = embedding.fill(hub, rebuild=args.rebuild, patience=60)
+    text = f"Embedded {plural(done.embedded, 'text')}; "
+    text += f"{done.total - done.refused:,} of {done.total:,} have a vector."
+    return Reply(done._asdict(), text + " The server refused the others." * bool(done.refused))
+
+
 @command("expire")
 def expire(hub: Hub, args: Args) -> Reply:
     archived, remaining = hub.expire()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from ai_context import hosts
-from ai_context.doctor import delivery, storage, surroundings
+from ai_context.doctor import delivery, storage, surroundings, vectors
 from ai_context.doctor.finding import ERROR, OK, WARNING, Finding
 from ai_context.errors import HubError, plain_os_errors
 from ai_context.hub import Hub
@@ -18,6 +18,7 @@ CHECKS: dict[str, Callable[[Hub], Iterator[Finding]]] = {
     "rejected": storage.rejected,
     "graph": storage.graph_against_markdown,
     "index": storage.index_against_markdown,
+    "embeddings": vectors.check,
     "skills": surroundings.shared_skills,
     "git": surroundings.history,
     "remote": surroundings.shared_remote,

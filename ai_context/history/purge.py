@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ai_context import files, log, purged
+from ai_context import embedding, files, log, purged
 from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.fact import ID_LENGTH, fold
 from ai_context.history import git as gits
@@ -114,6 +114,7 @@ def finish(hub: Hub, secrets: Secrets | None = None) -> None:
         if gits.is_installed() and (git := Git(hub.root)).exists() and _in_history(git, secrets):
             _purge_history(git, secrets)
         hub.sync()
+        embedding.prune(hub)
         log.write(hub.root, "purge")
 
 

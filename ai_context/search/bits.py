@@ -51,6 +51,26 @@ def add(total: Column, addend: Column, shift: int = 0) -> None:
         digit += 1
 
 
+def total(addends: Iterable[tuple[int, int]]) -> Column:
+    """The sum of many sets, each shifted so far. Carries wait until two can be added at once."""
+    waiting: list[list[int]] = []
+    for documents, digit in addends:
+        while True:
+            waiting += [[] for _ in range(digit + 1 - len(waiting))]
+            if len(waiting[digit]) < 2:
+                waiting[digit].append(documents)
+                break
+            a, b = waiting[digit]
+            differ = a ^ b
+            waiting[digit] = [differ ^ documents]
+            documents, digit = a & b | differ & documents, digit + 1
+    result: Column = []
+    for digit, sets in enumerate(waiting):
+        for documents in sets:
+            add(result, [documents], digit)
+    return result
+
+
 def multiply(left: Column, right: Column) -> Column:
     product: Column = []
     for shift, documents in enumerate(right):

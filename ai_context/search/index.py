@@ -225,6 +225,9 @@ class Index:
     def in_file(self, path: str) -> list[Fact]:
         return [stored.fact for stored in self.stored(self._numbers_in(path))]
 
+    def numbers_by_id(self) -> dict[str, int]:
+        return {fact_id: number for number, fact_id in self._select("number, id", "1")}
+
     def with_id(self, prefix: str) -> list[Stored]:
         rows = self._select("number", "id >= ? AND id < ?", prefix, prefix + "g")
         return self.stored(row[0] for row in rows)

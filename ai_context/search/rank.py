@@ -36,6 +36,11 @@ class Ranking:
         ]
         self._matches: dict[int, list[Way | None]] = {}
 
+    @property
+    def trust(self) -> float:
+        """How far likeness of meaning alone may raise a relevance: not at all for small talk."""
+        return self._query.discount if self._query.mass else 0
+
     def best(self, limit: int) -> list[Hit]:
         if not self._query.concepts:
             return []

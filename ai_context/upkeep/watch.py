@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from ai_context import log, skills, times
+from ai_context import embedding, log, meaning, skills, times
 from ai_context.capture import windows
-from ai_context.errors import HubError, plain_os_errors
+from ai_context.errors import Busy, HubError, plain_os_errors
 from ai_context.files import Json
 from ai_context.history import remote, snapshots
 from ai_context.hub import Hub
@@ -31,9 +32,16 @@ def cycle(hub: Hub, *, snapshot: bool = False) -> Json:
     step("skillIndex", lambda: _index(hub))
     step("skillValidation", lambda: _validation(hub))
     step("remote", lambda: remote.sync(hub)._asdict() if remote.address(hub.root) else None)
+    step("embed", lambda: _embed(hub))
     if snapshot:
         step("snapshot", lambda: snapshots.as_json(*snapshots.take(hub, "Snapshot by watch")))
     return report
+
+
+def _embed(hub: Hub) -> Json | None:
+    with suppress(Busy):  # then somebody else is at it
+        return embedding.fill(hub)._asdict() if meaning.embedder(hub.root) else None
+    return None
 
 
 def _index(hub: Hub) -> Json:

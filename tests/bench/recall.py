@@ -9,11 +9,13 @@ import json
 import re
 import shutil
 import sqlite3
+import sys
 import tempfile
 from pathlib import Path
 from statistics import mean
 
 from ai_context import Fact, Hub
+from tests.bench import options
 
 
 def lines(path):
@@ -22,8 +24,8 @@ def lines(path):
 
 def loaded(root, facts_file):
     """A hub with these facts, each checked to have come through whole, and their ids by line."""
-    hub = Hub(root)
-    hub.init()
+    hub = Hub(root, notify=sys.exit)  # a search that fell back to words would spoil the figure
+    Hub(root).init()
     shutil.copy(facts_file, Path(root, "memory/inbox"))
     hub.sync()
     given = [Fact(record["text"], record["entity"]) for record in lines(facts_file)]
@@ -46,12 +48,13 @@ def fts5(facts):
     return search
 
 
-def measure(folder):
+def measure(folder, server=None):
     """Recall@10, in percent, of each way of searching."""
     recalls = {}
     for facts_file in sorted(folder.glob("*.facts.jsonl")):
         with tempfile.TemporaryDirectory() as root:
             hub, facts = loaded(root, facts_file)
+            options.embed(hub, server)
             baseline = fts5(facts)
             for case in lines(
                 facts_file.with_name(facts_file.name.replace(".facts.", ".queries."))
@@ -69,8 +72,10 @@ def measure(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    folders = sorted({file.parent for file in parser.parse_args().data.rglob("*.facts.jsonl")})
-    results = {folder.name: measure(folder) for folder in folders}
+    options.add_server(parser)
+    args = parser.parse_args()
+    folders = sorted({file.parent for file in args.data.rglob("*.facts.jsonl")})
+    results = {folder.name: measure(folder, args.embeddings) for folder in folders}
     print("| Recall@10 |", " | ".join(results), "|\n|---|" + "---|" * len(results))
     for name in next(iter(results.values())):
         print(f"| {name} |", " | ".join(f"{row[name]:.1f}" for row in results.values()), "|")

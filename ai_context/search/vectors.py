@@ -1,0 +1,154 @@
+"""The cache of embeddings, by the id of the fact or journal entry. It holds no text."""
+
+import json
+import sqlite3
+import struct
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from hashlib import sha256
+from itertools import islice
+
+from ai_context import files
+from ai_context.fact import name_key
+from ai_context.search import bits, codes
+from ai_context.search.codes import Vector
+from ai_context.store.layout import VECTORS, at
+
+SHORTLIST = 300  # rows compared exactly, and as many again that have no codes yet
+_SCHEMA = """
+PRAGMA page_size = 16384;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS vectors(row INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, scope, vector);
+CREATE TABLE IF NOT EXISTS planes(dimension INTEGER PRIMARY KEY, low, high);
+CREATE TABLE IF NOT EXISTS scopes(scope PRIMARY KEY, rows);
+CREATE TABLE IF NOT EXISTS notes(key PRIMARY KEY, value);
+"""
+DAMAGE = (sqlite3.Error, ValueError, TypeError, struct.error)
+
+
+def _scope(project: str) -> str:
+    return sha256(name_key(project).encode()).hexdigest()[:8]
+
+
+class Vectors:
+    def __init__(self, root: str, *, writable: bool = False, patience: float = 0.2) -> None:
+        """Raises one of DAMAGE if the file is unusable or, for reading, missing."""
+        path = at(root, VECTORS)
+        address = path if writable else files.read_only_address(path)
+        self._database = sqlite3.connect(address, timeout=patience, uri=not writable)
+        try:
+            self._database.executescript(_SCHEMA if writable else "BEGIN")
+            notes = self._database.execute("SELECT key, value FROM notes")
+            self._notes = {key: json.loads(value) for key, value in notes}
+        except DAMAGE:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._database.close()
+
+    @property
+    def model(self) -> str:
+        return str(self._notes.get("model", ""))
+
+    @property
+    def size(self) -> int:
+        return int(self._notes.get("size", 0))
+
+    def ids(self) -> set[str]:
+        return {fact_id for (fact_id,) in self._database.execute("SELECT id FROM vectors")}
+
+    def add(self, model: str, embedded: list[tuple[str, str, Vector]]) -> None:
+        """Each is an id, its project and its vector."""
+        with self._database:
+            self._note(model=model, size=len(embedded[0][2]))
+            self._database.executemany(
+                "INSERT OR IGNORE INTO vectors(id, scope, vector) VALUES (?, ?, ?)",
+                [(key, _scope(project), codes.pack(vector)) for key, project, vector in embedded],
+            )
+
+    def remove(self, ids: Iterable[str]) -> None:
+        with self._database:
+            listed = [(fact_id,) for fact_id in ids]
+            if self._database.executemany("DELETE FROM vectors WHERE id = ?", listed).rowcount > 0:
+                self._note(outdated=True)
+
+    def recode(self) -> None:
+        """Make the codes anew if rows have gone, or too many have none."""
+        coded = self._notes.get("coded", 0)
+        run = self._database.execute
+        (uncoded,) = run("SELECT count(*) FROM vectors WHERE row >= ?", [coded]).fetchone()
+        if uncoded <= SHORTLIST and not (coded and self._notes.get("outdated")):
+            return
+        tops, scopes = bytearray(), dict[str, list[int]]()
+        for row, scope, vector in run("SELECT row, scope, vector FROM vectors ORDER BY row"):
+            # A row that has gone takes its neighbour's numbers, and is in no scope.
+            tops += vector[1::2] * (row + 1 - len(tops) // self.size)
+            scopes.setdefault(scope, []).append(row)
+        coded = len(tops) // self.size
+        made = list(codes.coarsen(tops, self.size)) if tops else []
+        with self._database:
+            run("DELETE FROM planes")
+            run("DELETE FROM scopes")
+            for dimension, (_, planes) in enumerate(made):
+                run("INSERT INTO planes VALUES (?, ?, ?)", (dimension, *planes))
+            for scope, rows in scopes.items():
+                packed = bits.from_numbers(rows, coded).to_bytes(coded // 8 + 1, "little")
+                run("INSERT INTO scopes VALUES (?, ?)", (scope, packed))
+            self._note(coded=coded, outdated=False, spreads=[spread for spread, _ in made])
+
+    def cosines(self, query: Vector, ids: Iterable[str]) -> dict[str, float]:
+        return self._compare(query, "id", list(ids))
+
+    def nearest(
+        self, query: Vector, projects: Sequence[str] | None
+    ) -> tuple[dict[str, float], float]:
+        """The cosines of the likeliest ids in these projects, and about the lowest of any id."""
+        run, coded = self._database.execute, self._notes.get("coded", 0)
+        wanted = None if projects is None else set(map(_scope, projects))
+        latest = "SELECT row, scope FROM vectors WHERE row >= ? ORDER BY row DESC LIMIT ?"
+        uncoded = run(latest, (coded, SHORTLIST)).fetchall()
+        near = [row for row, scope in uncoded if wanted is None or scope in wanted]
+        far = [row for row, scope in uncoded if wanted is not None and scope not in wanted][:20]
+        if coded:
+            present = allowed = 0
+            for scope, packed in run("SELECT scope, rows FROM scopes"):
+                present |= (rows := int.from_bytes(packed, "little"))
+                allowed |= rows if wanted is None or scope in wanted else 0
+            read = "SELECT low, high FROM planes WHERE dimension = ?"
+            column = codes.estimates(
+                query, self._notes["spreads"], coded, lambda at: run(read, [at]).fetchone()
+            )
+            near += _highest(column, allowed, SHORTLIST)
+            far += _highest([present & ~digit for digit in column], present, 5)
+        found = self._compare(query, "row", near)
+        return found, min([*found.values(), *self._compare(query, "row", far).values()], default=0)
+
+    def _compare(self, query: Vector, column: str, keys: Sequence[object]) -> dict[str, float]:
+        found = {}
+        for start in range(0, len(keys), 900):
+            some = keys[start : start + 900]
+            select = (
+                f"SELECT id, vector FROM vectors WHERE {column} IN ({','.join('?' * len(some))})"
+            )
+            found |= {
+                key: codes.cosine(query, v) for key, v in self._database.execute(select, some)
+            }
+        return found
+
+    def _note(self, **notes: object) -> None:
+        self._notes |= notes
+        rows = [(key, json.dumps(value)) for key, value in notes.items()]
+        self._database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
+
+
+def _highest(column: bits.Column, among: int, count: int) -> list[int]:
+    sure, tied = bits.highest(column, among, count)
+    return [*bits.members(sure), *islice(bits.members(tied), count - sure.bit_count())]
+
+
+def discard(root: str, ids: list[str]) -> None:
+    """Never waits long: the next `embed` drops what this could not, and the rows' codes too."""
+    if ids:
+        with suppress(*DAMAGE), closing(Vectors(root, writable=True)) as vectors:
+            vectors.remove(ids)

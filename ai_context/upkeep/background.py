@@ -1,0 +1,37 @@
+"""What a server does beside answering: it embeds what is new, whoever wrote it."""
+
+import _thread
+import time
+from contextlib import suppress
+
+from ai_context import config, files, log
+from ai_context.errors import Busy
+from ai_context.hub import Hub
+from ai_context.store.layout import HANDOFFS, INBOX, INDEX, JOURNAL, at
+
+_LOOK_SECONDS, _RETRY_SECONDS = 2, 60
+
+
+def start(root: str) -> None:
+    _thread.start_new_thread(_keep_vectors_current, (root,))
+
+
+def _keep_vectors_current(root: str) -> None:
+    covered: list[str] = []
+    while True:
+        try:
+            if config.get(root, "embeddings.url") and (state := _state(root)) != covered:
+                from ai_context import embedding
+
+                with suppress(Busy):
+                    embedding.fill(Hub(root))
+                    covered = state
+        except Exception as error:  # the server must go on, and searches warn by themselves
+            log.write(root, "embed", "error", error=type(error).__name__)
+            time.sleep(_RETRY_SECONDS)
+        time.sleep(_LOOK_SECONDS)
+
+
+def _state(root: str) -> list[str]:
+    paths = [at(root, name) for name in (INDEX, INBOX, JOURNAL, HANDOFFS)]
+    return [files.stamp(path) for path in (config.path(root), *paths)]

@@ -1,0 +1,14 @@
+"""The options by which a benchmark is given an embedding server."""
+
+from ai_context import config, embedding
+
+
+def add_server(parser):
+    parser.add_argument("--embeddings", nargs=2, metavar=("URL", "MODEL"))
+
+
+def embed(hub, server):
+    if server:
+        for key, value in zip(("url", "model"), server, strict=True):
+            config.put(hub.root, f"embeddings.{key}", value)
+        assert not embedding.fill(hub).refused
