@@ -8,10 +8,10 @@ FLOORS = [
     "errors files times fact names redact log config repository projects program plan"
     " purged front_matter",
     "store search hosts skills endpoints",
-    "view session changes conflicts refs meaning finding journal relations hub embedding",
+    "view session changes conflicts refs fact_json meaning finding journal relations hub embedding",
     "history",
     "scope context deploy upkeep importing capture",
-    "hooks mcp doctor",
+    "hooks mcp doctor server",
     "cli __main__",
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms.split()}

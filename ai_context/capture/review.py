@@ -5,6 +5,8 @@ from typing import NamedTuple
 from ai_context import changes, finding, refs
 from ai_context.context import DIGEST
 from ai_context.fact import CAPTURED, Fact, Filter, label
+from ai_context.fact_json import fact_data
+from ai_context.files import Json
 from ai_context.hub import Hub
 from ai_context.store import archive
 from ai_context.view import View
@@ -18,6 +20,11 @@ class Item(NamedTuple):
     fact: Fact
     older: Fact | None = None  # of a conflict
     changed: tuple[str, ...] = ()  # the files of a stale fact
+
+    def as_json(self) -> Json:
+        older = {"olderId": self.older.id, "olderText": self.older.text} if self.older else {}
+        changed = {"changed": self.changed} if self.changed else {}
+        return {"kind": self.kind, **fact_data(self.fact), **older, **changed}
 
 
 def queue(hub: Hub) -> list[Item]:

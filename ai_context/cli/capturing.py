@@ -5,9 +5,10 @@ import os
 from ai_context import hooks, hosts
 from ai_context.capture import run, windows
 from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, mode, words
-from ai_context.cli.terminal import fact_data, fact_lines, plural
+from ai_context.cli.terminal import fact_lines, plural
 from ai_context.errors import InvalidInput
 from ai_context.fact import Fact
+from ai_context.fact_json import fact_data
 from ai_context.hub import Hub
 
 _LISTED = 20

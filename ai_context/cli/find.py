@@ -18,9 +18,10 @@ from ai_context.cli.command import (
     reading_project,
     words,
 )
-from ai_context.cli.terminal import fact_data, fact_lines, paint, place, plural, safe
+from ai_context.cli.terminal import fact_lines, paint, place, plural, safe
 from ai_context.errors import NotFound
 from ai_context.fact import FACT_TYPES, GLOBAL, Hit, name_key
+from ai_context.fact_json import fact_data
 from ai_context.files import Json
 from ai_context.hub import Hub
 from ai_context.store import recalls

@@ -7,9 +7,8 @@ from contextlib import suppress
 from ai_context.capture import review as reviewing
 from ai_context.capture.review import CONFLICT, NEW, REMOVED, STALE, Item
 from ai_context.cli.command import Args, Reply, command, limit
-from ai_context.cli.terminal import fact_data, fact_lines, paint, plural, safe
+from ai_context.cli.terminal import fact_lines, paint, plural, safe
 from ai_context.errors import HubError
-from ai_context.files import Json
 from ai_context.hub import Hub
 
 _TITLES = {
@@ -24,7 +23,7 @@ _TITLES = {
 def review(hub: Hub, args: Args) -> Reply:
     waiting = reviewing.queue(hub)
     items = waiting[: args.limit]
-    data = {"count": len(items), "total": len(waiting), "items": [_data(item) for item in items]}
+    data = {"count": len(items), "total": len(waiting), "items": [item.as_json() for item in items]}
     if args.as_json or not items:
         return Reply(data, "Nothing to review.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -41,12 +40,6 @@ def review(hub: Hub, args: Args) -> Reply:
             break
         settled += key != "s"
     return Reply(data, f"\nSettled {plural(settled, 'item')}; {len(waiting) - settled} left.")
-
-
-def _data(item: Item) -> Json:
-    older = {"olderId": item.older.id, "olderText": item.older.text} if item.older else {}
-    changed = {"changed": item.changed} if item.changed else {}
-    return {"kind": item.kind, **fact_data(item.fact), **older, **changed}
 
 
 def _shown(item: Item) -> str:

@@ -59,6 +59,13 @@ GROUPS = {
         "remote sync": ("history", "Merge with the remote, fact by fact"),
         "purge": ("history", "Remove every copy of a secret, history included"),
     },
+    "Server": {
+        "serve": ("server", "Serve the web page, and MCP over HTTP"),
+        "keys create": ("server", "Make a key for a remote agent"),
+        "keys list": ("server", "List the keys, with their last use"),
+        "keys revoke": ("server", "End a key at once"),
+        "admin reset": ("server", "Set a new password for the web page"),
+    },
     "Upkeep": {
         "init": ("upkeep", "Create the hub"),
         "sync": ("upkeep", "Merge the inbox into the Markdown"),
@@ -79,6 +86,7 @@ SHORT_FORMS = {
     "config": "config get",
     "journal": "journal recent",
     "project": "project list",
+    "keys": "keys list",
 }
 
 

@@ -6,7 +6,6 @@ import time
 
 from ai_context import times
 from ai_context.fact import Fact
-from ai_context.files import Json
 from ai_context.refs import is_flagged
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
@@ -52,27 +51,6 @@ def conflict_lines(conflict: tuple[Fact, Fact]) -> str:
     new, old = conflict
     advice = f"Possible conflict; if the first replaces the second: ai-context forget {old.id}"
     return "\n".join([paint(advice, "yellow"), fact_lines(new), fact_lines(old)])
-
-
-def fact_data(fact: Fact) -> Json:
-    return {
-        "id": fact.id,
-        "text": fact.text,
-        "entity": fact.entity,
-        "project": fact.project or None,
-        "type": fact.type,
-        "tags": fact.tags,
-        "tool": fact.tool,
-        "source": fact.source,
-        "confidence": fact.confidence,
-        "pinned": fact.pinned,
-        "ttl": fact.ttl,
-        "refs": fact.refs,
-        "stale": is_flagged(fact),
-        "count": fact.tellings,
-        "createdAt": times.iso(fact.created) if fact.created else None,
-        "lastSeenAt": times.iso(fact.seen) if fact.seen else None,
-    }
 
 
 def diff(text: str) -> str:

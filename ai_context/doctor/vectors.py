@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from ai_context import config, embedding, meaning
-from ai_context.doctor.finding import OK, WARN, Finding
+from ai_context.doctor.finding import OK, WARNING, Finding
 from ai_context.errors import HubError
 from ai_context.hub import Hub
 from ai_context.search.vectors import DAMAGE, Vectors
@@ -15,7 +15,7 @@ _SECONDS = 5
 def check(hub: Hub) -> Iterator[Finding]:
     if not (server := meaning.embedder(hub.root)):
         if config.get(hub.root, "embeddings.url"):
-            yield Finding(WARN, "a URL is set, but no model", "set embeddings.model")
+            yield Finding(WARNING, "a URL is set, but no model", "set embeddings.model")
         else:
             yield Finding(OK, "no server is set, so search goes by words")
         return
@@ -24,16 +24,16 @@ def check(hub: Hub) -> Iterator[Finding]:
         size = len(server.embed(["ping"], server.query_prefix, _SECONDS)[0])
         yield Finding(OK, f"{server.endpoint.model} answers, with {size} numbers a text")
     except HubError as error:
-        yield Finding(WARN, str(error), "start the server; search goes by words until then")
+        yield Finding(WARNING, str(error), "start the server; search goes by words until then")
     try:
         with closing(Vectors(hub.root)) as vectors:
             server.check(vectors, size)
             known = vectors.ids()
     except HubError as error:
         mismatch, _, remedy = str(error).rpartition("; ")
-        yield Finding(WARN, mismatch, remedy)
+        yield Finding(WARNING, mismatch, remedy)
     except DAMAGE:
         pass  # as good as none
     wanted, missing = embedding.survey(hub, known)
     covered = f"{len(wanted) - len(missing):,} of {len(wanted):,} texts have a vector"
-    yield Finding(WARN, covered, "run `ai-context embed`") if missing else Finding(OK, covered)
+    yield Finding(WARNING, covered, "run `ai-context embed`") if missing else Finding(OK, covered)

@@ -141,7 +141,7 @@ def _decoded(header: str) -> str:
 def _tools(caller: Caller, method: str, params: Json, unknown_status: int) -> Json:
     offered = tools.offered(caller)
     if method == "tools/list":
-        return {"tools": [tools.listing(name, tool) for name, tool in offered.items()]}
+        return {"tools": [tools.listing(caller, name, tool) for name, tool in offered.items()]}
     if method != "tools/call":
         raise _Refusal(UNKNOWN_METHOD, f"unknown method {method!r:.60}", unknown_status)
     if (name := str(params.get("name"))) not in offered:

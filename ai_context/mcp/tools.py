@@ -105,13 +105,13 @@ def _forget(caller: Caller, given: Json) -> str:
 
 
 def _journal_write(caller: Caller, given: Json) -> str:
-    project = caller.scope().claim(caller.hub)
+    project = caller.scope(given.get("project")).claim(caller.hub)
     caller.hub.journal.write(given["content"], tool=caller.tool, project=project)
     return f"Noted in the journal, under {_place(project)}."
 
 
 def _journal_read(caller: Caller, given: Json) -> str:
-    journal, project = caller.hub.journal, caller.scope().project
+    journal, project = caller.hub.journal, caller.scope(given.get("project")).project
     if "query" in given:
         found = journal.find(given["query"], given["limit"], [GLOBAL, project])
     else:
@@ -169,8 +169,14 @@ def offered(caller: Caller) -> dict[str, Tool]:
     }
 
 
-def listing(name: str, tool: Tool) -> Json:
-    keys = f"{tool.required} {tool.optional}".split()
+def _arguments(caller: Caller, tool: Tool) -> list[str]:
+    """A remote caller has no folder to tell its journal's project by."""
+    names_project = tool.needs == JOURNAL and caller.folder is None
+    return f"{tool.required} {tool.optional}".split() + ["project"] * names_project
+
+
+def listing(caller: Caller, name: str, tool: Tool) -> Json:
+    keys = _arguments(caller, tool)
     schema: Json = {
         "type": "object",
         "properties": {k: _SCHEMAS.get(k, {"type": "string"}) for k in keys},
@@ -194,7 +200,7 @@ def call(caller: Caller, tool: Tool, arguments: object) -> str:
     """Raises HubError with words meant for the model."""
     if not isinstance(arguments, dict):
         raise InvalidInput("the arguments must be an object")
-    keys = f"{tool.required} {tool.optional}".split()
+    keys = _arguments(caller, tool)
     given = {key: value for key, value in arguments.items() if value not in (None, "")}
     if tool.required and tool.required not in given:
         raise InvalidInput(f'"{tool.required}" is missing')

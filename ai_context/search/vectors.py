@@ -125,7 +125,7 @@ class Vectors:
         return found, min([*found.values(), *self._compare(query, "row", far).values()], default=0)
 
     def _compare(self, query: Vector, column: str, keys: Sequence[object]) -> dict[str, float]:
-        found = {}
+        found: dict[str, float] = {}
         for start in range(0, len(keys), 900):
             some = keys[start : start + 900]
             select = (

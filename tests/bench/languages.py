@@ -1,4 +1,4 @@
-"""Facts stored in one language and asked for in another: python -m tests.bench.languages URL MODEL"""
+"""Facts asked for in another language: python -m tests.bench.languages URL MODEL"""
 
 import json
 import sys

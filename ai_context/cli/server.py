@@ -1,0 +1,93 @@
+"""The commands for the HTTP server, its keys and its account."""
+
+import sys
+from contextlib import suppress
+
+from ai_context.cli.command import Args, Reply, arg, command, keep_running
+from ai_context.cli.terminal import paint, safe
+from ai_context.errors import HubError, InvalidInput
+from ai_context.hosts.host import KEY_VARIABLE
+from ai_context.hub import Hub
+from ai_context.server import admin, keys
+from ai_context.server.app import Application, host_name
+from ai_context.server.wire import Server
+from ai_context.upkeep import background
+
+
+def _port(text: str) -> int:
+    if not 0 <= int(text) < 65536:
+        raise ValueError(text)
+    return int(text)
+
+
+@command(
+    "serve --name memory.example.org",
+    arg("--host", "the address to listen on (default 127.0.0.1)", default="127.0.0.1"),
+    arg("--port", "default 8765; 0 takes a free one", type=_port, default=8765, metavar="N"),
+    arg("--name", "a host name under which it is reached, as through a proxy", many=True),
+)
+def serve(hub: Hub, args: Args) -> Reply:
+    names = [host_name(name.rpartition("//")[2].rstrip("/")) for name in args.name]
+    if not all(names):
+        raise InvalidInput("--name takes a host name, such as memory.example.org")
+    hub.init()
+    is_exposed = args.host not in ("localhost", "::1") and not args.host.startswith("127.")
+    try:
+        server = Server(args.host, args.port, Application(hub.root, names, is_exposed=is_exposed))
+    except (OSError, TypeError) as error:
+        raise HubError(
+            f"cannot listen on {args.host}, port {args.port} ({error}); try --port or --host"
+        ) from error
+    with suppress(KeyboardInterrupt), server:
+        keep_running()
+        shown = "127.0.0.1" if args.host in ("", "0.0.0.0") else args.host
+        url = f"http://{f'[{shown}]' if ':' in shown else shown}:{server.server_address[1]}"
+        lines = [f"Serving {hub.root} at {url}, with MCP at {url}/mcp. Ctrl-C stops it."]
+        if not admin.is_claimed(hub.root):
+            lines.append(f"The page asks for this one-time code: {admin.reset(hub.root)}")
+        if is_exposed:
+            lines.append("Other machines can connect, unencrypted; put a TLS proxy in front.")
+        print(safe("\n".join(lines)), file=sys.stderr, flush=True)
+        background.start(hub.root)
+        server.serve_forever()
+    return Reply(None, "")
+
+
+@command(
+    "keys create laptop --scope knowledge --scope read-only",
+    arg("name", "what the key is for; facts record it", metavar="NAME"),
+    arg("--scope", "knowledge, journal (default: both) or read-only", many=True, metavar="S"),
+)
+def keys_create(hub: Hub, args: Args) -> Reply:
+    hub.init()
+    key, secret = keys.create(hub.root, args.name, args.scope)
+    text = (
+        f"{paint(secret, 'bold')}\nThis is the only time it is shown. On the other machine, put it "
+        f"in {KEY_VARIABLE}; `ai-context mcp --url URL` writes the tools' settings."
+    )
+    return Reply(key.as_json(hub.root) | {"key": secret}, text)
+
+
+@command("keys list")
+def keys_list(hub: Hub, args: Args) -> Reply:
+    listed = [key.as_json(hub.root) for key in keys.listed(hub.root)]
+    lines = [
+        f"{key['name']:<20} {', '.join(key['scopes']):<30} last used {key['lastUsedAt'] or 'never'}"
+        for key in listed
+    ]
+    return Reply({"keys": listed}, "\n".join(lines) or "No keys yet; `keys create NAME` makes one.")
+
+
+@command("keys revoke laptop", arg("name", "the key's name", metavar="NAME"))
+def keys_revoke(hub: Hub, args: Args) -> Reply:
+    hub.init()
+    name = keys.revoke(hub.root, args.name).name
+    return Reply({"name": name, "revoked": True}, f"Revoked {name}; it is refused from now on.")
+
+
+@command("admin reset")
+def admin_reset(hub: Hub, args: Args) -> Reply:
+    hub.init()
+    code = admin.reset(hub.root)
+    text = f"Everyone is logged out. The page now sets a new password, with this code: {code}"
+    return Reply({"code": code}, text)

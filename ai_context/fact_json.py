@@ -1,0 +1,27 @@
+"""A fact as the command line and the web page give it out."""
+
+from ai_context import times
+from ai_context.fact import Fact
+from ai_context.files import Json
+from ai_context.refs import is_flagged
+
+
+def fact_data(fact: Fact) -> Json:
+    return {
+        "id": fact.id,
+        "text": fact.text,
+        "entity": fact.entity,
+        "project": fact.project or None,
+        "type": fact.type,
+        "tags": fact.tags,
+        "tool": fact.tool,
+        "source": fact.source,
+        "confidence": fact.confidence,
+        "pinned": fact.pinned,
+        "ttl": fact.ttl,
+        "refs": fact.refs,
+        "stale": is_flagged(fact),
+        "count": fact.tellings,
+        "createdAt": times.iso(fact.created) if fact.created else None,
+        "lastSeenAt": times.iso(fact.seen) if fact.seen else None,
+    }

@@ -1,0 +1,1 @@
+"""`serve`: the hub over HTTP, as MCP for agents and as a web page for people."""
