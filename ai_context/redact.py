@@ -24,7 +24,7 @@ _KEY_FORMATS = {
     ("xox", "xapp-"): r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}",
     ("aiza", "ya29.", "gocspx-"): r"(?:AIza|ya29\.|GOCSPX-)[\w-]{24,}",
     ("npm_", "hf_", "gsk_", "xai-"): r"(?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{30,}",
-    ("dop_v1_", "shpat_", "dapi"): r"(?:dop_v1_|shpat_|dapi)[0-9a-f]{32,}",
+    ("dop_v1_", "shpat_", "dapi", "aic_"): r"(?:dop_v1_|shpat_|dapi|aic_)[0-9a-f]{32,}",
     ("ltai",): r"LTAI[A-Za-z0-9]{12,}",
     ("sg.",): r"SG\.[\w-]{16,}\.[\w-]{16,}",
     ("eyj",): r"eyJ[\w-]{8,}+\.eyJ[\w-]{2,}+\.[\w-]{8,}",

@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ai_context import times
@@ -47,8 +47,13 @@ def endpoint(answer):
             reply = answer(body)
             self.send_response(reply if isinstance(reply, int) else 200)
             self.send_header("Location", "/elsewhere")
+            self.send_header("Retry-After", "7")
             self.end_headers()
             self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
+
+        def handle(self):
+            with suppress(ConnectionError):
+                super().handle()
 
         def log_message(self, *arguments):
             pass

@@ -13,6 +13,7 @@ from ai_context.hosts.host import PROMPT, START, Host
 from ai_context.hub import Hub
 from ai_context.importing import known
 from ai_context.mcp import tools
+from ai_context.mcp.tools import Caller
 from ai_context.plan import contents
 from ai_context.plan.ledger import Owners
 from ai_context.plan.parts import BLOCK, ENTRY, LINK, OWN_FILE, TABLE, Part
@@ -127,6 +128,11 @@ def _given(hub: Hub, host: Host, sides: Owners) -> str:
         )
         costs[f"a brief of {len(brief.shown)} fact(s)"] = brief.text
     if wiring.MCP in sides:
-        costs["six tools"] = files.to_json([tools.listing(*named) for named in tools.TOOLS.items()])
+        costs["six tools"] = files.to_json(
+            [
+                tools.listing(Caller(hub, host.name, os.curdir), *named)
+                for named in tools.TOOLS.items()
+            ]
+        )
     given = [f"{name} ({context.tokens(text)} tokens)" for name, text in costs.items()]
     return ", ".join([*given, f"{len(sides.get(wiring.SKILLS, ()))} skill(s)"])
