@@ -15,9 +15,8 @@ from ai_context.hub import Hub
 from ai_context.meaning import Embedder
 from ai_context.search import bits
 from ai_context.search.codes import Vector
-from ai_context.search.vectors import DAMAGE, Vectors
+from ai_context.search.vectors import DAMAGE, Vectors, file_of
 from ai_context.store import lock
-from ai_context.store.layout import VECTORS, at
 from ai_context.view import View
 
 BATCH, BATCH_BYTES = 64, 100_000  # OpenAI allows 2,048 texts and 300,000 tokens
@@ -69,7 +68,7 @@ def fill(hub: Hub, *, rebuild: bool = False, patience: float = 0) -> Embedded:
 
 def prune(hub: Hub) -> None:
     """Leave no trace of what has gone. Calls no server."""
-    if os.path.exists(at(hub.root, VECTORS)):
+    if os.path.exists(file_of(hub.root)):
         try:
             with closing(Vectors(hub.root, writable=True, patience=30)) as vectors:
                 known = vectors.ids()
@@ -81,11 +80,11 @@ def prune(hub: Hub) -> None:
 
 def _drop(root: str) -> None:
     for suffix in ("", "-journal"):
-        files.remove(at(root, VECTORS) + suffix)
+        files.remove(file_of(root) + suffix)
 
 
 def _opened(root: str, server: Embedder, afresh: bool) -> Vectors:
-    os.makedirs(os.path.dirname(at(root, VECTORS)), exist_ok=True)
+    os.makedirs(os.path.dirname(file_of(root)), exist_ok=True)
     with suppress(*DAMAGE):
         vectors = Vectors(root, writable=True, patience=30)
         if not afresh and vectors.model in ("", server.model):

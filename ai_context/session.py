@@ -195,10 +195,9 @@ class Session:
         view.settle()
         if graph_is_current and not view.moves:
             return
-        if os.path.exists(layout.at(self.root, layout.VECTORS)):
+        if went := {fact.id for _, _, facts in view.moves for fact in facts}:
             from ai_context.search import vectors
 
-            went = {fact.id for _, _, facts in view.moves for fact in facts}
             vectors.discard(self.root, [key for key in went if not view.index.with_id(key)])
         if graph_is_current and (net := _graph_changes(view)) is not None:
             graph.update(self.root, set(-net), list(+net))

@@ -1,6 +1,7 @@
 """The cache of embeddings, by the id of the fact or journal entry. It holds no text."""
 
 import json
+import os
 import sqlite3
 import struct
 from collections.abc import Iterable, Sequence
@@ -12,7 +13,6 @@ from ai_context import files
 from ai_context.fact import name_key
 from ai_context.search import bits, codes
 from ai_context.search.codes import Vector
-from ai_context.store.layout import VECTORS, at
 
 SHORTLIST = 300  # rows compared exactly, and as many again that have no codes yet
 _SCHEMA = """
@@ -26,6 +26,10 @@ CREATE TABLE IF NOT EXISTS notes(key PRIMARY KEY, value);
 DAMAGE = (sqlite3.Error, ValueError, TypeError, struct.error)
 
 
+def file_of(root: str) -> str:
+    return os.path.join(root, "cache", "vectors.sqlite")
+
+
 def _scope(project: str) -> str:
     return sha256(name_key(project).encode()).hexdigest()[:8]
 
@@ -33,7 +37,7 @@ def _scope(project: str) -> str:
 class Vectors:
     def __init__(self, root: str, *, writable: bool = False, patience: float = 0.2) -> None:
         """Raises one of DAMAGE if the file is unusable or, for reading, missing."""
-        path = at(root, VECTORS)
+        path = file_of(root)
         address = path if writable else files.read_only_address(path)
         self._database = sqlite3.connect(address, timeout=patience, uri=not writable)
         try:
@@ -149,6 +153,6 @@ def _highest(column: bits.Column, among: int, count: int) -> list[int]:
 
 def discard(root: str, ids: list[str]) -> None:
     """Never waits long: the next `embed` drops what this could not, and the rows' codes too."""
-    if ids:
+    if ids and os.path.exists(file_of(root)):
         with suppress(*DAMAGE), closing(Vectors(root, writable=True)) as vectors:
             vectors.remove(ids)

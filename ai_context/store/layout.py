@@ -13,7 +13,6 @@ GRAPH = "memory/graph"
 SKILLS = "skills"
 SKILL_INDEX = f"{SKILLS}/INDEX.md"
 INDEX = "cache/index.sqlite"
-VECTORS = "cache/vectors.sqlite"
 INJECTED = "local/injected"  # for each conversation, the ids that hooks have given it
 CAPTURE = "local/capture"  # for each conversation, how far it has been read
 HANDOFFS = "local/handoffs"  # journal entries of conversations that may still go on

@@ -7,6 +7,7 @@ turn with it. Needs a POSIX system.
 import argparse
 import compileall
 import itertools
+import json
 import os
 import sqlite3
 import subprocess
@@ -71,6 +72,10 @@ def milliseconds(action, runs):
     return median(spent)
 
 
+def payload(number):
+    return json.dumps({"session_id": f"s{number}", "prompt": corpus.QUERY}).encode()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--facts", type=int, default=100_000)
@@ -98,6 +103,10 @@ def main():
         )
         bench.row("ranked search", [*program, "search", corpus.QUERY, "--semantic"])
         bench.row("`context`", [*program, "context"])
+        for hook in ("start", "prompt", "stop"):
+            bench.row(
+                f"`hook {hook}`", [*program, "hook", hook], stdin=lambda: payload(next(numbers))
+            )
 
         database = sqlite3.connect(path := f"{folder}/fts5.sqlite")
         database.execute("CREATE VIRTUAL TABLE f USING fts5(text)")

@@ -72,7 +72,7 @@ def test_from_the_first_visit_to_a_revoked_key(hub, width):
         expect(page.get_by_role("status")).to_contain_text("archive")
         press("Undo")
         press(NAME, "link")
-        expect(page.get_by_role("heading")).to_have_text(NAME)
+        expect(page.locator("h1")).to_have_text(NAME)
         expect(page.locator(".cards .meta")).to_contain_text("written on this page")
         press("Review", "link")
         press("Replace older")
@@ -92,5 +92,5 @@ def test_from_the_first_visit_to_a_revoked_key(hub, width):
         expect(page.get_by_text("No keys yet.")).to_be_visible()
         assert server.rpc(key, "ping").status == 401
         press("Log out")
-        expect(page.get_by_role("heading")).to_have_text("Log in")
+        expect(page.locator("h1")).to_have_text("Log in")
     assert texts(hub.facts()) == [f"{HTML}!", "CI uses Node 22"]

@@ -47,7 +47,8 @@ def test_the_official_client(hub, mode):
 @pytest.mark.parametrize("client", ["claude", "codex"])
 def test_a_real_client_stores_and_recalls_with_the_exported_snippet(machine, client):
     key = json.loads(machine.shell("ai-context keys create laptop"))["key"]
-    machine.shell("ai-context remember 'Invoices render with Typst' && ai-context mcp")
+    machine.shell("ai-context remember 'Invoices render with Typst'")
+    machine.shell("ai-context mcp")
     snippets = machine.root / "exports/mcp"
     if client == "claude":
         write(machine.home / ".claude.json", read(snippets / "remote-claude.json"))
@@ -82,7 +83,8 @@ def test_the_conformance_scenarios(hub, tmp_path, package, scenarios, flags):
         adds_key = (
             f'proxy_set_header Authorization "Bearer {key}"; proxy_set_header Host $http_host;'
         )
-        block = f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {server.url}; {adds_key} }} }}"
+        location = f"location / {{ proxy_pass {server.url}; {adds_key} }}"
+        block = f"server {{ listen 127.0.0.1:{port}; {location} }}"
         suite = [
             installed("conda/bin/node"),
             installed(f"npm/node_modules/{package}/dist/index.js"),
