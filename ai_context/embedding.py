@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ai_context import files, meaning
 from ai_context.endpoints import Unavailable
 from ai_context.errors import HubError, plain_os_errors
-from ai_context.fact import USER, Fact, Filter, name_key
+from ai_context.fact import USER, Fact, Filter, fold, name_key
 from ai_context.hub import Hub
 from ai_context.meaning import Embedder
 from ai_context.search import bits
@@ -31,8 +31,10 @@ class Embedded(NamedTuple):
 
 
 def text_of(fact: Fact) -> str:
-    is_named = name_key(fact.entity) not in (USER, fact.project, "")
-    return f"{fact.entity}: {fact.text}" if is_named else fact.text
+    """With the entity's name, where the text does not say what it is about."""
+    name = name_key(fact.entity)
+    says_it = name in (USER, fact.project) or name in fold(fact.text)
+    return fact.text if says_it else f"{fact.text} ({fact.entity})"
 
 
 def survey(hub: Hub, known: set[str]) -> tuple[set[str], list[Fact]]:

@@ -71,6 +71,9 @@ class Claude(Host):
     def mcp_file(self) -> str:
         return os.path.join(moved("CLAUDE_CONFIG_DIR", home()), ".claude.json")
 
+    def remote_server(self, url: str) -> Json:
+        return super().remote_server(url) | {"alwaysLoad": True}
+
     def local_server(self, command: list[str]) -> Json:
         # Without alwaysLoad, the model must search for the tools before it can call them.
         return {"type": "stdio", **super().local_server(command), "alwaysLoad": True}

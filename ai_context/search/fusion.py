@@ -2,8 +2,9 @@
 
 from ai_context.fact import Hit
 
-_SHARE, _UNSPACED_SHARE = 0.5, 0.35  # of the model in the score; character pairs beat it in Chinese
-_CLOSENESS_AT_BAR = 0.55
+_SHARE, _UNSPACED_SHARE = 0.4, 0.28  # of the model in the score; character pairs beat it in Chinese
+_SURE_RELEVANCE = 0.7
+_CROWD, _LEAD_AT_BAR = 5, 0.35
 
 
 def fused(
@@ -13,20 +14,23 @@ def fused(
     unspaced = sum(char >= "぀" for char in query) > len(query) / 4
     share = _UNSPACED_SHARE if unspaced else _SHARE
     best_words = max((hit.score or 0 for hit in hits), default=0) or 1
-    lowest = min([lowest, *cosines.values()])
-    span = max(cosines.values(), default=0) - lowest
+    # The best of a few chance matches, as with a query in another language, is worth little.
+    sureness = min(1, max((hit.relevance or 0 for hit in hits), default=0) / _SURE_RELEVANCE)
+    descending = [*sorted(cosines.values(), reverse=True), min([lowest, *cosines.values()])]
+    span = descending[0] - descending[-1]
+    # Models differ in what cosine means "alike", so relevance goes by the lead over the crowd.
+    crowd = min(max(descending[: _CROWD + 1][-1], 0), 0.999)
     ranked = []
     for hit in hits:
         words, relevance = (hit.score or 0) / best_words, hit.relevance or 0
         if (cosine := cosines.get(hit.fact.id)) is None:
-            meaning, why = words, "no vector yet, so words count twice"
+            meaning, why = words, "no vector yet, so words stand in"
         else:
-            meaning = (cosine - lowest) / span if span > 0 else 1
+            meaning = (cosine - descending[-1]) / span if span > 0 else 1
             why = f"meaning {meaning:.2f} x{share} (cosine {cosine:.2f})"
-            closeness = (cosine - max(lowest, 0)) / max(1 - max(lowest, 0), 1e-6)
-            strength = (max(closeness, 0) * trust / _CLOSENESS_AT_BAR) ** 4
+            strength = (max(cosine - crowd, 0) / (1 - crowd) * trust / _LEAD_AT_BAR) ** 4
             relevance = max(relevance, round(strength / (1 + strength), 3))
-        score = round((1 - share) * words + share * meaning, 4)
-        reasons = (*hit.why, f"words {words:.2f} x{1 - share:g}", why)
+        score = round((1 - share) * sureness * words + share * meaning, 4)
+        reasons = (*hit.why, f"words {words:.2f} x{(1 - share) * sureness:.2f}", why)
         ranked.append(hit._replace(score=score, relevance=relevance, why=reasons))
     return sorted(ranked, key=lambda hit: (hit.score, hit.fact.created), reverse=True)

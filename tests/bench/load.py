@@ -43,7 +43,7 @@ def main():
     seconds = [spent for _, calls in done for spent in calls]
     print(
         f"{len(seconds):,} calls, no error, all {len(told)} writes kept: "
-        f"{len(seconds) / elapsed:.0f} a second, 95th percentile {quantiles(seconds, n=20)[-1]:.2f} s"
+        f"{len(seconds) / elapsed:.0f} a second, p95 {quantiles(seconds, n=20)[-1]:.2f} s"
     )
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from ai_context import Hub
 from ai_context.server import keys
+from tests.interop.test_clients import results
 from tests.interop.test_mcp_client import MODES, use_every_tool
 from tests.interop.tools import free_port, installed, listening
 from tests.server.client import PASSWORD, serving
@@ -64,7 +65,7 @@ def test_a_real_client_stores_and_recalls_with_the_exported_snippet(machine, cli
     result = machine.ask(
         client, "hi", script=script, sidecars=[server], env={"AI_CONTEXT_KEY": key}
     )
-    assert "render with Typst" in json.dumps(result.model_requests[-1])
+    assert "render with Typst" in results(result)
     stored = Hub(machine.root).search("queue")[0]
     assert (stored.project, stored.source) == ("", "key:laptop")
 
