@@ -24,32 +24,44 @@ _SECONDS, _ATTEMPTS, _LONGEST_WAIT = 120, 5, 120
 _TOO_MUCH = (400, 413, 422)
 
 
+class Text(NamedTuple):
+    id: str
+    project: str
+    words: str
+    seen: float
+
+
 class Embedded(NamedTuple):
     embedded: int
     total: int
     refused: int = 0  # texts that the server would not take, however short
 
 
-def text_of(fact: Fact) -> str:
+def _about(fact: Fact) -> str:
     """With the entity's name, where the text does not say what it is about."""
     name = name_key(fact.entity)
     says_it = name in (USER, fact.project) or name in fold(fact.text)
-    return fact.text if says_it else f"{fact.text} ({fact.entity})"
+    return fact.text if says_it else f"{fact.entity}: {fact.text}"
 
 
-def survey(hub: Hub, known: set[str]) -> tuple[set[str], list[Fact]]:
+def survey(hub: Hub, known: set[str]) -> tuple[set[str], list[Text]]:
     """The ids that should have a vector, and what has none yet, the newest first."""
 
-    def look(view: View) -> tuple[set[str], list[Fact]]:
+    def look(view: View) -> tuple[set[str], list[Text]]:
         is_live = bits.tester(view.index.passing(Filter()), view.index.size)
         live = {key: n for key, n in view.index.numbers_by_id().items() if is_live(n)}
         missing = view.index.stored(n for key, n in live.items() if key not in known)
-        return set(live), [stored.fact for stored in missing]
+        facts = {stored.fact.id: stored.fact for stored in missing}
+        # A name that all facts share tells none apart.
+        are_named = sum(entity.facts > 0 for entity in view.entities()) > 1
+        return set(live), [
+            Text(k, f.project, _about(f) if are_named else f.text, f.seen) for k, f in facts.items()
+        ]
 
     ids, missing = hub.session.read(look)
     entries = {hit.fact.id: hit.fact for hit in hub.journal.searchable()}
-    missing += [entry for key, entry in entries.items() if key not in known]
-    return ids | entries.keys(), sorted(missing, key=lambda fact: -fact.seen)
+    missing += [Text(k, e.project, e.text, e.seen) for k, e in entries.items() if k not in known]
+    return ids | entries.keys(), sorted(missing, key=lambda text: -text.seen)
 
 
 def fill(hub: Hub, *, rebuild: bool = False, patience: float = 0) -> Embedded:
@@ -115,33 +127,31 @@ def _fill(hub: Hub, server: Embedder, vectors: Vectors) -> Embedded:
     return Embedded(done, len(wanted), len(missing) - done)
 
 
-def _batches(facts: list[Fact]) -> Iterator[list[Fact]]:
-    batch: list[Fact] = []
+def _batches(texts: list[Text]) -> Iterator[list[Text]]:
+    batch: list[Text] = []
     size = 0
-    for fact in facts:
-        cost = min(len(text_of(fact).encode()), meaning.MAX_INPUT_BYTES)
+    for text in texts:
+        cost = min(len(text.words.encode()), meaning.MAX_INPUT_BYTES)
         if len(batch) == BATCH or size + cost > BATCH_BYTES:
             yield batch
             batch, size = [], 0
-        batch.append(fact)
+        batch.append(text)
         size += cost
     yield from [batch] if batch else []
 
 
-def _embedded(
-    server: Embedder, facts: list[Fact], most: int = 8000
-) -> list[tuple[str, str, Vector]]:
+def _embedded(server: Embedder, texts: list[Text]) -> list[tuple[str, str, Vector]]:
     """Servers have limits of their own, so what one refuses is tried in halves."""
     try:
-        vectors = _with_retries(server, [text_of(fact)[:most] for fact in facts])
-        return [(f.id, f.project, vector) for f, vector in zip(facts, vectors, strict=True)]
+        vectors = _with_retries(server, [text.words for text in texts])
+        return [(t.id, t.project, vector) for t, vector in zip(texts, vectors, strict=True)]
     except Unavailable as error:
         if error.status not in _TOO_MUCH:
             raise
-    if half := len(facts) // 2:
-        return _embedded(server, facts[:half]) + _embedded(server, facts[half:])
-    if (length := len(text_of(facts[0])[:most])) > 100:
-        return _embedded(server, facts, length // 2)
+    if half := len(texts) // 2:
+        return _embedded(server, texts[:half]) + _embedded(server, texts[half:])
+    if len(words := texts[0].words[: meaning.MAX_INPUT_BYTES]) > 100:
+        return _embedded(server, [texts[0]._replace(words=words[: len(words) // 2])])
     _with_retries(server, ["ping"])  # raises if it is the request, not this text, that is wrong
     return []
 

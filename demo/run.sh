@@ -21,15 +21,27 @@ show() {
     case $word in *' '*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
   done
   printf '\n'
-  "${program[@]}" "$@" --text
+  "${program[@]}" "$@" --text 2>&1
 }
 
-show remember "Prefers pytest over unittest" --tool claude --type preference
-show remember "Payments use Stripe API v2, no v1 callbacks" --tool claude --entity payment
-show remember "Orders live in Postgres at postgres://shop:hunter22@db.invalid/shop" --tool codex --entity infra
-show sync
-show search stripe
+"${program[@]}" enable claude codex --apply > /dev/null 2>&1
+mkdir -p shop/.git && cd shop
+folder=$("$python" -c 'import json, os; print(json.dumps(os.getcwd()))')
+
+# A conversation as Claude Code records it, and the calls that its hooks and Codex's make.
+prompt="Add a CSV export. From now on, name migrations after their ticket."
+reply="The CSV writer is done. Its tests are next."
+cat > chat.jsonl <<JSON
+{"type": "user", "cwd": $folder, "gitBranch": "export", "message": {"role": "user", "content": "$prompt"}}
+{"type": "assistant", "message": {"role": "assistant", "content": [{"type": "text", "text": "$reply"}]}}
+JSON
+printf 'In Claude Code\n  you:    %s\n  Claude: %s\n' "$prompt" "$reply"
+"${program[@]}" capture chat.jsonl > /dev/null
+
+show remember "Orders live in Postgres at postgres://shop:hunter22@db.invalid/shop" --project .
+
+printf '\nWhat Codex is told when it next starts in that repository\n'
+echo "{\"cwd\": $folder}" | "${program[@]}" hook start --tool codex |
+  "$python" -c 'import json, sys; print(json.load(sys.stdin)["hookSpecificOutput"]["additionalContext"])'
+
 show search "which database holds the orders" --semantic
-show context
-show enable claude codex --apply
-show disable --apply

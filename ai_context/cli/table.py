@@ -76,6 +76,7 @@ GROUPS = {
         "schedule": ("care", "Have the system's scheduler do what watch does"),
         "config get": ("upkeep", "Show a setting, or all of them"),
         "config set": ("upkeep", "Change a setting"),
+        "completion": ("completion", "Print a completion script for bash, zsh or fish"),
         "version": ("upkeep", "Print the version"),
     },
 }

@@ -1,0 +1,35 @@
+"""Writes docs/commands.md from --help: python -m tests.reference"""
+
+from ai_context.cli import parsing, table
+from tests.support import CHECKOUT, write
+
+PAGE = CHECKOUT / "docs/commands.md"
+INTRODUCTION = """\
+# Commands
+
+Made from `--help` by `python -m tests.reference`; a test keeps it current.
+
+Every command takes `--root PATH` (else `$AI_CONTEXT_ROOT`, else `~/.ai-context`). It prints text on
+a terminal and JSON otherwise; `--text` and `--json` choose. Notices go to standard error. The exit
+status is 2 for wrong usage and 1 for any other failure. Commands with `--apply` only preview
+without it.
+"""
+
+
+def text():
+    parts = [INTRODUCTION]
+    for title, group in table.GROUPS.items():
+        parts.append(f"## {title}\n")
+        for name in group:
+            own = parsing.help_for(name, table.load(name)).splitlines()
+            lines = [
+                line
+                for line in own
+                if line and line.split()[0] not in ("--root", "--json", "--text")
+            ]
+            parts.append("\n".join([f"### {name}", "", "```text", *lines, "```", ""]))
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    write(PAGE, text())
