@@ -25,7 +25,7 @@ def text():
             lines = [
                 line
                 for line in own
-                if line and line.split()[0] not in ("--root", "--json", "--text")
+                if line and line.split()[0] not in ("--root", "--json", "--text", "-h,")
             ]
             parts.append("\n".join([f"### {name}", "", "```text", *lines, "```", ""]))
     return "\n".join(parts)

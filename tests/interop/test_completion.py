@@ -9,11 +9,11 @@ from tests.support import run, write
 pytestmark = pytest.mark.interop
 # zsh completes only on a terminal, so its two helpers are stood in for.
 ASK = {
-    "bash": 'source script; read -ra COMP_WORDS <<< "$1"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1));'
+    "bash": 'source ./script; read -ra COMP_WORDS <<< "$1"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1));'
     ' _ai_context; printf "%s\\n" "${COMPREPLY[@]}"',
-    "zsh": "autoload -U compinit; compinit -uD; source script; words=(${=1}); CURRENT=$#words;"
+    "zsh": "autoload -U compinit; compinit -uD; source ./script; words=(${=1}); CURRENT=$#words;"
     " compadd() { shift; print -l -- ${(M)@:#$words[-1]*} }; $_comps[ai-context]",
-    "fish": "source script; complete -C $argv[-1]",
+    "fish": "source ./script; complete -C $argv[-1]",
 }
 
 
