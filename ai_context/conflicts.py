@@ -35,9 +35,9 @@ def _words(text: str) -> list[str]:
 
 
 def _same_subject(one: Fact, other: Fact) -> bool:
-    entities = {name_key(one.entity), name_key(other.entity)} - {USER, one.project}
+    entities = {name_key(one.entity), name_key(other.entity)} - {USER, one.project, other.project}
     return (
-        one.project == other.project
+        len({one.project, other.project} - {GLOBAL}) < 2
         and len(entities) < 2
         and RELATION not in (one.type, other.type)
     )

@@ -68,7 +68,7 @@ def fill(hub: Hub, *, rebuild: bool = False, patience: float = 0) -> Embedded:
     """Every batch is saved as it comes, so a run that is cut short loses nothing."""
     if not (server := meaning.embedder(hub.root)):
         raise HubError(
-            "no embedding server is set; use `ai-context config set` for embeddings.url "
+            "this needs two settings; use `ai-context config set` for embeddings.url "
             "(such as http://127.0.0.1:11434/v1) and embeddings.model"
         )
     hub.init()

@@ -84,7 +84,7 @@ class Endpoint(NamedTuple):
     def _refusal(self, status: int) -> str:
         key = f"check the key in the variable that {self.section}.keyEnv names"
         place = f"check {self.section}.model, and that the URL ends as the server's docs say (/v1?)"
-        advice = {401: key, 403: key, 404: place}.get(status)
+        advice = {401: key, 403: key, 400: place, 404: place}.get(status)
         return f"answered HTTP {status}" + (f"; {advice}" if advice else "")
 
 

@@ -11,6 +11,7 @@ RELATION = "relation"  # the type of a line such as `depends_on [[infra]]`
 PROSE = "prose"  # the type of a keyword hit in text that is no fact
 GLOBAL = ""  # the project of facts that hold everywhere
 USER = "user"
+DIGEST = "digest"  # the tag of a captured fact that sums up a week's conversations
 ID_LENGTH = 12
 IMPORTED, CAPTURED = "import", "capture"  # how such facts' sources start, before a colon
 
@@ -79,6 +80,10 @@ class Fact(NamedTuple):
         """IMPORTED, CAPTURED, or empty for a fact that someone stored."""
         kind = self.source.partition(":")[0]
         return kind if kind in (IMPORTED, CAPTURED) else ""
+
+    @property
+    def is_digest(self) -> bool:
+        return DIGEST in self.tags and self.origin == CAPTURED
 
     @property
     def marks(self) -> dict[str, str]:

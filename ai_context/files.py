@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -114,10 +115,15 @@ def same_tree(one: str, other: str) -> bool:
     return os.path.isdir(one) and tree_digest(one) == tree_digest(other)
 
 
+_NOT_ON_WINDOWS = r'(?i)[<>"|?*]|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d)(?:[./]|$)'
+
+
 def is_safe(path: str) -> bool:
     """Whether a path from elsewhere stays inside the hub, and out of any .git, on every system."""
     parts = [part.rstrip(". ").lower() for part in path.split("/")]
     drive_or_stream = ":" in (path if os.name == "nt" else parts[0])
+    if os.name == "nt" and re.search(_NOT_ON_WINDOWS, path):
+        return False
     return not ({"", ".git", "git~1"}.intersection(parts) or "\\" in path or drive_or_stream)
 
 

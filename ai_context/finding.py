@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context import config, conflicts, files, refs
 from ai_context.errors import InvalidInput, plain_os_errors
-from ai_context.fact import FACT_TYPES, Entity, Fact, Filter, Hit
+from ai_context.fact import FACT_TYPES, GLOBAL, Entity, Fact, Filter, Hit
+from ai_context.layout import ARCHIVE, VOCABULARY, at
 from ai_context.search import keyword
 from ai_context.search.index import Index
 from ai_context.session import Session
 from ai_context.store.archive import PURGED
-from ai_context.store.layout import ARCHIVE, VOCABULARY, at
 from ai_context.view import View
 
 if TYPE_CHECKING:
@@ -85,7 +85,8 @@ def corrected_by(view: View, facts: list[Fact]) -> list[conflicts.Conflict]:
     """For each fact, the latest live one of which it looks like a changed version."""
     found = []
     for fact in facts:
-        ranking = _ranking(view.root, view.index, fact.text[:500], Filter((fact.project,)))
+        sharing_a_brief = Filter((GLOBAL, fact.project) if fact.project else None)
+        ranking = _ranking(view.root, view.index, fact.text[:500], sharing_a_brief)
         pairs = conflicts.between(fact, (hit.fact for hit in ranking.best(8)))
         found += sorted(pairs, key=lambda pair: pair.old.seen)[-1:]
     return found

@@ -16,7 +16,7 @@ from ai_context.hosts.host import PROMPT, START, STOP, Host
 from ai_context.hosts.transcript import own_words
 from ai_context.hub import Hub
 from ai_context.importing import known
-from ai_context.store.layout import INJECTED, at
+from ai_context.layout import INJECTED, at
 
 DEADLINE_SECONDS = 3
 HANDED_OVER = "AI_CONTEXT_STOPPED"  # tells a detached `capture` which conversation it is for
@@ -108,7 +108,11 @@ def _hand_over(hub: Hub, host: Host, payload: Json, folder: str, conversation: s
     if config.probe(hub.root):
         return
     reply = str(payload.get("last_assistant_message") or payload.get("prompt_response") or "")
-    told = {"path": host.transcript_of(payload), "id": conversation, "folder": folder}
+    told = {
+        "path": os.path.abspath(host.transcript_of(payload)),
+        "id": conversation,
+        "folder": folder,
+    }
     told["reply"] = reply if len(reply) < 4000 else ""  # a variable holds only so much
     ended = str(payload.get("hook_event_name")).lower() == "sessionend"
     handed = {HANDED_OVER: json.dumps({**told, "ended": ended})}

@@ -16,7 +16,9 @@ _MEMORY_COMMANDS = ("remember", "search", "context", "journal")
 def argv() -> list[str]:
     """Works from any folder and with any PATH."""
     started = os.path.abspath(sys.argv[0])
-    if os.path.basename(started).removesuffix(".exe") == NAME and (found := shutil.which(started)):
+    if os.path.basename(started).removesuffix(".exe") == NAME and (
+        found := shutil.which(started) or shutil.which(f"{started}.exe")
+    ):
         return [found]
     package = os.path.dirname(os.path.abspath(__file__))
     script = shutil.which(NAME, path=sysconfig.get_path("scripts"))
@@ -34,7 +36,11 @@ def short_argv() -> list[str]:
 def shell(words: list[str]) -> str:
     if sys.platform != "win32":
         return shlex.join(words)
-    # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
+    # Forward slashes and quoted arguments mean the same to cmd, PowerShell and Git Bash.
+    # PowerShell does not run a quoted path, so the bare name is better where it does.
+    found = shutil.which(NAME)
+    if " " in words[0] and found and os.path.normcase(found) == os.path.normcase(words[0]):
+        words = [NAME, *words[1:]]
     plain = [word.replace("\\", "/") for word in words]
     return " ".join(f'"{w}"' if any(c in w for c in " &()^;,'=") or not w else w for w in plain)
 
@@ -56,6 +62,7 @@ def start_detached(root: str, words: list[str], **variables: str) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        cwd=root,  # on Windows, a process keeps its folder from being deleted
         env=os.environ | variables,
         start_new_session=True,
         creationflags=flags,

@@ -77,7 +77,8 @@ def is_off_limits(root: str, project: Project | None) -> bool:
 
 def checkouts(root: str) -> list[files.Json]:
     folder = os.path.join(root, "local", "projects")
-    return [files.read_json(entry.path) for _, entry in files.walk(folder)]
+    found = (files.read_json(entry.path) for _, entry in files.walk(folder))
+    return [checkout for checkout in found if {"id", "path", "mark"} <= checkout.keys()]
 
 
 def find(root: str, folder: str) -> Project | None:

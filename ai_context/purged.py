@@ -7,10 +7,12 @@ first and last byte, which say where in a file it is worth hashing.
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context import files
+from ai_context.errors import HubError
 from ai_context.redact import MARK
 
 # In Markdown, a fact's comment ends its first line, and so may stand in the middle of a secret.
@@ -78,7 +80,9 @@ def of(spellings: Iterable[str], wide: str) -> Secrets:
 
 
 def load(root: str) -> Secrets:
-    return Secrets([Print(*fields) for fields in files.read_json(_path(root)).get("prints", [])])
+    with suppress(TypeError):
+        return Secrets([Print(*one) for one in files.read_json(_path(root)).get("prints", [])])
+    raise HubError(f"{_path(root)} is damaged; delete it, and purge those secrets again")
 
 
 def add(root: str, secrets: Secrets) -> None:

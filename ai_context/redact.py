@@ -38,6 +38,8 @@ _PATTERNS = {
     r"(?:[^\s/]{1,300}|[^\s@]{1,300})(?=@[\w\[])",
     ("--pass", "--token", "--api-key"): rf"(--(?:password|token|api-key) )(?!{_STAND_IN})"
     r"(?=[^\s\d]{0,50}\d)[^\s`]{6,}",
+    ("password is ", "密码是", "密码为"): rf"(?i)(password is |密码[是为] ?)(?!{_STAND_IN})"
+    r"(?=[!-~]{0,50}\d)(?=[!-~]{0,50}[a-z])(?!\d+-|(?:sha|md|base|utf|argon|pbkdf)-?\d)[!-~]{5,200}[!-+/-~]",
     ("bearer ",): r"(?ai)(\bbearer )(?=[a-z._~+/-]{0,200}\d)[\w.~+/-]{16,}=*",
     ("basic ",): r"(?i)(authorization\W{1,5}basic )[a-z0-9+/]{8,}=*",
 }

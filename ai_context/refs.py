@@ -5,6 +5,7 @@ A path inside the project's checkout is kept relative, so that it holds on every
 
 import os
 import re
+from contextlib import suppress
 from hashlib import sha256
 
 from ai_context import projects
@@ -19,6 +20,7 @@ def recorded(root: str, fact: Fact, folder: str) -> Fact:
     """With its refs resolved from `folder`, the paths in its text added, and all fingerprinted."""
     words = re.findall(r"[\w./@\\-]+", fact.text, re.ASCII)
     named = [word.rstrip(".") for word in words if re.search(r"[./\\]\w|[a-z]file\.?$", word)]
+    named = [word for word in named if not _is_elsewhere(word)]
     if not fact.refs and not named:
         return fact
     here = None if fact.project else projects.find(root, folder)
@@ -42,7 +44,7 @@ def recorded(root: str, fact: Fact, folder: str) -> Fact:
 
 def refreshed(root: str, fact: Fact) -> Fact:
     """As true of the files as they are now."""
-    return _stamped(fact, _checkout(root, fact.project, os.getcwd())) if fact.refs else fact
+    return _stamped(fact, _checkout(root, fact.project, os.curdir)) if fact.refs else fact
 
 
 def changed(root: str, fact: Fact) -> list[str]:
@@ -64,8 +66,9 @@ def is_flagged(fact: Fact) -> bool:
 def _checkout(root: str, project: str, folder: str) -> str:
     if not project:
         return ""
-    if (here := projects.find(root, folder)) and here.id == project:
-        return here.top
+    with suppress(FileNotFoundError):  # a server outlives the folder that it started in
+        if (here := projects.find(root, folder)) and here.id == project:
+            return here.top
     known = (str(c.get("path")) for c in projects.checkouts(root) if c.get("id") == project)
     return next(filter(os.path.isdir, known), "")
 
@@ -77,8 +80,19 @@ def _spelled(path: str, top: str) -> str:
     return path[len(top) + 1 :].replace(os.sep, "/") if inside else path
 
 
+def _is_elsewhere(path: str) -> bool:
+    """Such as the rest of a URL. On Windows, merely looking at it connects to that host."""
+    return path.replace("\\", "/").startswith("//")
+
+
 def _stamped(fact: Fact, top: str) -> Fact:
-    watched = (ref for ref in fact.refs[:MOST_WATCHED] if top or os.path.isabs(ref))
+    def is_here(ref: str) -> bool:
+        """A path whose folder is missing is more likely another machine's than deleted."""
+        if _is_elsewhere(ref):
+            return False
+        return os.path.isdir(os.path.dirname(ref)) if os.path.isabs(ref) else bool(top)
+
+    watched = filter(is_here, fact.refs[:MOST_WATCHED])
     return fact.marked(**{_key(ref): _fingerprint(os.path.join(top, ref)) for ref in watched})
 
 

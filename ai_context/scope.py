@@ -43,13 +43,25 @@ def named(root: str, given: str, folder: str) -> Scope:
 
 def around(root: str, folder: str, *, initialised_only: bool = False) -> Scope:
     found = projects.find(root, folder)
-    if not found or (initialised_only and not projects.initialised(root, found.id)):
-        return Scope(GLOBAL)
-    return Scope(found.id, found)
+    here = Scope(found.id, found) if found else Scope(GLOBAL)
+    # What is told in an ignored project must not spread to all the others.
+    if initialised_only and found and not here.is_off_limits(root):
+        return here if projects.initialised(root, found.id) else Scope(GLOBAL)
+    return here
 
 
-def for_fact(hub: Hub, usual: Scope, entity: str | None, fact_type: str | None) -> Scope:
-    """The scope of a fact whose teller named none. A bare name may mean a global entity."""
+def for_fact(
+    hub: Hub, usual: Scope, entity: str | None, fact_type: str | None, supersedes: str | None
+) -> tuple[Scope, str | None]:
+    """The scope and entity of a fact whose teller named no project."""
+    if supersedes and not entity:
+        old = hub.get(supersedes)
+        return Scope(old.project), old.entity
+    return _for_entity(hub, usual, entity, fact_type), entity
+
+
+def _for_entity(hub: Hub, usual: Scope, entity: str | None, fact_type: str | None) -> Scope:
+    """A bare name may mean a global entity."""
     if not usual.project or fact_type == "preference" or name_key(entity or "") == USER:
         return Scope(GLOBAL)
     if entity and not naming.has_file(hub.root, usual.project, entity):

@@ -8,11 +8,11 @@ from operator import attrgetter
 
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.fact import ID_LENGTH, Entity, Fact, Filter, Hit, home_key
+from ai_context.layout import CANONICAL, at
 from ai_context.search import bits, keyword
 from ai_context.search.index import Index
 from ai_context.store import pages
 from ai_context.store.inbox import Delivery
-from ai_context.store.layout import CANONICAL, at
 from ai_context.store.memory import Memory
 from ai_context.store.pages import Pages
 

@@ -6,11 +6,11 @@ from tests.support import CHECKOUT
 
 FLOORS = [
     "errors files times fact names redact log config repository projects program plan"
-    " purged front_matter",
+    " purged front_matter layout",
     "store search hosts skills endpoints",
     "view session changes conflicts refs fact_json meaning finding journal relations hub embedding",
     "history",
-    "scope context deploy upkeep importing capture",
+    "scope context deploy upkeep importing capture review",
     "hooks mcp doctor server",
     "cli __main__",
 ]

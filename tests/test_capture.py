@@ -7,6 +7,7 @@ import pytest
 from ai_context import Hub, config, context, hosts
 from ai_context.capture import run as capturing
 from ai_context.capture.rules import statements
+from ai_context.hosts import slugs
 from tests.bench.capture import errors
 from tests.conversations import endpoint, eventually, rows, say
 from tests.support import ask, canonical, killed_at, python, repository, run, texts, tree, write
@@ -223,3 +224,64 @@ def test_the_extractor_resolves_references_and_is_tried_again(
     confidence = {fact.text: fact.confidence for fact in hub.facts(project="shop")}
     assert confidence == {RULE: 0.9, "Jobs go through an outbox table": 0.6}
     assert texts(hub.journal.recent()) == ["claude, branch main. Designed the job queue."]
+
+
+def test_a_visit_to_an_ignored_project_is_not_read_in_any_tool(hub, home, shop, chat):
+    run("project", "ignore", cwd=repository(home / "client"))
+    say(chat, shop, "hello", "Hello.")
+    say(chat, home / "client", "Remember that Zebra is the client.", "Zebra it is.")
+    for name, word in (("client", "Zebra"), ("shop", "Typst")):
+        slug = slugs.of(str(home / name)).strip("-")
+        row = {"role": "user", "message": {"content": f"<user_query>Always use {word} here"}}
+        write(home / f".cursor/projects/{slug}/agent-transcripts/a.jsonl", json.dumps(row) + "\n")
+    run("capture", "--all")
+    assert [(fact.project, fact.text) for fact in hub.facts()] == [
+        ("shop", "Always use Typst here")
+    ]
+    assert "Zebra" not in str(hub.journal.recent())
+
+
+def test_half_an_emoji_stops_nothing(hub, shop, chat):
+    write(
+        chat,
+        "".join(rows(shop, "hi", "HALF", f"HALF. {RULE}", "HALF")).replace("HALF", r"a \ud83d"),
+    )
+    assert capture(hub, chat).problems == [] and texts(hub.facts()) == [RULE]
+
+
+def test_purge_takes_the_shortened_copy_too_and_capture_does_not_bring_it_back(hub, shop, chat):
+    said = "Remember that my diagnosis is Zebritis and " + "that it goes on and on, " * 8
+    (fact,) = capture(hub, say(chat, shop, said, "Noted.")).added
+    run("purge", fact.id, "--apply")
+    capture(hub, say(chat.with_name("two.jsonl"), shop, said, "Noted."))
+    assert hub.facts() == []
+    assert b"Zebritis" not in b"".join(filter(None, tree(hub.root).values()))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        (
+            "From now on:\n1. use black\n2. use isort",
+            ["From now on: use black", "From now on: use isort"],
+        ),
+        ("Always run this first:\n```sh\nmake check\n```", ["Always run this first: `make check`"]),
+        (
+            "From now on, when an API changes,\nupdate the log.",
+            ["From now on, when an API changes, update the log."],
+        ),
+        ("here is the log:\nERROR a\n\nRemember that staging needs VPN.", ["staging needs VPN."]),
+        ("Remember that we ship from stable, and now fix the bug.", ["we ship from stable"]),
+        ("Remember that we use Argo. It needs SSO.", ["we use Argo. It needs SSO."]),
+        ("From now on, do it that way.", []),
+    ],
+)
+def test_a_statement_is_kept_whole_and_alone(prompt, kept):
+    assert [found.text for found in statements(prompt)] == kept
+
+
+def test_pleasantries_do_not_replace_a_handoff(hub, shop, chat):
+    capture(hub, say(chat, shop, "write the tests", "Two fail.", "thanks!", "You're welcome!"))
+    capture(hub, say(chat.with_name("two.jsonl"), shop, "hi", "Hello!"))
+    (entry,) = hub.journal.recent()
+    assert entry.text.endswith("Stopped at: Two fail.")

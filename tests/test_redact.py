@@ -15,6 +15,8 @@ PREFIXES = "sk- sk-ant-api03- sk-proj- sk_live_ ghp_ github_pat_ glpat- xoxb- AI
     [(f"use {prefix}{FAKE} here", "use [REDACTED] here") for prefix in PREFIXES.split()]
     + [
         ("id AKIA" + "FAKE" * 4 + ".", "id [REDACTED]."),
+        ("The admin password is hunter22x.", "The admin password is [REDACTED]."),
+        ("密码是 abc12345xyz，别忘了", "密码是 [REDACTED]，别忘了"),
         (f"密钥是sk-{FAKE}。", "密钥是[REDACTED]。"),
         (f"key:\n{PEM}\ndone", "key:\n[REDACTED]\ndone"),
         (PEM.rpartition("\n")[0], "[REDACTED]"),

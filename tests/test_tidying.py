@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from ai_context import context, hosts
-from ai_context.capture import review, windows
+from ai_context import context, hosts, review
 from ai_context.capture import run as capturing
 from ai_context.mcp.tools import TOOLS, Caller
 from ai_context.times import DAY
+from ai_context.upkeep import ageing
 from tests.conversations import say
 from tests.support import PROGRAM, ask, canonical, read, repository, run, texts, tree, write
 
@@ -46,7 +46,7 @@ def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
             overhear(hub, shop, "Always lint module4 first.", "Did part10.", days_ago=0.001)
             hub.pin(hub.search("lint module5 first")[0].id)
         if day % 30 == 4:
-            windows.consolidate(hub, apply=True)
+            ageing.consolidate(hub, apply=True)
             brief = context.build(hub, project="shop").text
             assert context.tokens(brief) <= 400 and f"part{day}." in brief
             earlier, journal = journal, tree(Path(hub.root, "memory/journal"))
@@ -58,7 +58,7 @@ def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
     assert 11 <= sum(text.startswith("Week of") for text in live) <= 14
     assert len(hub.search("feature100.", archived=True)) == 1
     assert len(hub.search("module100 first", archived=True, entity="shop")) == 1
-    assert windows.consolidate(hub, apply=True) == ([], [])
+    assert ageing.consolidate(hub, apply=True) == ([], [])
 
 
 def test_consolidate_previews_and_what_aged_returns_when_said_again(hub, shop):
@@ -74,7 +74,7 @@ def test_consolidate_previews_and_what_aged_returns_when_said_again(hub, shop):
 def test_a_late_conversation_joins_its_weeks_digest(hub, shop):
     for task in ("paint the shed", "mend the roof"):
         overhear(hub, shop, task, days_ago=20)
-        windows.consolidate(hub, apply=True)
+        ageing.consolidate(hub, apply=True)
     (digest,) = hub.facts()
     assert "mend the roof; paint the shed" in digest.text
     assert "Week of" not in context.build(hub, project="shop").text
@@ -165,3 +165,11 @@ def test_one_key_settles_each_item(hub, shop):
     os.close(ours), os.close(its)
     kept = ["Always lint first.", "CI uses Node 22", "Lunch is at noon", "Never force-push."]
     assert texts(hub.facts()) == kept and review.queue(hub) == []
+
+
+def test_a_global_fact_can_correct_a_projects_but_another_projects_cannot(hub):
+    for version, project in ((20, "shop"), (18, "blog")):
+        hub.remember(f"CI uses Node {version}", project=project)
+    assert review.queue(hub) == []
+    hub.remember("CI uses Node 22")
+    assert [item.kind for item in review.queue(hub)] == ["conflict"]

@@ -6,13 +6,14 @@ nothing, so a capture may be killed at any point.
 """
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context import config, endpoints, files, purged, refs, scope
-from ai_context.capture import extractor, handoff, prose, rules
+from ai_context.capture import cues, extractor, handoff, prose, rules
 from ai_context.errors import HubError, InvalidInput
 from ai_context.fact import CAPTURED, GLOBAL
 from ai_context.files import Json
@@ -20,10 +21,10 @@ from ai_context.hosts.host import Host
 from ai_context.hosts.transcript import EDIT, HUMAN, MODEL, REWIND, Turn, own_words
 from ai_context.hub import Hub
 from ai_context.importing import sources
-from ai_context.redact import redact
+from ai_context.layout import CAPTURE, at
+from ai_context.redact import MARK, redact
 from ai_context.scope import Scope
 from ai_context.store import clock, inbox, journal, records
-from ai_context.store.layout import CAPTURE, at
 from ai_context.store.records import Telling
 
 _TURNS_PER_SAVE = 5_000
@@ -55,6 +56,7 @@ class Conversation:
         self._saved = files.to_json(self._state)
         self._purged = purged.load(hub.root)
         self._scopes: dict[str, Scope | None] = {}
+        self._off_limits: dict[str, bool] = {}
         self.told: list[Telling] = []
 
     def apply_rules(self) -> None:
@@ -67,7 +69,10 @@ class Conversation:
             if turn.id in ids:
                 at_turn = ids.index(turn.id)
                 del found[at_turn : None if turn.role == REWIND else at_turn + 1]
-            if turn.role == HUMAN:
+            if turn.role == HUMAN and cues.PLEASANTRY.match(turn.text[:50].lower()):
+                notes["isChatting"] = True  # the answer to "thanks" says nothing about the work
+            elif turn.role == HUMAN:
+                notes["isChatting"] = False
                 said = rules.statements(turn.text, triggers)
                 found.append((turn.id, self._tellings(said, turn, where)))
                 gist = handoff.gist_of_request(turn.text)
@@ -77,21 +82,25 @@ class Conversation:
                     notes["lastAsked"] = handoff.shortened(gist, 70)
                 notes |= {"project": where.project, "time": turn.time, "stopped": "", "summary": ""}
                 notes["branch"], reply = place.get("branch") or _branch(where, turn), None
-            elif turn.role == MODEL and "time" in notes:
+            elif turn.role == MODEL and "time" in notes and not notes.get("isChatting"):
                 reply = turn.text
                 notes["time"] = max(notes["time"], turn.time)
             if len(found) >= _TURNS_PER_SAVE and turn.role == MODEL:
                 self._save("rules", place, [telling for _, told in found for telling in told])
                 found = []
-        if not (place.get("private") or place.get("offLimits")):
-            reply = self._source.reply or reply
+        if not (place.get("private") or place.get("offLimits") or notes.get("isChatting")):
+            reply = self._readable(self._source.reply) or reply
         if reply and "time" in notes:
-            notes["stopped"] = handoff.gist_of_reply(own_words(reply))
+            notes["stopped"] = handoff.gist_of_reply(reply)
         self._save("rules", place, [telling for _, told in found for telling in told])
 
     def apply_extractor(self, endpoint: endpoints.Endpoint) -> None:
         """Raises if the model fails, leaving that stretch for the next time."""
-        self._state["retry"] = True
+        failures = self._state.get("failures", 0)  # each doubles the wait, as each may cost money
+        self._state |= {
+            "failures": failures + 1,
+            "retryAt": time.time() + 60 * (2 ** min(failures, 10) - 1),
+        }
         self._save("model", self._state["model"], [])
         place = dict(self._state["model"])
         lines: list[str] = []
@@ -111,15 +120,14 @@ class Conversation:
             before = dict(place)
         if last:
             self._extract(endpoint, lines, *last, place)
-        self._state["retry"] = False
+        del self._state["failures"], self._state["retryAt"]
         self._save("model", place, [])
 
     def _extract(
         self, endpoint: endpoints.Endpoint, lines: list[str], turn: Turn, where: Scope, place: Json
     ) -> None:
         notes = self._state["handoff"]
-        clean = [self._purged.remove_from_text(line) for line in lines]
-        found = extractor.extract(endpoint, clean, notes.get("earlier", ""))
+        found = extractor.extract(endpoint, lines, notes.get("earlier", ""))
         notes["earlier"] = notes["summary"] = found.summary
         self._save("model", place, self._tellings(iter(found.statements), turn, where))
 
@@ -127,20 +135,33 @@ class Conversation:
         """Only what may be read. `place` follows along."""
         source, now = self._source, clock.now(self._hub.root)
         written = min(now, os.path.getmtime(source.path))
+        guessed = source.host.folder_of(source.path)
         if source.id:
             place["id"] = source.id
         for turn in source.host.turns(source.path, place):
-            where = self._scope(str(place.get("cwd") or self._state["folder"]))
+            where = self._scope(str(place.get("cwd") or self._state["folder"] or guessed))
+            if place.get("wentTo") and self._is_off_limits(str(place["wentTo"])):
+                where = None
             place["offLimits"] = where is None
             # Any later reply may repeat what was private.
             if turn.role == HUMAN and "<private" in turn.text.lower():
                 place["private"] = True
             if where is None or (turn.role == MODEL and place.get("private")):
                 continue
-            text = own_words(turn.text) if turn.role == HUMAN else turn.text
+            text = self._readable(turn.text)
             if text or turn.role in (EDIT, REWIND):
-                time = turn.time if 0 < turn.time <= now else written
-                yield turn._replace(text=text, time=round(time, 3)), where
+                said = turn.time if 0 < turn.time <= now else written
+                yield turn._replace(text=text, time=round(said, 3)), where
+
+    def _readable(self, text: str) -> str:
+        whole_characters = own_words(text).encode(errors="replace").decode()
+        return self._purged.remove_from_text(whole_characters)
+
+    def _is_off_limits(self, folder: str) -> bool:
+        if folder not in self._off_limits:
+            root = self._hub.root
+            self._off_limits[folder] = sources.scope_of(root, folder).is_off_limits(root)
+        return self._off_limits[folder]
 
     def _scope(self, folder: str) -> Scope | None:
         if folder not in self._scopes:
@@ -166,7 +187,7 @@ class Conversation:
                 fact = telling.fact._replace(created=turn.time, seen=turn.time)
                 if where.checkout and fact.project:
                     fact = refs.recorded(self._hub.root, fact, where.checkout.top)
-                if not self._purged.count_in(fact.text.encode()):
+                if not self._purged.prints or MARK not in statement.text:  # nor what is left of it
                     found.append(telling._replace(fact=fact))
         return found
 
@@ -176,8 +197,6 @@ class Conversation:
             self.told += tellings
         self._state[reader] = dict(place)
         notes = self._state["handoff"]
-        for name, value in notes.items():
-            notes[name] = self._purged.remove_from_text(value) if isinstance(value, str) else value
         if "time" in notes:
             entry = handoff.entry(self._source.key, self._source.host.name, notes)
             if (mark := entry.id) != self._state.get("entry"):

@@ -263,5 +263,14 @@ ERRAND = _any(
     r" (?:to|about) (?!.*\b(?:whenever|every|always|each|any)\b)|(?:把|先|跑|提交|更新|加上|删|改)"
 )
 REASON = _any(
-    r"(?:because|since|mainly|mostly|the reason|reason|it'?s|it |that way|因为|原因|主要是|理由)"
+    r"(?:because|since|mainly|mostly|the reason|reason|it'?s|it |they |that way|它|因为|原因|主要是|理由)"
+)
+THEN_A_TASK = _any(
+    r"[,;] (?:and |so )?(?:now|then|next|anyway),? (?:please )?(?:fix|add|go|run|write|make|update|let'?s)\b|[，；](?:现在|然后)(?:帮我|把|去)"
+)
+THAT_WAY = _any(
+    r"\b(?:do|keep|write|use) (?:it|this|that)(?: (?:that|this) way| like (?:that|this))?(?: from now on| going forward)?[.!]?$|都?(?:这样|这么)[做写办]?[吧。]?$"
+)
+PLEASANTRY = _any(
+    r"\W*(?:(?:hi|hello|hey|thanks?|thank you|thx|ty|bye|great|perfect|nice|cool|cheers|a lot|你好|谢谢|多谢|再见)\W*){1,4}$"
 )

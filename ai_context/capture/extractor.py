@@ -54,7 +54,7 @@ def digest(endpoint: Endpoint, entries: list[str]) -> str:
 
 def _sentence(value: object, longest: int) -> str:
     fits = isinstance(value, str) and len(value) <= longest and any(map(str.isalpha, value))
-    return " ".join(redact(str(value)).split()) if fits else ""
+    return " ".join(redact(str(value).encode(errors="replace").decode()).split()) if fits else ""
 
 
 def _ask(endpoint: Endpoint, task: str, lines: list[str]) -> Json:

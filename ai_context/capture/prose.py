@@ -21,7 +21,12 @@ _ANNOUNCES_PASTE = re.compile(
     r"|e-?mail|message|ticket|comment|readme|text|draft|getting|got)\b"
     r"|如下|以下|下面|报错|日志|输出|翻译|总结|润色|原文|写着|写道|说|内容"
 )
-_OWN_LIST = re.compile(r"(?i)\bremember\b|\b(?:my|our) (?:\w+ )?(?:rules|prefer|convent)|记[住一]")
+_OWN_LIST = re.compile(
+    r"(?i)\b(?:remember|from now on|always|never)\b|以后"
+    r"|\b(?:my|our) (?:\w+ )?(?:rules|prefer|convent)|记[住一]"
+)
+_WRAPPED_FROM = 60  # a shorter line was ended on purpose, unless it dangles
+_DANGLES = re.compile(r"\b(?:the|an?|and|or|to|of|in|for|with|that|so|is|are)$")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+")
 _QUOTED = re.compile(
     r"""`[^`]{1,300}`|"[^"]{1,300}"|“[^”]{1,300}”|「[^」]{1,300}」|‘[^’]{1,300}’(?!\w)"""
@@ -31,15 +36,42 @@ _END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]+(?=\s|$)|[。
 
 
 def lines(message: str) -> Iterator[str]:
-    """Typed lines. What follows "here is the log:" is somebody else's, to the message's end."""
-    text = _ELEMENT.sub("", _FENCE.sub("\n", message[:MAX_MESSAGE]))
-    for line in text.splitlines():
-        if not line.strip() or len(line) > 4 * MAX_SENTENCE or _MACHINE_LINE.search(line):
+    """Typed lines, with those joined that were only wrapped."""
+    before = ""
+    for line in _typed(message):
+        is_cut_off = before and before[-1] not in ".!?:。！？：" and not _BULLET.match(line)
+        goes_on = (
+            before[-1:] in ",，" or len(before) >= _WRAPPED_FROM or _DANGLES.search(before[-12:])
+        )
+        if is_cut_off and goes_on and line[:1].strip() and not line[0].isupper():
+            before += f" {line.strip()}"
             continue
-        yield _BULLET.sub("", line).strip()
-        announces = line.rstrip().endswith((":", "：")) and _ANNOUNCES_PASTE.search(line)
-        if announces and not _OWN_LIST.search(line):
-            return
+        yield from [before] if before else []
+        before = _BULLET.sub("", line).strip()
+    yield from [before] if before else []
+
+
+def _typed(message: str) -> Iterator[str]:
+    """What follows "here is the mail:" is somebody else's. Only machine output shows its end."""
+    text = _ELEMENT.sub("", _FENCE.sub(_fenced, message[:MAX_MESSAGE]))
+    in_paste = saw_output = False
+    for line in text.splitlines():
+        if not line.strip():
+            in_paste = in_paste and not saw_output
+            yield ""
+        elif len(line) > 4 * MAX_SENTENCE or _MACHINE_LINE.search(line):
+            saw_output = True
+        elif not in_paste:
+            yield line
+            announces = line.rstrip().endswith((":", "：")) and _ANNOUNCES_PASTE.search(line)
+            in_paste, saw_output = bool(announces and not _OWN_LIST.search(line)), False
+
+
+def _fenced(block: re.Match[str]) -> str:
+    """One short command is quoted in place, as in "always run this:". More counts as output."""
+    code = block[0].strip('`~"').partition("\n")[2].strip()
+    is_command = 0 < len(code) < 80 and "\n" not in code and "`" not in code
+    return f"`{code}`\n$ \n\n" if is_command else "\n$ \n\n"
 
 
 def unquoted(text: str) -> str:

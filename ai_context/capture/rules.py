@@ -37,26 +37,43 @@ def statements(message: str, triggers: Sequence[str] = ()) -> Iterator[Statement
     """`triggers` are the user's own ways to say "remember that"."""
     own = "|".join(re.escape(word.strip()) for word in triggers if word.strip())
     trigger = re.compile(rf"(?<![A-Za-z])(?:{own})(?![A-Za-z])" if own else "(?!)", re.IGNORECASE)
-    listing = False  # after "remember these:"
+    lead_in: Statement | None = None  # "remember these:" or "from now on:", for the lines below it
     for line in prose.lines(message):
         said = prose.sentences(line)
-        announced = listing
-        for at, sentence in enumerate(said):
-            wanted = sentence if announced else _requested(sentence, trigger)
-            announced = wanted == ""
-            if announced:
-                listing = sentence.endswith((":", "："))
-                if listing or not at or at + 1 < len(said):
-                    continue
-                wanted = said[at - 1]  # "... Remember that."
-            if wanted and _says_enough(wanted):
-                kind = _classified(wanted) or Statement(wanted, "fact", _is_personal(wanted), 1)
-                yield kind._replace(confidence=1.0, requested=True)
-            elif (found := _classified(sentence)) and _lasts(sentence):
-                reason = said[at + 1 : at + 2] if found.type == "decision" else []
-                if reason and not cues.REASON.match(_plain(reason[0])):
-                    reason = []
-                yield found._replace(text=" ".join([sentence, *reason]))
+        if lead_in and 0 < len(line) <= prose.MAX_SENTENCE and not line.endswith(("?", "？")):
+            yield lead_in._replace(text=f"{lead_in.text} {line}".strip())
+            continue
+        lead_in = None
+        for found in _in_line(said, trigger):
+            if found.text.endswith((":", "：")) or not found.text:
+                lead_in = found
+            else:
+                yield found
+
+
+def _in_line(said: list[str], trigger: re.Pattern[str]) -> Iterator[Statement]:
+    announced = False
+    for at, sentence in enumerate(said):
+        wanted = sentence if announced else _requested(sentence, trigger)
+        following = said[at + 1 : at + 2]
+        announced = wanted == ""
+        if announced and sentence.endswith((":", "：")):
+            yield Statement("", "fact", False, 1.0, True)
+        elif announced and at and not following:
+            wanted = said[at - 1]  # "... Remember that."
+        if wanted and _says_enough(wanted):
+            found = _classified(wanted) or Statement(wanted, "fact", _is_personal(wanted), 1)
+            found = found._replace(confidence=1.0, requested=True)
+        elif not announced and _lasts(sentence) and (by_cue := _classified(sentence)):
+            found = by_cue
+        else:
+            continue
+        task = cues.THEN_A_TASK.search(_plain(found.text))
+        text = found.text[: task.start()] if task else found.text
+        explains = following and cues.REASON.match(_plain(following[0])) and not task
+        if explains and (found.requested or found.type == "decision"):
+            text += f" {following[0]}"
+        yield found._replace(text=text)
 
 
 def _plain(sentence: str) -> str:
@@ -115,8 +132,11 @@ def _is_personal(sentence: str, usually: bool = False) -> bool:
 
 def _lasts(sentence: str) -> bool:
     plain = _plain(sentence)
-    if not _says_enough(sentence) or cues.UNSURE.search(plain):
+    opens_list = sentence.endswith((":", "："))
+    if not (opens_list or _says_enough(sentence)) or cues.UNSURE.search(plain):
         return False
     if cues.FROM_NOW_ON.search(plain):
+        if cues.THAT_WAY.search(plain):
+            return False
         return not cues.QUESTION.search(plain) or bool(re.search(r"\b(?:can|could) you\b", plain))
     return not any(cue.search(plain) for cue in (cues.QUESTION, cues.FOR_NOW, cues.POINTING))

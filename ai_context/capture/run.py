@@ -1,8 +1,10 @@
 """Capture as a whole: which conversations, one run at a time, and the tools' own memories."""
 
 import json
+import math
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,8 +18,8 @@ from ai_context.fact import Fact
 from ai_context.hosts.host import Host
 from ai_context.hub import Hub
 from ai_context.importing import facts, sources
+from ai_context.layout import CAPTURE, CAPTURE_LOCK, at
 from ai_context.store import lock
-from ai_context.store.layout import CAPTURE, at
 
 _PATIENCE = 600  # seconds to wait for another capture; nobody waits for a hook's
 
@@ -49,13 +51,13 @@ def named(path: str, tools: list[Host]) -> Source:
 
 
 def begun(root: str) -> Iterator[tuple[Source, bool]]:
-    """Conversations that have been captured before, and whether the extractor owes them a turn."""
+    """Conversations captured before, and whether the extractor is due to try again."""
     for _, entry in files.walk(at(root, CAPTURE)):
-        with suppress(HubError, KeyError):
+        with suppress(HubError, KeyError, TypeError):
             state = files.read_json(entry.path)
             if os.path.isfile(state["path"]):
                 source = Source(hosts.get(state["tool"]), state["path"], state["id"], is_past=True)
-                yield source, bool(state.get("retry"))
+                yield source, state.get("retryAt", math.inf) <= time.time()
 
 
 def capture(hub: Hub, given: list[Source], *, ended: bool = True) -> Captured:
@@ -64,7 +66,7 @@ def capture(hub: Hub, given: list[Source], *, ended: bool = True) -> Captured:
     problems: list[str] = []
     told: dict[str, Fact] = {}
     count = 0
-    with plain_os_errors(), lock.held(hub.root, _PATIENCE, "capture.lock"):
+    with plain_os_errors(), lock.held(hub.root, _PATIENCE, CAPTURE_LOCK):
         endpoint = endpoints.configured(hub.root, "extractor")
         for done, source in enumerate(given):
             hub.progress("capturing", done, len(given))
@@ -103,7 +105,7 @@ def _native_memories(hub: Hub) -> list[Fact]:
 
 def close_quiet(hub: Hub) -> None:
     hub.init()
-    with suppress(Busy), lock.held(hub.root, 0, "capture.lock"):  # a running capture does it too
+    with suppress(Busy), lock.held(hub.root, 0, CAPTURE_LOCK):  # a running capture does it too
         handoff.close(hub)
 
 

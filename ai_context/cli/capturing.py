@@ -3,13 +3,14 @@
 import os
 
 from ai_context import hooks, hosts
-from ai_context.capture import run, windows
+from ai_context.capture import run
 from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, mode, words
 from ai_context.cli.terminal import fact_lines, plural
 from ai_context.errors import InvalidInput
 from ai_context.fact import Fact
 from ai_context.fact_json import fact_data
 from ai_context.hub import Hub
+from ai_context.upkeep import ageing
 
 _LISTED = 20
 
@@ -51,7 +52,7 @@ def capture(hub: Hub, args: Args) -> Reply:
 
 @command("consolidate --apply", *APPLY)
 def consolidate(hub: Hub, args: Args) -> Reply:
-    done = windows.consolidate(hub, apply=args.apply)
+    done = ageing.consolidate(hub, apply=args.apply)
     digests, aged = plural(len(done.digests), "weekly digest"), plural(len(done.aged), "fact")
     summary = f"Would write {digests} and archive {aged}; --apply does it."
     if args.apply:
@@ -59,4 +60,7 @@ def consolidate(hub: Hub, args: Args) -> Reply:
     if not done.digests and not done.aged:
         summary = "Nothing is old enough to fold or archive."
     data = {"mode": mode(args), **done.as_json(), "ids": [fact.id for fact in done.aged]}
-    return Reply(data, "\n".join([*_listing(done.aged), summary]))
+    live = [digest for digest in done.digests if digest not in done.aged]
+    lines = ["New digests:", *_listing(live)] if live else []
+    lines += ["For the archive:", *_listing(done.aged)] if done.aged else []
+    return Reply(data, "\n".join([*lines, summary]))

@@ -69,7 +69,13 @@ def _offers() -> dict[tuple[str, str], list[str]]:
 
 @command(
     "completion bash",
-    arg("shell", "bash, zsh or fish", metavar="SHELL", choices=("bash", "zsh", "fish")),
+    arg(
+        "shell",
+        "bash, zsh or fish",
+        metavar="SHELL",
+        required=True,
+        choices=("bash", "zsh", "fish"),
+    ),
 )
 def completion(hub: Hub, args: Args) -> Reply:
     offers = {key: " ".join(words) for key, words in _offers().items()}

@@ -169,6 +169,8 @@ def purge(hub: Hub, args: Args) -> Reply:
             f"Removed {plural(total, 'copy', 'copies')}. A second scan finds {remaining:,}."
         )
         lines += [paint(f"Still in {path}", "red") for path in left.copies]
+    elif not total:
+        lines.append("Found no copy. The text must match exactly, letter case too.")
     else:
         lines.append(f"Found {plural(total, 'copy', 'copies')}. --apply removes them for good.")
     beyond = [
@@ -178,6 +180,11 @@ def purge(hub: Hub, args: Args) -> Reply:
     ]
     beyond += ["your AI tools' transcripts", "copies made outside the hub"]
     lines.append(f"Out of reach: {'; '.join(beyond)}. Change the secret itself.")
+    if remote.address(hub.root):
+        lines.append(
+            "`remote sync` fetches the remote's history again. To be rid of it, purge on each "
+            "machine after `remote set` to a new, empty repository, and delete the old one."
+        )
     data = {"mode": mode(args), "found": total, "remaining": sum(left.copies.values())}
     copies = [{"path": path, "count": count} for path, count in found.copies.items()]
     failed = args.apply and bool(left.copies or left.unreadable)

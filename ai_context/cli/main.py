@@ -11,13 +11,13 @@ from ai_context.cli import parsing, table
 from ai_context.cli.terminal import Messages
 from ai_context.errors import Busy, HubError, InvalidInput, StorageError, plain_os_errors
 from ai_context.hub import Hub
-from ai_context.store.layout import UNFINISHED, at
+from ai_context.layout import UNFINISHED, at
 
 
 def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     messages, argv = Messages(), sys.argv[1:] if argv is None else argv
     try:
         with plain_os_errors():

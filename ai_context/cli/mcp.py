@@ -8,9 +8,9 @@ from ai_context import files
 from ai_context.cli.command import Args, Reply, arg, command, keep_running
 from ai_context.cli.terminal import safe
 from ai_context.hub import Hub
+from ai_context.layout import at
 from ai_context.mcp import stdio
 from ai_context.mcp.tools import Caller
-from ai_context.store.layout import at
 from ai_context.upkeep import background
 
 
@@ -33,7 +33,8 @@ def mcp(hub: Hub, args: Args) -> Reply:
     from ai_context.mcp import snippets
 
     hub.init()
-    remote = {f"remote-{name}": text for name, text in snippets.remote(args.url).items()}
+    url = args.url.rstrip("/").removesuffix("/mcp") + "/mcp"
+    remote = {f"remote-{name}": text for name, text in snippets.remote(url).items()}
     paths = []
     for name, text in (snippets.local(hub.root) | remote).items():
         files.write(path := at(hub.root, "exports/mcp", name), text.encode())

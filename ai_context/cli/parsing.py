@@ -100,7 +100,9 @@ def parse(name: str, command: Command, words: list[str]) -> Args:
             values[argument.dest] = argument.const
     for argument in arguments:
         if argument.is_positional and plain:
-            values[argument.dest], plain = (plain, []) if argument.many else (plain[0], plain[1:])
+            values[argument.dest], plain = (
+                (plain, []) if argument.many else (argument.read(plain[0]), plain[1:])
+            )
         if argument.required and values[argument.dest] in (None, []):
             raise InvalidInput(f"{argument.usage} is missing; see `ai-context {name} --help`")
     if plain:

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from ai_context import scope
+from ai_context import projects, scope
 from ai_context.cli import terminal
 from ai_context.cli.command import (
     SCOPE,
@@ -56,12 +56,11 @@ def remember(hub: Hub, args: Args) -> Reply:
     text = text_of(args)
     records.clean_text(text)  # refuse it before a project is registered for it
     where, entity = given_scope(hub, args), args.entity
-    if args.supersedes and not where and not entity:
-        old = hub.get(args.supersedes)
-        where, entity = scope.Scope(old.project), old.entity
     if not where:
         usual = scope.around(hub.root, os.getcwd(), initialised_only=True)
-        where = scope.for_fact(hub, usual, entity, args.type)
+        where, entity = scope.for_fact(hub, usual, entity, args.type, args.supersedes)
+    if where.project and not where.checkout and where.project not in projects.ids(hub.root):
+        hub.notify(f"{where.project} is a new project; `project list` shows the others")
     stored = hub.remember(
         text,
         entity,

@@ -4,12 +4,12 @@ import os
 import sys
 from contextlib import suppress
 
-from ai_context.capture import review as reviewing
-from ai_context.capture.review import CONFLICT, NEW, REMOVED, STALE, Item
+from ai_context import review as reviewing
 from ai_context.cli.command import Args, Reply, command, limit
 from ai_context.cli.terminal import fact_lines, paint, plural, safe
 from ai_context.errors import HubError
 from ai_context.hub import Hub
+from ai_context.review import CONFLICT, NEW, REMOVED, STALE, Item
 
 _TITLES = {
     CONFLICT: "Possible conflict, the newer first",
@@ -28,7 +28,7 @@ def review(hub: Hub, args: Args) -> Reply:
         return Reply(data, "Nothing to review.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         return Reply(data, "\n".join(map(_shown, items)))
-    settled = 0
+    hub, settled = Hub(hub.root, notify=hub.notify), 0  # with no progress between the items
     for number, item in enumerate(items, 1):
         print(f"\n{number}/{len(items)} {_shown(item)}")
         try:
@@ -73,8 +73,10 @@ def _key(prompt: str, keys: list[str]) -> str:
     if sys.platform == "win32":
         import msvcrt
 
-        while (key := msvcrt.getwch().lower()) not in accepted:
-            pass
+        while (key := msvcrt.getwch()).lower() not in accepted:
+            if key in "\0\xe0":
+                msvcrt.getwch()  # the letter that stands for a special key
+        key = key.lower()
     else:
         import termios
         import tty
@@ -82,10 +84,16 @@ def _key(prompt: str, keys: list[str]) -> str:
         before = termios.tcgetattr(0)
         try:
             tty.setcbreak(0, termios.TCSANOW)
-            while (key := os.read(0, 1).decode("latin-1").lower()) not in accepted:
+            while (key := _read_key().lower()) not in accepted:
                 pass
         finally:
             termios.tcsetattr(0, termios.TCSANOW, before)
     key = key if key in keys else "q"
     print(key)
     return key
+
+
+def _read_key() -> str:
+    """A special key comes whole, or the End key's last letter would mean "forget"."""
+    first = os.read(0, 1)
+    return (first + os.read(0, 32) if first == b"\x1b" else first).decode("latin-1")

@@ -55,7 +55,7 @@ def serve(hub: Hub, args: Args) -> Reply:
 
 @command(
     "keys create laptop --scope knowledge --scope read-only",
-    arg("name", "what the key is for; facts record it", metavar="NAME"),
+    arg("name", "what the key is for; facts record it", metavar="NAME", required=True),
     arg("--scope", "knowledge, journal (default: both) or read-only", many=True, metavar="S"),
 )
 def keys_create(hub: Hub, args: Args) -> Reply:
@@ -72,13 +72,18 @@ def keys_create(hub: Hub, args: Args) -> Reply:
 def keys_list(hub: Hub, args: Args) -> Reply:
     listed = [key.as_json(hub.root) for key in keys.listed(hub.root)]
     lines = [
-        f"{key['name']:<20} {', '.join(key['scopes']):<30} last used {key['lastUsedAt'] or 'never'}"
+        f"{key['name']:<20} {', '.join(key['scopes']):<30} "
+        + (
+            f"last used {used[:16].replace('T', ' ')} UTC"
+            if (used := key["lastUsedAt"])
+            else "never used"
+        )
         for key in listed
     ]
     return Reply({"keys": listed}, "\n".join(lines) or "No keys yet; `keys create NAME` makes one.")
 
 
-@command("keys revoke laptop", arg("name", "the key's name", metavar="NAME"))
+@command("keys revoke laptop", arg("name", "the key's name", metavar="NAME", required=True))
 def keys_revoke(hub: Hub, args: Args) -> Reply:
     hub.init()
     name = keys.revoke(hub.root, args.name).name

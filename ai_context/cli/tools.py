@@ -90,7 +90,9 @@ def disable(hub: Hub, args: Args) -> Reply:
     tools = hosts.chosen(args.words or ["all"])
     wholly = len(tools) == len(hosts.NAMES)
     outcome = wiring.disable(hub, tools, os.getcwd(), apply=args.apply, wholly=wholly)
-    return Reply(*_reply(tools, outcome, args, "steps"))
+    reply = Reply(*_reply(tools, outcome, args, "steps"))
+    stays = f"\nThe memory stays in {terminal.safe(hub.root)}. Restart tools that are running."
+    return reply._replace(text=reply.text + stays * args.apply)
 
 
 @command("link claude --apply", _HOSTS, *APPLY)

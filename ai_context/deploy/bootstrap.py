@@ -5,8 +5,8 @@ import sys
 
 from ai_context import program
 from ai_context.hosts.host import Rules
+from ai_context.layout import CANONICAL, at
 from ai_context.plan.parts import BLOCK, Part
-from ai_context.store.layout import CANONICAL, at
 
 _TEXT = """\
 ## Shared memory

@@ -21,7 +21,9 @@ from ai_context.program import Launch
 
 _SECONDS = 15
 # All that Codex passes on to a server, and what Windows needs to start a program.
-_PASSED_ON = ("HOME", "PATH", "LANG", "USERPROFILE", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP")
+_PASSED_ON = (
+    "HOME PATH LANG USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT COMSPEC PATHEXT TEMP".split()
+)
 
 
 def to(host: Host, hub: Hub) -> Iterator[Finding]:

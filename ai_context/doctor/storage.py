@@ -11,10 +11,11 @@ from ai_context import config, files
 from ai_context.doctor.finding import ERROR, FIX, OK, WARNING, Finding, or_else
 from ai_context.fact import Fact
 from ai_context.hub import Hub
+from ai_context.layout import CANONICAL, INBOX, INDEX, REJECTED, UNFINISHED, at
 from ai_context.search import bits
 from ai_context.search.index import DAMAGE, Index
 from ai_context.store import graph, inbox, pages
-from ai_context.store.layout import CANONICAL, INBOX, INDEX, REJECTED, UNFINISHED, at
+from ai_context.store.pages import is_unicode
 
 _ABANDONED_SECONDS = 3600
 
@@ -57,6 +58,8 @@ def unreadable_files(hub: Hub) -> Iterator[Finding]:
         for problem in markdown.unreadable.values()
     ]
     for name, entry in files.walk(hub.root, hidden=True):
+        if name.startswith(CANONICAL) and not is_unicode(name):
+            found.append(Finding(ERROR, f"{name!a} is not read", "rename it, in UTF-8"))
         if (
             name.endswith(files.TEMPORARY)
             and time.time() - entry.stat().st_mtime > _ABANDONED_SECONDS

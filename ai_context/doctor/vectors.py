@@ -24,7 +24,9 @@ def check(hub: Hub) -> Iterator[Finding]:
         size = len(server.embed(["ping"], server.query_prefix, _SECONDS)[0])
         yield Finding(OK, f"{server.endpoint.model} answers, with {size} numbers a text")
     except HubError as error:
-        yield Finding(WARNING, str(error), "start the server; search goes by words until then")
+        yield Finding(
+            WARNING, str(error), "mend the server or the settings; words answer meanwhile"
+        )
     try:
         with closing(Vectors(hub.root)) as vectors:
             server.check(vectors, size)

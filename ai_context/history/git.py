@@ -89,8 +89,12 @@ class Git:
             try:
                 output, errors = process.communicate(stdin, None if attended else timeout)
             except BaseException as error:
-                if sys.platform != "win32" and not attended:
-                    os.killpg(process.pid, signal.SIGTERM)
+                with suppress(OSError):  # ssh too, which would keep the pipes open
+                    if sys.platform == "win32":
+                        whole_tree = ["taskkill", "/T", "/F", "/PID", str(process.pid)]
+                        subprocess.run(whole_tree, capture_output=True)
+                    elif not attended:
+                        os.killpg(process.pid, signal.SIGTERM)
                 process.terminate()
                 if isinstance(error, subprocess.TimeoutExpired):
                     raise GitError(f"git {words[0]} got no answer in {timeout:.0f} s") from None

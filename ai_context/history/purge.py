@@ -16,11 +16,11 @@ from ai_context.history import git as gits
 from ai_context.history import remote, scrub, trees, unfinished
 from ai_context.history.git import Git
 from ai_context.hub import Hub
+from ai_context.layout import CAPTURE_LOCK, GRAPH, INBOX, at
 from ai_context.purged import Secrets
 from ai_context.redact import MARK
-from ai_context.store import archive, backups, clock, inbox, lock, markdown
+from ai_context.store import archive, backups, clock, inbox, journal, lock, markdown
 from ai_context.store.archive import Archive, Departure
-from ai_context.store.layout import GRAPH, INBOX, at
 
 SHORTEST = 4
 HISTORY = "git history"
@@ -56,6 +56,9 @@ def secret_named(hub: Hub, given: str) -> Secrets:
             except NotFound:
                 gone = hub.departure(text)
                 text = text if gone.reason == archive.PURGED else gone.fact.text.strip()
+    elif re.fullmatch("[0-9a-f]{4,11}", text) and not hub.search(text, limit=1):
+        with suppress(NotFound):
+            raise InvalidInput(f"purge needs a whole id; did you mean {hub.get(text).id}?")
     if len(text) < SHORTEST or text.lower() in MARK.lower():
         raise InvalidInput(f"that is too short to purge safely; give {SHORTEST} characters or more")
     if re.sub("[0-9]", "0", fold(text)) in _OWN_WORDS:
@@ -64,6 +67,7 @@ def secret_named(hub: Hub, given: str) -> Secrets:
             "add the words around it, or give the id of a longer fact that holds it"
         )
     spellings = {text, fold(text), markdown.quote(text), markdown.escape(text)}
+    spellings |= _cut_short(hub.root, text)
     for newline in ("\n", "\r\n"):
         lines = markdown.escape(text).split("\n")
         spellings.add(newline.join([lines[0], *(line and f"  {line}" for line in lines[1:])]))
@@ -71,6 +75,17 @@ def secret_named(hub: Hub, given: str) -> Secrets:
         spellings |= {json.dumps(x, ensure_ascii=a)[1:-1] for x in spellings for a in (True, False)}
         spellings |= {x.replace("/", "\\/") for x in spellings if "\\/" not in x}
     return purged.of(spellings, wide=text)
+
+
+def _cut_short(root: str, text: str) -> set[str]:
+    """What is left of the text where a handoff, which is one short line, holds it."""
+    line, found = " ".join(text.split()), set()
+    for entry in journal.newest_first(root):
+        found |= {line} if line in entry.text else set()
+        for part in entry.text.split("…")[:-1]:
+            if (start := part.rfind(line[:8])) >= 0 and line.startswith(part[start:]):
+                found.add(f"{part[start:]}…")
+    return found
 
 
 def find(hub: Hub, secrets: Secrets) -> Findings:
@@ -93,7 +108,12 @@ def find(hub: Hub, secrets: Secrets) -> Findings:
 
 def run(hub: Hub, secrets: Secrets) -> None:
     hub.init()
-    with lock.held(hub.root, name=remote.LOCK), hub.session.locked():
+    # A capture or a merge that is under way would write the secret back.
+    with (
+        lock.held(hub.root, name=CAPTURE_LOCK),
+        lock.held(hub.root, name=remote.LOCK),
+        hub.session.locked(),
+    ):
         purged.add(hub.root, secrets)
         finish(hub, secrets)
 

@@ -111,6 +111,11 @@ def _merge_in(hub: Hub, git: Git, theirs: str) -> tuple[int, int]:
         raise HubError("the remote holds a hub in the Node format; use an empty repository")
     remote = merge.respelled(trees.tracked(whole), like=ours)
     agreed = merge.respelled(trees.tracked(git.tree(base)), like=ours)
+    if os.name == "nt":  # it has no such bit, which must not pass for a change made here
+        ours = {
+            p: f._replace(executable=(agreed.get(p) or remote.get(p, f)).executable)
+            for p, f in ours.items()
+        }
     merged = merge.merge(scrub.tree(secrets, agreed), ours, scrub.tree(secrets, remote))
     # A fact told here from now on must count as later than what was forgotten there.
     clock.advance(hub.root, max(merge.news(merged, ours).values(), default=0))

@@ -16,9 +16,9 @@ from ai_context.history import merge, scrub, snapshots, trees, unfinished
 from ai_context.history.git import Git
 from ai_context.history.trees import File, Tree
 from ai_context.hub import Hub
+from ai_context.layout import ARCHIVE, JOURNAL, at
 from ai_context.store import archive, backups, clock, inbox
 from ai_context.store.archive import Archive, Departure
-from ai_context.store.layout import ARCHIVE, JOURNAL, at
 from ai_context.store.page import Page
 
 SNAPSHOT, BACKUP = "snapshot", "backup"

@@ -7,8 +7,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context import files
+from ai_context.layout import ARCHIVE, CANONICAL, JOURNAL, SKILLS, at
 from ai_context.store import pages
-from ai_context.store.layout import ARCHIVE, CANONICAL, JOURNAL, SKILLS, at
 from ai_context.store.page import Page
 
 TRACKED = (ARCHIVE, CANONICAL, JOURNAL, SKILLS)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ai_context import files
 from ai_context.errors import HubError, StorageError
-from ai_context.store.layout import UNFINISHED, at
+from ai_context.layout import UNFINISHED, at
 
 
 def read(root: str) -> files.Json:

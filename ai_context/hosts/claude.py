@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ai_context import files
 from ai_context.files import Json
+from ai_context.hosts import slugs
 from ai_context.hosts.host import (
     PROMPT,
     SERVER,
@@ -63,7 +64,7 @@ class Claude(Host):
 
     def memories(self) -> list[Native]:
         return [
-            Native(found, _folder_named(os.path.basename(folder)))
+            Native(found, slugs.folder_named(os.path.basename(folder)))
             for folder in subfolders(self.at("projects"))
             if (found := below(os.path.join(folder, "memory"), ".md"))
         ]
@@ -113,24 +114,9 @@ class Claude(Host):
             return []
         if isinstance(content, list) and any(p.get("type") == "tool_result" for p in content):
             return []
-        about.update(id=row.get("sessionId"), branch=row.get("gitBranch"))
+        about.update(id=row.get("sessionId"), branch=row.get("gitBranch"), wentTo=row.get("cwd"))
         about["cwd"] = about.get("cwd") or row.get("cwd")
         return [Turn(row["type"], text_in(content), time_of(row.get("timestamp")))]
-
-
-def _slug(path: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", path)
-
-
-def _folder_named(slug: str) -> str:
-    """A slug cannot be reversed, so look for a folder that has it. If it is gone, the slug."""
-    paths = [f"{slug[0]}:\\" if os.name == "nt" else os.sep]
-    while paths:
-        if _slug(path := paths.pop()) == slug:
-            return path
-        if os.access(path, os.R_OK):
-            paths += [p for p in subfolders(path) if f"{slug}-".startswith(f"{_slug(p)}-")]
-    return slug
 
 
 HOST = Claude()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ai_context import files
 from ai_context.files import Json
+from ai_context.hosts import slugs
 from ai_context.hosts.host import (
     HOOK_SECONDS,
     KEY_VARIABLE,
@@ -70,6 +71,10 @@ class Cursor(Host):
     def transcripts(self) -> list[str]:
         found = below(self.at("projects"), ".jsonl")
         return [p for p in found if "agent-transcripts" in p and "subagents" not in p.split(os.sep)]
+
+    def folder_of(self, transcript: str) -> str:
+        project, found, _ = transcript.partition(f"{os.sep}agent-transcripts{os.sep}")
+        return slugs.folder_named(os.path.basename(project)) if found else ""
 
     def turns_in(self, row: Json, about: Json) -> list[Turn]:
         text = text_in(row["message"]["content"])

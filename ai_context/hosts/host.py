@@ -159,6 +159,10 @@ class Host:
     def transcript_of(self, payload: Json) -> str:
         return str(payload.get("transcript_path") or payload.get("transcriptPath") or "")
 
+    def folder_of(self, transcript: str) -> str:
+        """Where the conversation took place, if its rows do not say."""
+        return ""
+
     def conversations(self, path: str) -> list[str]:
         """Their ids, where one file holds many."""
         return [""]

@@ -55,7 +55,8 @@ def bring_in(hub: Hub, found: list[Source], *, apply: bool) -> list[Imported]:
         if new and apply:
             hub.init()
             source.scope.claim(hub)
-            inbox.publish(hub.root, [_dated(telling, clock.now(hub.root)) for telling in new])
+            # Last first, so that a brief, which starts with the newest, reads as the file did.
+            inbox.publish(hub.root, [_dated(told, clock.now(hub.root)) for told in new[::-1]])
         report.append(Imported(source, [t.fact for t in new], len(tellings) - len(new), problems))
     return report
 

@@ -102,6 +102,8 @@ def _pieces(text: str) -> Iterator[tuple[str, str]]:
             gap = True
         elif kind == "prose" and not gap and len(lines) == 1 and re.fullmatch("={3,}|-{3,}", line):
             kind = "#" if line[0] == "=" else "##"
+        elif kind == "prose" and not gap and re.fullmatch(r"\|[-| :]*", line):
+            continue  # the rule under a table's head
         elif not literal and re.fullmatch(_NOISE, item.text if item else line):
             gap = True
         elif kind == "prose" and not (gap or item) and _goes_on(lines[-1], line):

@@ -50,11 +50,8 @@ def _store(caller: Caller, given: Json) -> str:
     hub, entity, kind = caller.hub, given.get("entity"), given.get("type")
     text = records.clean_text(given["content"])  # refuse it before a project is registered for it
     where = caller.scope(given.get("project"))
-    if given.get("supersedes") and not given.get("project") and not entity:
-        old = hub.get(given["supersedes"])
-        where, entity = Scope(old.project), old.entity
-    elif not given.get("project"):
-        where = scope.for_fact(hub, where, entity, kind)
+    if not given.get("project"):
+        where, entity = scope.for_fact(hub, where, entity, kind, given.get("supersedes"))
     stored = hub.remember(
         text,
         entity,
@@ -84,7 +81,8 @@ def _recall(caller: Caller, given: Json) -> str:
     for semantic in (True, False):
         if not found.hits:
             found = finding.search(hub.session, query, semantic, given["limit"], wanted)
-    facts = [hit.fact for hit in found.hits if hit.id]
+    reads_journal = "journal_search" in offered(caller)  # of which digests are made
+    facts = [h.fact for h in found.hits if h.id and (reads_journal or not h.fact.is_digest)]
     if not config.probe(hub.root):
         log.write(hub.root, "recall", tool=caller.tool, ids=[fact.id for fact in facts])
         recalls.note(hub.root, facts)
@@ -161,11 +159,10 @@ _SCHEMAS: dict[str, Json] = {
 
 
 def offered(caller: Caller) -> dict[str, Tool]:
-    areas = set(caller.scopes) - {READ_ONLY} or {KNOWLEDGE, JOURNAL}
     return {
         name: tool
         for name, tool in TOOLS.items()
-        if tool.needs in areas and not (tool.writes and READ_ONLY in caller.scopes)
+        if tool.needs in caller.scopes and not (tool.writes and READ_ONLY in caller.scopes)
     }
 
 

@@ -4,6 +4,7 @@ from ai_context.fact import Hit
 
 _SHARE, _UNSPACED_SHARE = 0.4, 0.28  # of the model in the score; character pairs beat it in Chinese
 _SURE_RELEVANCE = 0.7
+_UNRELATED = 0.1  # a cosine so low means nothing with any model
 _CROWD, _LEAD_AT_BAR = 5, 0.35
 
 
@@ -19,12 +20,14 @@ def fused(
     descending = [*sorted(cosines.values(), reverse=True), min([lowest, *cosines.values()])]
     span = descending[0] - descending[-1]
     # Models differ in what cosine means "alike", so relevance goes by the lead over the crowd.
-    crowd = min(max(descending[: _CROWD + 1][-1], 0), 0.999)
+    crowd = min(max(descending[: _CROWD + 1][-1], _UNRELATED), 0.999)
     ranked = []
     for hit in hits:
         words, relevance = (hit.score or 0) / best_words, hit.relevance or 0
         if (cosine := cosines.get(hit.fact.id)) is None:
             meaning, why = words, "no vector yet, so words stand in"
+        elif cosine < _UNRELATED and not words:
+            continue
         else:
             meaning = (cosine - descending[-1]) / span if span > 0 else 1
             why = f"meaning {meaning:.2f} x{share} (cosine {cosine:.2f})"

@@ -28,7 +28,7 @@ from ai_context.fact import (
 from ai_context.files import read_only_address, to_json
 from ai_context.search import bits, document, postings
 
-VERSION = 3  # raise it whenever the tables, the tokens or the weights change
+VERSION = 4  # raise it whenever the tables, the tokens or the weights change
 _FEW = 1000  # up to this many facts are looked up one by one; more are met by walking in time order
 _DEAD = label("dead")
 _FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, fact"

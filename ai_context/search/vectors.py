@@ -11,6 +11,7 @@ from itertools import islice
 
 from ai_context import files
 from ai_context.fact import name_key
+from ai_context.layout import VECTORS, at
 from ai_context.search import bits, codes
 from ai_context.search.codes import Vector
 
@@ -23,11 +24,11 @@ CREATE TABLE IF NOT EXISTS planes(dimension INTEGER PRIMARY KEY, low, high);
 CREATE TABLE IF NOT EXISTS scopes(scope PRIMARY KEY, rows);
 CREATE TABLE IF NOT EXISTS notes(key PRIMARY KEY, value);
 """
-DAMAGE = (sqlite3.Error, ValueError, TypeError, struct.error)
+DAMAGE = (sqlite3.Error, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
 
 
 def file_of(root: str) -> str:
-    return os.path.join(root, "cache", "vectors.sqlite")
+    return at(root, VECTORS)
 
 
 def _scope(project: str) -> str:
@@ -73,9 +74,11 @@ class Vectors:
 
     def remove(self, ids: Iterable[str]) -> None:
         with self._database:
-            listed = [(fact_id,) for fact_id in ids]
-            if self._database.executemany("DELETE FROM vectors WHERE id = ?", listed).rowcount > 0:
+            delete = "DELETE FROM vectors WHERE id = ? AND row < ?"
+            listed, coded = list(ids), self._notes.get("coded", 0)
+            if self._database.executemany(delete, [(key, coded) for key in listed]).rowcount > 0:
                 self._note(outdated=True)
+            self._database.executemany("DELETE FROM vectors WHERE id = ?", zip(listed))
 
     def recode(self) -> None:
         """Make the codes anew if rows have gone, or too many have none."""

@@ -9,9 +9,9 @@ from unicodedata import normalize
 
 from ai_context import files, log
 from ai_context.errors import InvalidInput
+from ai_context.layout import at
 from ai_context.server.keys import digest
 from ai_context.server.wire import Refused
-from ai_context.store.layout import at
 
 SESSION_SECONDS = 12 * 3600
 SHORTEST_PASSWORD = 10

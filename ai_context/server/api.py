@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ai_context import finding, projects, refs
-from ai_context.capture import review
+from ai_context import finding, projects, refs, review
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.fact import FACT_TYPES, RELATION, Fact, Filter, fold, home_key
 from ai_context.fact_json import fact_data

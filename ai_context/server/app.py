@@ -44,6 +44,7 @@ class Application:
         """`names` are those that a proxy or other machines use."""
         self._root, self._names, self._is_exposed = root, names, is_exposed
         self._admin = admin.Admin(root)
+        self._secret = os.urandom(32)
         self._workers = ThreadPoolExecutor(_WORKERS)
 
     def __call__(self, request: Request) -> Response:
@@ -91,12 +92,12 @@ class Application:
             return Response(200, files.read_bytes(STATIC[path]) or b"", f"{kind}; charset=utf-8")
         cookie = re.search(rf"(?:^|; *){COOKIE}=([\w-]+)", request.headers.get("cookie", ""))
         token = cookie[1] if cookie and self._admin.admits(cookie[1]) else ""
-        if route not in OPEN_ROUTES:
-            if not token:
-                raise Refused(401, "log in first")
-            proof = request.headers.get("x-csrf-token", "").encode(errors="replace")
-            if route[0] == "POST" and not hmac.compare_digest(proof, _csrf(token).encode()):
-                raise Refused(403, "the page is out of date; reload it")
+        # Browsers send a cookie to every port of a host, so even reading takes the token too.
+        proof = request.headers.get("x-csrf-token", "").encode(errors="replace")
+        is_proven = hmac.compare_digest(proof, self._csrf(token).encode())
+        if route not in OPEN_ROUTES and not (token and is_proven):
+            raise Refused(403, "reload the page") if token else Refused(401, "log in first")
+        token = token if is_proven else ""
         given = api.Given(_posted(request) if route[0] == "POST" else dict(parse_qsl(query)))
         if route in api.ROUTES:
             return as_json(self._in_turn(lambda hub: api.ROUTES[route](hub, given)))
@@ -116,7 +117,7 @@ class Application:
         schemes = (request.headers.get(name, "") for name in ("origin", "x-forwarded-proto"))
         cookie += "; Secure" * any(scheme.startswith("https") for scheme in schemes)
         headers = {"Set-Cookie": cookie} if request.method == "POST" else {}
-        return as_json({"state": state, "csrf": token and _csrf(token)}, headers=headers)
+        return as_json({"state": state, "csrf": token and self._csrf(token)}, headers=headers)
 
     def _mcp(self, request: Request) -> Response:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
@@ -136,9 +137,8 @@ class Application:
         with plain_os_errors():
             return self._workers.submit(work, Hub(self._root)).result()
 
-
-def _csrf(token: str) -> str:
-    return keys.digest(f"csrf {token}")
+    def _csrf(self, token: str) -> str:
+        return hmac.new(self._secret, token.encode(), "sha256").hexdigest()
 
 
 def _posted(request: Request) -> Json:

@@ -10,11 +10,11 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context import files, log, times
-from ai_context.errors import InvalidInput, NotFound
+from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.files import Json
+from ai_context.layout import at
 from ai_context.mcp.tools import JOURNAL, KNOWLEDGE, READ_ONLY
 from ai_context.store import lock
-from ai_context.store.layout import at
 
 SCOPES = (KNOWLEDGE, JOURNAL, READ_ONLY)
 _KEYS = "local/keys.json"
@@ -49,7 +49,9 @@ def digest(secret: str) -> str:
 
 def listed(root: str) -> list[Key]:
     stored = files.read_json(at(root, _KEYS)).items()
-    return [Key(name, tuple(k["scopes"]), k["createdAt"], k["sha256"]) for name, k in stored]
+    with suppress(KeyError, TypeError):
+        return [Key(name, tuple(k["scopes"]), k["createdAt"], k["sha256"]) for name, k in stored]
+    raise HubError(f"{at(root, _KEYS)} is damaged; delete it, and make new keys")
 
 
 def create(root: str, name: str, scopes: list[str]) -> tuple[Key, str]:

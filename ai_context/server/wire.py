@@ -110,6 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
                 raise Refused(400, "the Content-Length is not valid")
             if int(length) > MAX_BODY_BYTES:
                 raise Refused(413, "the body is over the limit of 1 MiB")
+            self.server.set_waiting(self.connection, self._unread)
             request = Request(self.command, self.path, headers, lambda: self._body(length, coding))
             response = self.server.application(request)
         except Refused as refused:

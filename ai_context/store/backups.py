@@ -11,7 +11,7 @@ from hashlib import sha256
 
 from ai_context import files
 from ai_context.errors import HubError
-from ai_context.store.layout import at
+from ai_context.layout import at
 
 SUMS = "SHA256SUMS"
 SUFFIX = ".tar.gz"
@@ -53,7 +53,7 @@ def create(root: str, label: str = "") -> str:
 def _members(root: str) -> Iterator[tuple[str, bytes, int]]:
     for name in names_in_hub(root):
         if (data := files.read_bytes(at(root, name))) is not None:
-            yield name, data, 0o700 if os.access(at(root, name), os.X_OK) else 0o600
+            yield name, data, 0o700 if os.stat(at(root, name)).st_mode & 0o100 else 0o600
 
 
 def read(path: str) -> list[tuple[str, bytes, int]]:

@@ -7,14 +7,16 @@ import time
 from contextlib import suppress
 
 from ai_context import files, times
-from ai_context.store.layout import at
+from ai_context.layout import at
 
+_YEAR_9999 = 253_370_764_800
 _last_given = 0.0
 
 
 def _latest(root: str) -> float:
     with suppress(ValueError):
-        return float(files.read_bytes(at(root, "local/clock")) or 0)
+        if 0 < (latest := float(files.read_bytes(at(root, "local/clock")) or 0)) < _YEAR_9999:
+            return latest
     return 0
 
 

@@ -9,8 +9,8 @@ from itertools import chain
 from ai_context import files, times
 from ai_context.errors import InvalidInput
 from ai_context.fact import RELATION, Fact
+from ai_context.layout import GRAPH, at
 from ai_context.store import records
-from ai_context.store.layout import GRAPH, at
 
 
 def path(root: str) -> str:

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context import files, names, times
 from ai_context.errors import HubError, InvalidInput
+from ai_context.layout import INBOX, REJECTED, at
 from ai_context.redact import redact
 from ai_context.store import records
-from ai_context.store.layout import INBOX, REJECTED, at
 from ai_context.store.records import Telling
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from heapq import merge
 
 from ai_context import files, times
 from ai_context.fact import GLOBAL, Fact, Hit
+from ai_context.layout import HANDOFFS, JOURNAL, at
 from ai_context.store import markdown
-from ai_context.store.layout import HANDOFFS, JOURNAL, at
 from ai_context.store.page import Page
 
 ENTITY = "journal"
@@ -42,6 +42,7 @@ def newest_first(root: str, handoffs_of: str | None = None) -> Iterator[Hit]:
     needed = f"{_PROJECT}{markdown.quote(handoffs_of)} {needed}" if handoffs_of else needed
     unfinished = sorted(drafts(root), key=_age)  # first, as they move into the journal
     names = sorted((name for name, _ in files.walk(at(root, JOURNAL))), reverse=True)
+    names.sort(key=lambda name: not name[:4].isdigit())  # stray files last
     days = (_entries(at(root, JOURNAL, n), n, needed.encode()) for n in names if n.endswith(".md"))
     seen = set()
     for hit in merge(unfinished, (hit for day in days for hit in day), key=_age):

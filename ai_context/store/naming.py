@@ -4,7 +4,7 @@ import os
 
 from ai_context import names, projects
 from ai_context.fact import USER, name_key
-from ai_context.store.layout import CANONICAL, at
+from ai_context.layout import CANONICAL, at
 
 USER_FILE = "preferences.md"
 _RESERVED = ("preferences", "index", "readme")

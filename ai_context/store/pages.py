@@ -7,16 +7,21 @@ from functools import cached_property
 from ai_context import files, names
 from ai_context.errors import HubError
 from ai_context.fact import GLOBAL, USER, Fact, default_entity_type, fold, home_key
+from ai_context.layout import CANONICAL, at
 from ai_context.store import naming
-from ai_context.store.layout import CANONICAL, at
 from ai_context.store.page import Page
+
+
+def is_unicode(path: str) -> bool:
+    """A name in a legacy encoding cannot go into the index, or to another machine."""
+    return path.encode(errors="replace").decode() == path
 
 
 def scan(root: str) -> dict[str, str]:
     """The stamp of each Markdown file, by its path below canonical/."""
     stamps = {}
     for path, entry in files.walk(at(root, CANONICAL)):
-        if path[-3:].lower() == ".md":
+        if path[-3:].lower() == ".md" and (path.isascii() or is_unicode(path)):
             try:
                 stamps[path] = files.stamp_of(entry.stat())
             except FileNotFoundError:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ai_context import files
 from ai_context.fact import CAPTURED, Fact
-from ai_context.store.layout import RECALLED, at
+from ai_context.layout import RECALLED, at
 
 MARK = "recalled"
 _LIKELY_READ = 5  # of a list of hits

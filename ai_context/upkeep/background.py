@@ -7,7 +7,8 @@ from contextlib import suppress
 from ai_context import config, files, log
 from ai_context.errors import Busy
 from ai_context.hub import Hub
-from ai_context.store.layout import HANDOFFS, INBOX, INDEX, JOURNAL, at
+from ai_context.layout import HANDOFFS, INDEX, JOURNAL, at
+from ai_context.store import inbox
 
 _LOOK_SECONDS, _RETRY_SECONDS = 2, 60
 
@@ -33,5 +34,5 @@ def _keep_vectors_current(root: str) -> None:
 
 
 def _state(root: str) -> list[str]:
-    paths = [at(root, name) for name in (INDEX, INBOX, JOURNAL, HANDOFFS)]
-    return [files.stamp(path) for path in (config.path(root), *paths)]
+    paths = [at(root, name) for name in (INDEX, JOURNAL, HANDOFFS)]
+    return [files.stamp(path) for path in (config.path(root), *paths)] + inbox.waiting(root)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ai_context import embedding, log, meaning, skills, times
-from ai_context.capture import windows
 from ai_context.errors import Busy, HubError, plain_os_errors
 from ai_context.files import Json
 from ai_context.history import remote, snapshots
 from ai_context.hub import Hub
+from ai_context.upkeep import ageing
 
 
 def cycle(hub: Hub, *, snapshot: bool = False) -> Json:
@@ -28,7 +28,7 @@ def cycle(hub: Hub, *, snapshot: bool = False) -> Json:
 
     step("sync", lambda: hub.sync().as_json())
     step("expire", lambda: dict(zip(("archived", "remaining"), hub.expire(), strict=True)))
-    step("consolidate", lambda: windows.consolidate(hub, apply=True).as_json())
+    step("consolidate", lambda: ageing.consolidate(hub, apply=True).as_json())
     step("skillIndex", lambda: _index(hub))
     step("skillValidation", lambda: _validation(hub))
     step("remote", lambda: remote.sync(hub)._asdict() if remote.address(hub.root) else None)

@@ -11,7 +11,7 @@ function origin({ source, tool }) {
   if (kind === "capture") return `captured by ${tool}`;
   if (kind === "import") return `imported from ${what}`;
   if (kind === "key") return `written with the key ${what}`;
-  const how = { manual: "written by hand", web: "written on this page" }[tool] ?? `stored by ${tool}`;
+  const how = { manual: "typed in", web: "written on this page" }[tool] ?? `stored by ${tool}`;
   return source === tool ? how : `${how} from ${source}`;
 }
 

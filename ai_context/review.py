@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from ai_context import changes, finding, refs
-from ai_context.context import DIGEST
 from ai_context.fact import CAPTURED, Fact, Filter, label
 from ai_context.fact_json import fact_data
 from ai_context.files import Json
@@ -36,7 +35,7 @@ def queue(hub: Hub) -> list[Item]:
 
 def _queue(view: View) -> list[Item]:
     index = view.index
-    live = index.passing(Filter()) & ~index.having(label("tag", DIGEST))
+    live = index.passing(Filter()) & ~index.having(label("digest"))
     pairs = finding.corrected_by(view, view.facts_among(live, CHECKED_FOR_CONFLICTS)[::-1])
     items = [Item(CONFLICT, new, old) for new, old in pairs if new.marks.get("beside") != old.id]
     for fact in view.facts_among(live & index.having(label("cites")))[::-1]:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from ai_context import endpoints, files, times
 from ai_context.capture import extractor, handoff, run
-from ai_context.context import DIGEST
-from ai_context.fact import CAPTURED, Fact, Filter, label
+from ai_context.fact import CAPTURED, DIGEST, Fact, Filter, label
 from ai_context.hub import Hub
+from ai_context.layout import INJECTED, at
 from ai_context.store import archive, clock, journal, recalls, records
-from ai_context.store.layout import INJECTED, at
 from ai_context.view import View
 
 FULL_DAYS, LIVE_DAYS = 3, 90  # counted from a week's end, and from when a fact was last told
@@ -30,7 +29,8 @@ def consolidate(hub: Hub, *, apply: bool) -> Consolidated:
     now = clock.now(hub.root)
     if apply:
         if owed := [source for source, retry in run.begun(hub.root) if retry]:
-            run.capture(hub, owed, ended=False)
+            for problem in run.capture(hub, owed, ended=False).problems:
+                hub.notify(problem)
         run.close_quiet(hub)
     due = hub.session.read(lambda view: _weeks_due(view, now))
     endpoint = endpoints.configured(hub.root, "extractor") if apply else None
