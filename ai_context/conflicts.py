@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ai_context import files
-from ai_context.fact import RELATION, USER, Fact, Hit, fold, name_key
+from ai_context.fact import GLOBAL, RELATION, USER, Fact, Hit, fold, name_key
 
 _WORD = r"[一-鿿぀-ヿ]|\d+(?:[.:]\d+)*|[^\W\d一-鿿぀-ヿ]+(?:'\w+)?"
 _FILLER = frozenset(
