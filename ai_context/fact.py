@@ -64,7 +64,8 @@ class Fact(NamedTuple):
         text = " ".join(normalize("NFC", self.text).split())
         if self.type == RELATION:
             text = f"{fold(text)}\n{RELATION}"
-        return sha256(f"{home_key(self.project, self.entity)}\n{text}".encode()).hexdigest()
+        identity = f"{home_key(self.project, self.entity)}\n{text}"
+        return sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()
 
     @property
     def id(self) -> str:

@@ -169,7 +169,8 @@ def write(
 
 
 def write_json(path: str, value: Json) -> None:
-    write(path, (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode())
+    text = json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+    write(path, text.encode(errors="backslashreplace"))  # which is JSON's escape too
 
 
 def add_lines(path: str, lines: Iterable[bytes]) -> int:

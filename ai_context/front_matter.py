@@ -50,7 +50,8 @@ def _scalar(text: str) -> str:
     text = text.strip()
     if text.startswith('"'):
         with suppress(ValueError):
-            return str(json.JSONDecoder(strict=False).raw_decode(text)[0])
+            quoted: str = json.JSONDecoder(strict=False).raw_decode(text)[0]
+            return quoted.encode(errors="replace").decode()  # an escape may be half a character
     if text[:1] in ("'", '"') and (end := text.rfind(text[0])) > 0:
         return text[1:end].replace("''", "'")
     return text.partition(" #")[0].strip()

@@ -81,7 +81,7 @@ class Conversation:
                 elif len(gist.encode()) > 20 and gist != notes["asked"]:  # more than a "go on"
                     notes["lastAsked"] = handoff.shortened(gist, 70)
                 notes |= {"project": where.project, "time": turn.time, "stopped": "", "summary": ""}
-                notes["branch"], reply = place.get("branch") or _branch(where, turn), None
+                notes["branch"], reply = _text(place.get("branch")) or _branch(where, turn), None
             elif turn.role == MODEL and "time" in notes and not notes.get("isChatting"):
                 reply = turn.text
                 notes["time"] = max(notes["time"], turn.time)
@@ -139,8 +139,8 @@ class Conversation:
         if source.id:
             place["id"] = source.id
         for turn in source.host.turns(source.path, place):
-            where = self._scope(str(place.get("cwd") or self._state["folder"] or guessed))
-            if place.get("wentTo") and self._is_off_limits(str(place["wentTo"])):
+            where = self._scope(_text(place.get("cwd")) or self._state["folder"] or guessed)
+            if place.get("wentTo") and self._is_off_limits(_text(place["wentTo"])):
                 where = None
             place["offLimits"] = where is None
             # Any later reply may repeat what was private.
@@ -154,8 +154,7 @@ class Conversation:
                 yield turn._replace(text=text, time=round(said, 3)), where
 
     def _readable(self, text: str) -> str:
-        whole_characters = own_words(text).encode(errors="replace").decode()
-        return self._purged.remove_from_text(whole_characters)
+        return self._purged.remove_from_text(_text(own_words(text)))
 
     def _is_off_limits(self, folder: str) -> bool:
         if folder not in self._off_limits:
@@ -205,6 +204,11 @@ class Conversation:
         if (state := files.to_json(self._state)) != self._saved:
             files.write_json(self._file, self._state)
             self._saved = state
+
+
+def _text(value: object) -> str:
+    """JSON can hold what no file or path can: half a character, or NUL."""
+    return str(value or "").encode(errors="replace").decode().replace("\0", "?")
 
 
 def _branch(where: Scope, turn: Turn) -> str:

@@ -14,7 +14,7 @@ def newline_of(text: str) -> str:
 def span(text: str) -> tuple[int, int] | None:
     """Where the first block starts and ends, its last line end included."""
     begins, ends = (
-        list(re.finditer(rf"(?mi)^[ \t]*{marker}[ \t]*(?:\r?\n|\Z)", text))
+        list(re.finditer(rf"(?mi)^[ \t]*{marker}[ \t]*\r?(?:\n|\Z)", text))
         for marker in (BEGIN, END)
     )
     if len(begins) != len(ends) or (begins and begins[0].start() > ends[0].start()):
@@ -23,6 +23,7 @@ def span(text: str) -> tuple[int, int] | None:
 
 
 def put(text: str, body: str) -> str:
+    text += "\n" if text.endswith("\r") else ""
     newline = newline_of(text)
     block = newline.join([BEGIN, *body.strip("\n").split("\n"), END, ""])
     if found := span(text):

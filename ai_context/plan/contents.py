@@ -90,9 +90,9 @@ def _json_path(text: str, part: Part) -> Path | None:
     for at, item in enumerate(found if isinstance(found, list) else []):
         if hook_command(item, part.mark) if part.mark else item == part.value:
             hooks = _hooks_in(item)
-            if len(hooks) < 2:
+            ours = [n for n, hook in enumerate(hooks) if hook_command(hook, part.mark)]
+            if len(hooks) < 2 or not ours:
                 return [*part.where, at]
             # The user has put a hook of their own into our group.
-            ours = next(n for n, hook in enumerate(hooks) if hook_command(hook, part.mark))
-            return [*part.where, at, "hooks", ours]
+            return [*part.where, at, "hooks", ours[0]]
     return None

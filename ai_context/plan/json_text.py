@@ -10,6 +10,7 @@ from ai_context.plan.block import newline_of
 
 Path = Sequence[str | int]
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
+_SPACE = " \t\r\n"
 _GAP = re.compile(r"[\s,:]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -24,14 +25,14 @@ class _Member(NamedTuple):
 def _blanked(text: str, pattern: str) -> str:
     """With spaces for what matches outside strings, so that every position stays."""
     return re.sub(
-        f"(?s){_STRING}|({pattern})",
+        rf"(?s){_STRING}|({pattern})|/\*.*",  # a comment left open stays, to be refused
         lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0],
         text,
     )
 
 
 def _uncommented(text: str) -> str:
-    return _blanked(text, r"//[^\n]*|/\*.*?(?:\*/|\Z)")
+    return _blanked(text, r"//[^\n]*|/\*.*?\*/")
 
 
 def parse(text: str) -> dict[str, Any]:
@@ -125,7 +126,7 @@ def _append(text: str, strict: str, start: int, label: str, value: object) -> st
     newline, outer = newline_of(text), _margin(text, start)
     margin = _margin(text, members[-1].lead) if members else outer + _indent(text)
     new = newline + margin + label + _rendered(text, value, margin)
-    at = len(text[:close].rstrip())  # behind any comment on the last member
+    at = len(text[:close].rstrip(_SPACE))  # behind any comment on the last member
     if not members:
         return text[:at] + new + newline + outer + text[close:]
     end = members[-1].end
@@ -151,7 +152,7 @@ def remove(text: str, path: Path) -> str:
     if len(siblings) == 1 and not (before[holder.start + 1 :] + text[member.end : close]).strip():
         return text[: holder.start + 1] + text[close:]
     if re.match(r"[ \t]*\r?\n", after):
-        return before.rstrip() + after
+        return before.rstrip(_SPACE) + after
     return before + after.lstrip(" ") if following < close else before.rstrip(" ") + after
 
 

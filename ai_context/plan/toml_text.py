@@ -49,6 +49,8 @@ def replace(text: str, name: Sequence[str], table: str) -> str:
         before, new = result[:start], table if start == spans[0][0] else ""
         if not new and before.endswith(newline * 2):
             before = before.removesuffix(newline)
+        if new[-1:] not in "\n" and result[end:]:
+            new += newline
         result = before + new + result[end:]
     if table and not spans:
         result += newline * (bool(text) + (text[-1:] not in "\n")) + table

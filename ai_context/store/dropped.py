@@ -14,7 +14,7 @@ from ai_context.store.page import Page
 MAX_DEPTH = 32
 _TOO_DEEP = f"JSON nested past the limit of {MAX_DEPTH} levels"
 _MANY_ERRORS = 100
-_DECORATION = r"#+(\s|$)|[-=*_ ]{3,}\s*$|<!--.*-->\s*$"
+_DECORATION = r"#+(\s|$)|[-=*_ ]{3,}+\s*$|<!--.*-->\s*$"
 # The brackets and commas of an outer list are passed over like the line ends of JSONL.
 _BETWEEN = r"[\s,\ufeff]*(?:\](?=[ \t\r]*(?:\n|\Z))[\s,]*)?(?:\[\s*(?:\]\s*|(?=\{|\Z)))?"
 

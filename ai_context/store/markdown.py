@@ -93,7 +93,8 @@ def _comment_words(fact: Fact) -> list[str]:
     if fact.is_plain and not relation:
         return words
     # The type is left out where the text alone is read back rightly.
-    if (fact.type, fact.text) != ((RELATION, relation) if relation else ("general", fact.text)):
+    implied = (RELATION, relation) if relation else ("general", fact.text)
+    if (fact.type, fact.text) != implied or "type=" in fact.extra.lower():
         words.append(f"type={fact.type}")
     for key, values in (("tags", fact.tags), ("refs", fact.refs)):
         if values:

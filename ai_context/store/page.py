@@ -48,7 +48,7 @@ class Page:
             bullet = _BULLET.match(line)
             # A line that we stamped is a fact even below a fence that nobody closed.
             if bullet and (re.search(_STAMPED, line) if closer else line.strip("-* \t\r\n")):
-                indent = len((bullet[1] or bullet[2] or "").expandtabs(4))
+                indent = len(_margin(bullet))
                 end = _item_end(lines, at, indent)
                 rest = [_dedent(more, indent + 2) for more in lines[at + 1 : end]]
                 fact = markdown.read(line[bullet.end() :], rest, self.entity, self.project)
@@ -84,7 +84,7 @@ class Page:
         places = self._places.get(key) or self._places.get(instead_of)
         if places and (bullet := _BULLET.match(self.blocks[places[0]].raw)):
             # With another indent, the item would swallow those below it.
-            margin = (bullet[1] or bullet[2] or "").expandtabs(4)
+            margin = _margin(bullet)
             lines = [bullet[0] + lines[0][2:], *(line and margin + line for line in lines[1:])]
             self._drop(key)
             self._drop(instead_of)
@@ -115,8 +115,19 @@ class Page:
     def _drop(self, key: str) -> list[int]:
         places = self._places.pop(key, [])
         for place in places:
-            self.blocks[place] = Block("")
+            self.blocks[place] = Block(f"<!-- -->{self._newline}" if self._divides(place) else "")
         return places
+
+    def _divides(self, place: int) -> bool:
+        """Whether, without this block, the item above would swallow the line below."""
+        if self.blocks[place].raw[0] not in " \t":
+            return False
+        above, below = (
+            next((self.blocks[at].raw for at in side if self.blocks[at].raw.strip()), "")
+            for side in (range(place - 1, -1, -1), range(place + 1, len(self.blocks)))
+        )
+        bullet = _BULLET.match(above)
+        return bullet is not None and _item_end([above, below], 0, len(_margin(bullet))) == 2
 
     def _make_room(self) -> None:
         """End the last line, and leave an empty one between prose and a new list."""
@@ -137,6 +148,10 @@ def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike str.splitlines, only LF ends a line."""
     *ended, last = text.split("\n")
     return [line + "\n" for line in ended] + ([last] if last else [])
+
+
+def _margin(bullet: re.Match[str]) -> str:
+    return (bullet[1] or bullet[2] or "").expandtabs(4)
 
 
 def _front_matter_length(lines: list[str]) -> int:

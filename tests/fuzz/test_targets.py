@@ -1,0 +1,61 @@
+"""The fuzz targets without a fuzzer: on their seeds, on a few mutations, and on every past find."""
+
+import json
+import os
+from random import Random
+
+import pytest
+
+from tests.fuzz.seeds import SEEDS, mutated
+from tests.fuzz.targets import TARGETS
+
+
+def prompt(**fields):
+    row = {"type": "user", "message": {"content": "Remember that I like green tea"}}
+    return json.dumps(row | fields).encode() + b"\n"
+
+
+OURS = b"[mcp_servers.ai-context]\n"
+FINDS = {
+    "inbox_file: a list item in Latin-1": b"- caf\xe9\n- tea\n",
+    "inbox_file: a type among the extra words": b'{"text": "a", "extra": "type=relation"}',
+    "markdown: an indented line below a removed fact": b"- a\n - b\n  c",
+    "markdown: an indented line below a dropped repeat": b"- a\n- b\n - a\n  c",
+    "front_matter: half a surrogate pair": b'---\nname: notes\ndescription: "\\ud83d"\n---\n',
+    "json_edit: an open comment": b"/*",
+    "json_edit: a wide space ends a comment": '{\n"a": 1 // b\u3000\n}'.encode(),
+    "json_edit: a hook that is a group too": (
+        b'{"hooks": {"Stop": [{"command": "hook stop", "hooks": [1, 2]}]}}'
+    ),
+    "toml_edit: no last line end": OURS + b"[a]\n[mcp_servers.ai-context.env]",
+    "block_edit: a last line end of CR": b"a\r",
+    "block_edit: a marker before a last CR": b"<!-- ai-context:end -->\r",
+    "transcript: NUL in the folder": prompt(cwd="/a\0"),
+    "transcript: half a surrogate pair in the folder": prompt(cwd="/a\ud83d"),
+    "transcript: a number as the branch": prompt(gitBranch=5),
+}
+# Too unlikely to be worth code.
+TOLERATED = {
+    "markdown: a removal leaves front matter": b"---\na:\n- b <!-- 2026-01-02T\n- c\n---",
+    "toml_edit: our header inside our own string": OURS + b'a = """\n\n' + OURS + b'"""',
+}
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_seeds_and_mutations(name, home):
+    random = Random(name)
+    for seed in SEEDS[name]:
+        for data in (seed, *(mutated(seed, random) for _ in range(30 // len(SEEDS[name])))):
+            TARGETS[name](data, home)
+
+
+@pytest.mark.parametrize(
+    "case", [*FINDS, *(pytest.param(c, marks=pytest.mark.xfail(strict=True)) for c in TOLERATED)]
+)
+def test_finds(case, home):
+    TARGETS[case.partition(":")[0]]((FINDS | TOLERATED)[case], home)
