@@ -27,13 +27,14 @@ from ai_context.fact import (
 )
 from ai_context.files import read_only_address, to_json
 from ai_context.search import bits, document, postings
+from ai_context.search.seal import PAGE_SIZE, SEAL, checked, opened
 
-VERSION = 4  # raise it whenever the tables, the tokens or the weights change
+VERSION = 5  # raise it whenever the tables, the tokens or the weights change
 _FEW = 1000  # up to this many facts are looked up one by one; more are met by walking in time order
 _DEAD = label("dead")
 _FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, fact"
 _SCHEMA = f"""
-PRAGMA page_size = 8192;
+PRAGMA page_size = {PAGE_SIZE};
 BEGIN;
 CREATE TABLE facts({_FACT_COLUMNS});
 {postings.SCHEMA}
@@ -115,7 +116,7 @@ class Index:
         """Replace what a file holds, given as lines, ids and facts.
 
         Returns the facts that came and that went."""
-        old = {row[2]: row[0] for row in self._rows(self._numbers_in(path))}
+        old = {checked(row[2]): row[0] for row in self._rows(self._numbers_in(path))}
         numbers, line_numbers, texts, came, rows = array("I"), array("I"), [], [], []
         unsaved, count = self.postings.unsaved, 0
         for line, fact_id, fact in lines:
@@ -123,7 +124,7 @@ class Index:
                 texts.append(fact.text)
             if fact.type == PROSE:
                 continue
-            record = marshal.dumps(tuple(fact), 2)  # equal facts give equal bytes in version 2
+            record = marshal.dumps(tuple(fact), 2) + SEAL  # version 2: equal facts, equal bytes
             if (number := old.pop(record, None)) is None:
                 number, self.size = self.size, self.size + 1
                 for term in document.terms(fact):
@@ -164,7 +165,8 @@ class Index:
             if entity and (contents := self._contents[path]):
                 row = (path, self.stamps[path], *entity, home_key(entity.project, entity.name))
                 run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-                run("REPLACE INTO contents VALUES (?, ?, ?, ?)", (path, *contents))
+                sealed = (value + SEAL for value in contents)
+                run("REPLACE INTO contents VALUES (?, ?, ?, ?)", (path, *sealed))
             else:
                 run("DELETE FROM files WHERE path = ?", (path,))
                 run("DELETE FROM contents WHERE path = ?", (path,))
@@ -173,7 +175,7 @@ class Index:
         run("COMMIT")
 
     def verify(self) -> None:
-        """Reads every page, and raises one of DAMAGE if any is bad."""
+        """Raises one of DAMAGE if the structure of any page is bad."""
         if self._database.execute("PRAGMA main.quick_check").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("the index is malformed")
 
@@ -274,7 +276,7 @@ class Index:
         """The files in which each of these folded words stands somewhere."""
         needles = [word.encode(errors="replace") for word in words]
         rows = self._database.execute("SELECT path, folded FROM contents")
-        found = {path for path, folded in rows if all(map(folded.__contains__, needles))}
+        found = {path for path, text in rows if all(map(checked(text).__contains__, needles))}
         for path, contents in self._contents.items():
             found.discard(path)
             if contents and all(needle in contents.folded for needle in needles):
@@ -285,7 +287,8 @@ class Index:
         if path in self._contents:
             return (self._contents[path] or (b"", b""))[:2]
         query = "SELECT numbers, lines FROM contents WHERE path = ?"
-        return self._database.execute(query, (path,)).fetchone() or (b"", b"")
+        numbers, lines = self._database.execute(query, (path,)).fetchone() or (SEAL, SEAL)
+        return opened(numbers), opened(lines)
 
     def _numbers_in(self, path: str) -> Iterable[int]:
         return array("I", self._places(path)[0])
@@ -322,6 +325,6 @@ def _connect(path: str | None, writable: bool) -> sqlite3.Connection:
 
 def _fact(record: bytes) -> Fact:
     try:
-        return Fact._make(marshal.loads(record))
+        return Fact._make(marshal.loads(checked(record)))
     except (EOFError, TypeError, ValueError):
         raise sqlite3.DatabaseError("the index is malformed") from None

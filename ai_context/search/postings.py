@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ai_context.search import bits
+from ai_context.search.seal import SEAL, opened
 
 SCHEMA = "CREATE TABLE postings(term, block, data, PRIMARY KEY(term, block)) WITHOUT ROWID;"
 BLOCK = 65536
@@ -29,8 +30,8 @@ class Postings:
         if not stored and not fresh:
             return 0
         packed = bytearray(limit // 8 + _BITMAP_BYTES)
-        for block, data in stored:
-            start = block * _BITMAP_BYTES
+        for block, sealed in stored:
+            start, data = block * _BITMAP_BYTES, opened(sealed)
             if len(data) == _BITMAP_BYTES:
                 packed[start : start + _BITMAP_BYTES] = data
             else:
@@ -73,7 +74,7 @@ class Postings:
                 end = bisect_left(numbers, (block + 1) * BLOCK, start)
                 offsets = array("H", numbers[start:end].tobytes())[_LOW_HALF::2]
                 old = self._database.execute(query, (term, block)).fetchone() if merge else None
-                yield term, block, _packed(old[0] if old else b"", offsets)
+                yield term, block, _packed(opened(old[0]) if old else b"", offsets) + SEAL
                 start = end
 
 

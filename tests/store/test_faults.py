@@ -4,12 +4,13 @@ import errno
 import itertools
 import json
 import os
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
-from ai_context import Hub, HubError
+from ai_context import Hub, HubError, layout
 from ai_context.store import lock
 from tests.support import canonical, drop, killed_at, python, read, run, texts, tree, write
 
@@ -118,6 +119,22 @@ def test_reading_and_remembering_never_wait_for_the_lock(hub):
         assert "Synced" in run("search", "synced", "--semantic").stdout
         assert "Pending" in run("search", "pending").stdout
     assert not Path(hub.root, "cache").exists()
+
+
+@pytest.mark.parametrize("noise", [bytes(4096), random.Random(1).randbytes(4096)], ids=["0", "any"])
+def test_any_block_of_the_index_may_be_overwritten(hub, noise):
+    drop(hub, "a.jsonl", [{"text": f"zebra {'stripe ' * 1500 * n}tail{n}"} for n in range(3)])
+    hub.sync()
+
+    def answers():
+        return hub.search("tail2"), texts(hub.search("zebra", semantic=True)), hub.facts()
+
+    index = Path(hub.root, layout.INDEX)
+    expected, sound = answers(), index.read_bytes()
+    with lock.held(hub.root):  # or the first read would mend it for the others
+        for at in range(0, len(sound), 4096):
+            index.write_bytes(sound[:at] + noise + sound[at + 4096 :])
+            assert answers() == expected, at
 
 
 # Root may write anywhere, so it loads the code first and then becomes nobody.
