@@ -12,7 +12,7 @@ _KEY = r"""["']?([\w.-]+)["']?[ \t]*:(?:[ \t]+(.*))?"""
 
 def split(text: str) -> tuple[Fields | None, str]:
     """The fields, None if there is no front matter, and the text below."""
-    lines = text.replace("\r\n", "\n").lstrip("\ufeff \n").split("\n")
+    lines = re.split(r"\r\n?|\n", text.lstrip("\ufeff \r\n"))
     marks = [at for at, line in enumerate(lines) if line.rstrip() == "---"]
     if len(marks) < 2 or marks[0]:
         return None, "\n".join(lines)
