@@ -3,6 +3,7 @@ import os
 import pytest
 
 from ai_context import Hub
+from tests.support import repository
 
 KEPT = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "LANG", "LC_ALL")
 
@@ -30,3 +31,8 @@ def notices():
 @pytest.fixture
 def hub(home, notices):
     return Hub(home / ".ai-context", notify=notices.append)
+
+
+@pytest.fixture
+def shop(home):
+    return repository(home / "shop")

@@ -6,7 +6,8 @@ import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from ai_context import times
+from ai_context import hosts, times
+from ai_context.capture import run as capturing
 
 
 def rows(folder, *turns, when=None, branch="main"):
@@ -25,6 +26,12 @@ def say(path, folder, *turns, **options):
     with open(path, "a", encoding="utf-8") as file:
         file.writelines(rows(folder, *turns, **options))
     return path
+
+
+def overhear(hub, folder, *turns, days_ago=0.01):
+    path = folder.parent / f"chats/{time.monotonic_ns()}.jsonl"
+    say(path, folder, *turns, when=time.time() - days_ago * times.DAY)
+    capturing.capture(hub, [capturing.Source(hosts.get("claude"), str(path))])
 
 
 def eventually(condition, seconds=60):

@@ -5,11 +5,12 @@ permissions:
 jobs:
   everything:
     runs-on: ubuntu-latest
+    container:
+      image: python:3.11-bookworm
+      options: --privileged # the real clients run in a network namespace
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
   tests:
     strategy:

@@ -12,15 +12,9 @@ from tests.bench.capture import errors
 from tests.conversations import endpoint, eventually, rows, say
 from tests.support import ask, canonical, killed_at, python, repository, run, texts, tree, write
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parent.parent / "samples"
 RULE = "From now on, run the linter before each commit."
 TOKEN = "ghp_" + "a1B2" * 9
-
-
-@pytest.fixture
-def shop(home):
-    repository(home / "shop")
-    return home / "shop"
 
 
 @pytest.fixture

@@ -1,0 +1,58 @@
+import time
+from pathlib import Path
+
+from ai_context import context
+from ai_context.times import DAY
+from ai_context.upkeep import ageing
+from tests.conversations import overhear
+from tests.support import ask, texts, tree
+
+
+def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
+    hub, shop, monkeypatch
+):
+    real, start, deliberate, journal = time.time, time.time() - 365 * DAY, [], {}
+    for day in range(365):
+        monkeypatch.setattr(time, "time", lambda day=day: start + day * DAY + real() % 1)
+        overhear(
+            hub, shop, f"Build feature{day}. Always lint module{day} first.", f"Did part{day}."
+        )
+        if day % 7 == 0:
+            deliberate.append(hub.remember(f"Service{day} has an owner", project="shop").fact.text)
+        if day == 10:
+            context.build(hub, project="shop", query="module3", limit=1)
+            overhear(hub, shop, "Always lint module4 first.", "Did part10.", days_ago=0.001)
+            hub.pin(hub.search("lint module5 first")[0].id)
+        if day % 30 == 4:
+            ageing.consolidate(hub, apply=True)
+            brief = context.build(hub, project="shop").text
+            assert context.tokens(brief) <= 400 and f"part{day}." in brief
+            earlier, journal = journal, tree(Path(hub.root, "memory/journal"))
+            assert all(journal[name].startswith(data) for name, data in earlier.items())
+    live = texts(hub.facts())
+    assert set(deliberate) <= set(live)
+    rules = {int(text.split()[2].removeprefix("module")) for text in live if text[:6] == "Always"}
+    assert rules == {3, 4, 5, *range(275, 365)}
+    assert 11 <= sum(text.startswith("Week of") for text in live) <= 14
+    assert len(hub.search("feature100.", archived=True)) == 1
+    assert len(hub.search("module100 first", archived=True, entity="shop")) == 1
+    assert ageing.consolidate(hub, apply=True) == ([], [])
+
+
+def test_consolidate_previews_and_what_aged_returns_when_said_again(hub, shop):
+    overhear(hub, shop, "Always squash before merging.", days_ago=100)
+    before = tree(Path(hub.root, "memory"))
+    assert ask("consolidate")["archived"] == 2 and tree(Path(hub.root, "memory")) == before
+    assert ask("watch", "--once")["consolidate"] == {"digests": 1, "archived": 2}
+    assert hub.facts() == []
+    overhear(hub, shop, "Always squash before merging.")
+    assert texts(hub.facts()) == ["Always squash before merging."]
+
+
+def test_a_late_conversation_joins_its_weeks_digest(hub, shop):
+    for task in ("paint the shed", "mend the roof"):
+        overhear(hub, shop, task, days_ago=20)
+        ageing.consolidate(hub, apply=True)
+    (digest,) = hub.facts()
+    assert "mend the roof; paint the shed" in digest.text
+    assert "Week of" not in context.build(hub, project="shop").text
