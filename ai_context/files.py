@@ -8,23 +8,30 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 from ai_context.errors import HubError
 
 Json = dict[str, Any]
+T = TypeVar("T")
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 TEMPORARY = ".ai-context-tmp"
+_JUNCTION = 0xA0000003
+_LEFT_BY_FILE_BROWSERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class ChangedMeanwhile(HubError):
     """Someone else saved the file between our read and our write."""
 
 
+def reading(path: str) -> BinaryIO:
+    return _patiently(lambda: open(path, "rb"), tries=10)
+
+
 def read_bytes(path: str) -> bytes | None:
     """The file's content, or None if there is no such file."""
     try:
-        with open(path, "rb") as file:
+        with reading(path) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -56,7 +63,7 @@ def read_json(path: str) -> Json:
 
 def read_records(path: str) -> Iterator[Json]:
     """The objects of a JSONL file, passing over damaged lines."""
-    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
+    with suppress(FileNotFoundError, NotADirectoryError), reading(path) as file:
         for line in file:
             try:
                 record = json.loads(line)
@@ -92,8 +99,15 @@ def walk(
             continue
         if entry.is_file():
             yield prefix + entry.name, entry
-        elif entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
+        elif entry.is_dir() and not (is_link(entry.path) and _loops(entry.path)):
             yield from walk(entry.path, f"{prefix}{entry.name}/", hidden=hidden)
+
+
+def is_link(path: str) -> bool:
+    """Unlike os.path.islink, also for a Windows junction."""
+    with suppress(OSError):
+        return os.path.islink(path) or getattr(os.lstat(path), "st_reparse_tag", 0) == _JUNCTION
+    return False
 
 
 def read_only_address(path: str) -> str:
@@ -107,7 +121,9 @@ def tree_digest(folder: str) -> str:
     """Of the names and contents of all files below a folder."""
     digest = sha256()
     for name, entry in sorted(walk(folder, hidden=True), key=lambda found: found[0]):
-        digest.update(os.fsencode(name) + b"\0" + sha256(read_bytes(entry.path) or b"").digest())
+        if entry.name not in _LEFT_BY_FILE_BROWSERS:
+            content = sha256(read_bytes(entry.path) or b"").digest()
+            digest.update(os.fsencode(name) + b"\0" + content)
     return digest.hexdigest()
 
 
@@ -149,7 +165,8 @@ def write(
     try:
         with open(temporary, "xb") as file:
             with suppress(FileNotFoundError):
-                os.chmod(temporary, os.stat(target).st_mode)
+                if os.name != "nt":  # where a read-only copy could not be cleared away
+                    os.chmod(temporary, os.stat(target).st_mode)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
@@ -188,13 +205,13 @@ def remove(path: str) -> None:
         _patiently(lambda: os.unlink(path))
 
 
-def _patiently(action: Callable[[], None]) -> None:
-    # Windows refuses to replace or unlink a file while another process has it open.
-    for _ in range(100 if sys.platform == "win32" else 0):
+def _patiently(action: Callable[[], T], tries: int = 100) -> T:
+    # On Windows, an open file cannot be replaced or unlinked, nor one being replaced be opened.
+    for _ in range(tries if sys.platform == "win32" else 0):
         with suppress(PermissionError):
             return action()
         time.sleep(0.02)
-    action()
+    return action()
 
 
 def flush_folder(folder: str) -> None:
@@ -203,5 +220,9 @@ def flush_folder(folder: str) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            if sys.platform == "darwin":  # whose fsync leaves it all in the drive's cache
+                import fcntl
+
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)

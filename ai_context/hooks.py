@@ -67,6 +67,8 @@ def _payload() -> Json:
 
 def _answer(hub: Hub, hook: str, host: Host, payload: Json) -> None:
     folder = str(payload.get("cwd") or [*(payload.get("workspace_roots") or ()), os.getcwd()][0])
+    if os.name == "nt" and folder[2:3] == ":":
+        folder = folder.removeprefix("/")  # Cursor writes /c:/Users
     here = scope.around(hub.root, folder)
     if not config.format_of(hub.root) or payload.get("agent_id") or host.hooks_are_echoed():
         return

@@ -37,12 +37,27 @@ def shell(words: list[str]) -> str:
     if sys.platform != "win32":
         return shlex.join(words)
     # Forward slashes and quoted arguments mean the same to cmd, PowerShell and Git Bash.
-    # PowerShell does not run a quoted path, so the bare name is better where it does.
-    found = shutil.which(NAME)
-    if " " in words[0] and found and os.path.normcase(found) == os.path.normcase(words[0]):
-        words = [NAME, *words[1:]]
     plain = [word.replace("\\", "/") for word in words]
-    return " ".join(f'"{w}"' if any(c in w for c in " &()^;,'=") or not w else w for w in plain)
+    if plain and _needs_quotes(plain[0]) and plain[0].lower().endswith(".exe"):
+        plain[0] = _unquoted_name(words[0]).replace("\\", "/")
+    return " ".join(f'"{word}"' if _needs_quotes(word) else word for word in plain)
+
+
+def _needs_quotes(word: str) -> bool:
+    return not word or any(char in word for char in " &()^;,'=")
+
+
+def _unquoted_name(path: str) -> str:
+    """PowerShell does not run a quoted path: so the bare name, or else the path's 8.3 form."""
+    if (found := shutil.which(NAME)) and os.path.samefile(found, path):
+        return NAME
+    if sys.platform == "win32":
+        import ctypes
+
+        short = ctypes.create_unicode_buffer(1024)
+        ctypes.windll.kernel32.GetShortPathNameW(path, short, len(short))
+        path = short.value or path
+    return path
 
 
 def root_flag(root: str) -> list[str]:

@@ -36,10 +36,12 @@ def overhear(hub, folder, *turns, days_ago=0.01):
 
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        with suppress(OSError):  # a file may be replaced just as it is read
+            if result := condition():
+                return result
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
-    return result
 
 
 @contextmanager

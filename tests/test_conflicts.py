@@ -1,4 +1,3 @@
-
 import pytest
 
 from ai_context import review

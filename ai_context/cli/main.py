@@ -75,6 +75,8 @@ def _finish_interrupted_work(hub: Hub) -> None:
 
 
 def _json(data: object) -> str:
+    # Windows PowerShell reads a pipe in the console's code page, which spoils UTF-8.
+    encode = json.JSONEncoder(ensure_ascii=os.name == "nt").encode
     if isinstance(data, list):  # a record to a line, for grep and diff
-        return "[\n" + ",\n".join(json.dumps(item, ensure_ascii=False) for item in data) + "\n]"
-    return json.dumps(data, ensure_ascii=False)
+        return "[\n" + ",\n".join(map(encode, data)) + "\n]"
+    return encode(data)

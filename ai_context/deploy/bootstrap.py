@@ -41,6 +41,6 @@ def part(rules: Rules, root: str, tool: str, *, shared: bool) -> Part:
             run, flag = program.NAME, ""
     grep = f"Grep: `grep -ri WORD {memory}`"
     if sys.platform == "win32" and not shared:
-        grep = f'Grep: `findstr /s /i WORD "{os.path.join(at(root, CANONICAL), "*.md")}"`'
+        grep = f'Grep: `findstr -s -i WORD "{os.path.join(at(root, CANONICAL), "*.md")}"`'
     text = _TEXT.format(run=run, root=flag, where=where, grep=grep, tool=tool)
     return Part(rules.path, BLOCK, text, (rules.front_matter,) if rules.front_matter else ())

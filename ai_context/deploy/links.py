@@ -44,4 +44,4 @@ def wanted(
 def _lies_behind(place: Part) -> bool:
     """The user has linked the hub to the tool's folder, or the reverse: it is the only copy."""
     same = os.path.realpath(place.path) == os.path.realpath(place.value)
-    return same and not os.path.islink(place.path)
+    return same and not files.is_link(place.path)

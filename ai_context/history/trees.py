@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context import files
+from ai_context.fact import fold
 from ai_context.layout import ARCHIVE, CANONICAL, JOURNAL, SKILLS, at
 from ai_context.store import pages
 from ai_context.store.page import Page
@@ -66,15 +67,18 @@ def replace(root: str, old: Tree, new: Tree) -> None:
     needed = folders(*new)
     for folder in sorted(folders(*changed) - needed - {"memory", *TRACKED}):
         # The link goes; what it leads to is the user's.
-        if os.path.islink(at(root, folder)) and folder in folders(*changed):
+        if files.is_link(at(root, folder)) and folder in folders(*changed):
             files.remove(at(root, folder))
             changed = [path for path in changed if not path.startswith(f"{folder}/")]
+
+    arriving = {fold(path) for path in changed if path not in old}
 
     def turn(path: str) -> int:
         if path in new:
             return 3 if path.startswith(f"{ARCHIVE}/") else 1
-        # A file may have become a folder, or a folder a file.
-        return 0 if path in needed or not new.keys().isdisjoint(folders(path)) else 2
+        # A file may have become a folder, a folder a file, or a name have changed its case.
+        in_the_way = path in needed or not new.keys().isdisjoint(folders(path))
+        return 0 if in_the_way or fold(path) in arriving else 2
 
     for path in sorted(sorted(changed), key=turn):
         target = at(root, path)

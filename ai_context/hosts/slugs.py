@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 
 from ai_context.hosts.host import subfolders
 
@@ -22,6 +23,6 @@ def folder_named(slug: str) -> str:
     while paths:
         if _squeezed(path := paths.pop()) == wanted:
             return path
-        if os.access(path, os.R_OK):
+        with suppress(OSError):
             paths += [p for p in subfolders(path) if f"{wanted}-".startswith(f"{_squeezed(p)}-")]
     return slug

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ai_context import files, skills
 from ai_context.hosts.host import Host
 from ai_context.hub import Hub
+from ai_context.plan.ledger import Ledger
 from ai_context.skills import Skill
 
 _COPIED = "local/skills.json"  # what each folder held when it was last brought in
@@ -34,6 +35,12 @@ def bring_in(hub: Hub, found: list[tuple[str, str]], *, apply: bool) -> list[Cop
     shared_folder, record = skills.folder_of(hub.root), files.read_json(record_path)
     shared = {s.name: files.tree_digest(s.folder) for s in skills.find(shared_folder)}
     report = []
+    # Where links are refused, a tool holds our own copy, which may be out of date.
+    record |= {
+        entry["written"]: os.path.basename(path)
+        for path, entry in Ledger(hub.root).entries.items()
+        if os.path.isdir(path)
+    }
     for folder, tool in {os.path.realpath(f): (f, tool) for f, tool in found}.values():
         digest = files.tree_digest(folder)
         if name := next((n for n in shared if shared[n] == digest), record.get(digest)):

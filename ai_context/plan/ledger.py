@@ -59,6 +59,8 @@ class Ledger:
         ours = {folder for entry in self.entries.values() for folder in entry["folders"]}
         folders = []
         while not os.path.exists(path := os.path.dirname(path)) or path in ours:
+            if path in folders:  # the top of a Windows drive that is not there
+                break
             folders.append(path)
         return folders
 

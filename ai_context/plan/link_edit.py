@@ -43,7 +43,7 @@ class LinkEdit:
             os.makedirs(os.path.dirname(kept), exist_ok=True)
             shutil.move(self.path, kept)
         elif self._ours and self.action != "unchanged":
-            (os.unlink if os.path.islink(self.path) else shutil.rmtree)(self.path)
+            (os.unlink if files.is_link(self.path) else shutil.rmtree)(self.path)
         if self.action in ("link", "adopt"):
             self._ledger.note(self.path, self.owners, original, self._link())
         if not self.owners:
@@ -56,14 +56,14 @@ class LinkEdit:
         try:
             os.symlink(self._target, self.path, target_is_directory=True)
         except OSError:  # as on Windows outside developer mode
-            shutil.copytree(self._target, self.path)
+            shutil.copytree(self._target, self.path, ignore=shutil.ignore_patterns(".git"))
             return files.tree_digest(self.path)
         return _LINKED
 
 
 def is_ours(ledger: Ledger, path: str, target: str) -> bool:
     """A link to the target, or a copy that we made and that nobody has edited."""
-    if os.path.islink(path):
+    if files.is_link(path):
         return _points_at(path, target)
     written = ledger.entries.get(path, {}).get("written", _LINKED)
     return written != _LINKED and os.path.isdir(path) and written == files.tree_digest(path)

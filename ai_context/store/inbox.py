@@ -88,7 +88,7 @@ def read(root: str, problems: list[str]) -> list[Delivery]:
 
 
 def _read_file(path: str, name: str, merged: files.Json) -> Delivery:
-    with open(path, "rb") as file:
+    with files.reading(path) as file:
         status = os.fstat(file.fileno())
         stamp, age = files.stamp_of(status), time.time() - status.st_mtime
         ours = bool(re.fullmatch(_OURS, os.path.basename(name)))

@@ -2,6 +2,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -116,6 +117,9 @@ def test_version_and_help():
         parsing.parse(name, command, words)
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32" and "git" not in str(shutil.which("bash")).lower(), reason="no Git Bash"
+)
 def test_the_demo():
     demo = [shutil.which("bash"), (CHECKOUT / "demo/run.sh").as_posix()]
     output = subprocess.run(demo, capture_output=True, check=True).stdout.decode()

@@ -10,6 +10,7 @@ import pytest
 
 from ai_context import hosts, program
 from ai_context.deploy import wiring
+from ai_context.importing.skill_copies import bring_in
 from ai_context.plan import json_text
 from tests.deploy.test_bootstrap import outside_hub, posix
 from tests.support import ask, git, read, repository, run, tree, write
@@ -183,6 +184,10 @@ def test_skills_are_linked_or_copied_and_only_identical_ones_adopted(
     before = outside_hub(home)
     assert "differs stays" in " ".join(enable(hub, "claude", "codex", "gemini").notes)
     skill(home / ".ai-context/skills/new", "Changed")
+    write(own / "new/.DS_Store", "view settings")
+    assert [c.status for c in bring_in(hub, [(str(own / "new"), "claude")], apply=True)] == [
+        "known"
+    ]
     enable(hub, "claude", "codex")
     assert "Changed" in read(own / "new/SKILL.md") and "Mine" in read(own / "differs/SKILL.md")
     assert ask("adopt", "claude", "--skill", "differs", "--apply")["mode"] == "apply"

@@ -37,6 +37,7 @@ FINDS = {
 # Too unlikely to be worth code.
 TOLERATED = {
     "markdown: a removal leaves front matter": b"---\na:\n- b <!-- 2026-01-02T\n- c\n---",
+    "toml_edit: our own string ends on a line like a comment": OURS + b'a = """\n#"""',
     "toml_edit: our header inside our own string": OURS + b'a = """\n\n' + OURS + b'"""',
 }
 
