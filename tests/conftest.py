@@ -20,6 +20,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.chdir(folder)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # only a power cut could tell
     return folder
 
 

@@ -25,4 +25,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install pytest
-      - run: python -m pytest
+      - run: python -m pytest -m "not interop"

@@ -48,7 +48,7 @@ def bring_in(hub: Hub, found: list[Source], *, apply: bool) -> list[Imported]:
             and not secrets.count_in(fact.text.encode())
         }
 
-    missing, report = hub.session.read(unknown), []
+    missing, report = hub.session.read(unknown) if read else set(), []
     for source, tellings, problems in read:
         new = list({t.fact.id: t for t in tellings if t.fact.id in missing}.values())
         missing.difference_update(telling.fact.id for telling in new)

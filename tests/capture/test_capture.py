@@ -164,6 +164,7 @@ def test_a_killed_capture_goes_on_without_loss_or_repeats(home, shop, chat):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.long
 def test_a_200_mb_transcript_takes_under_100_mb(hub, shop, chat):
     say(chat, shop, "start")
     with open(chat, "a") as file:

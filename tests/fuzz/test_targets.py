@@ -1,7 +1,6 @@
 """The fuzz targets without a fuzzer: on their seeds, on a few mutations, and on every past find."""
 
 import json
-import os
 from random import Random
 
 import pytest
@@ -40,11 +39,6 @@ TOLERATED = {
     "toml_edit: our own string ends on a line like a comment": OURS + b'a = """\n#"""',
     "toml_edit: our header inside our own string": OURS + b'a = """\n\n' + OURS + b'"""',
 }
-
-
-@pytest.fixture(autouse=True)
-def no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 @pytest.mark.parametrize("name", TARGETS)

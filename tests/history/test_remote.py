@@ -34,6 +34,7 @@ def everything(hub):
     return hub.session.read(lambda view: view.facts(Filter()) + view.facts(Filter(type=RELATION)))
 
 
+@pytest.mark.long
 def test_three_hubs_end_equal_after_hundreds_of_random_steps(machines):
     rng = random.Random(4)
     live = set()  # each is told or forgotten later than all before, so the last act decides

@@ -137,6 +137,7 @@ def test_the_shortlist_equals_exhaustive_scoring(hub):
     hub.session.read(compare)
 
 
+@pytest.mark.long
 def test_an_index_updated_step_by_step_answers_as_a_rebuilt_one(hub, monkeypatch):
     monkeypatch.setattr(postings, "_SPARSE", 16)  # so that arrays grow into bitmaps
     rng = random.Random(2)

@@ -1,6 +1,8 @@
 import time
 from pathlib import Path
 
+import pytest
+
 from ai_context import context
 from ai_context.times import DAY
 from ai_context.upkeep import ageing
@@ -8,6 +10,7 @@ from tests.conversations import overhear
 from tests.support import ask, texts, tree
 
 
+@pytest.mark.long
 def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
     hub, shop, monkeypatch
 ):
