@@ -90,6 +90,7 @@ def test_a_broken_hub_or_payload_exits_0_and_doctor_tells(hub):
     assert "hook.start failed" in str(ask("doctor", status=1))
 
 
+@pytest.mark.long
 def test_input_that_never_closes(hub):
     hub.remember("Likes tabs")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -163,6 +163,7 @@ def test_a_transcript_row(home):
     assert list(transcript.rows(str(path), {})) == [{"n": 1}, {}]
 
 
+@pytest.mark.long
 def test_a_transcript_row_larger_than_memory_is_passed_over(home):
     path = say(sparse(home / "a.jsonl", 128 * MIB, b"\n"), home, "Remember that I like green tea")
     assert "green tea" in capped(MAIN, "capture", path, "--tool", "claude")
@@ -254,5 +255,6 @@ for unit in ".!?.!?`'*# \\n":
 
 
 @pytest.mark.parametrize("kind", AWKWARD)
+@pytest.mark.long
 def test_patterns_stay_quick_on_awkward_repeats(kind):
     capped(AWKWARD[kind])

@@ -142,6 +142,7 @@ def test_a_running_server_keeps_the_vectors_current(hub, server):
         eventually(lambda: new in cached(hub))
 
 
+@pytest.mark.long
 def test_the_codes_find_what_an_exact_scan_finds(hub):
     rng = random.Random(1)
     made = [[rng.gauss(0.05 * (n == 3), 0.125) for n in range(64)] for _ in range(6010)]

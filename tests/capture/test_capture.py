@@ -149,6 +149,7 @@ def test_saying_it_again_counts_but_never_undoes_forgetting(hub, shop, chat):
     assert hub.facts() == []
 
 
+@pytest.mark.long
 def test_a_killed_capture_goes_on_without_loss_or_repeats(home, shop, chat):
     say(chat, shop, RULE, "Will do.")
     for step in range(1, 100, 3):

@@ -13,11 +13,13 @@ def fault_run(words):
     return subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, timeout=300)
 
 
+@pytest.mark.long
 def test_a_short_run_keeps_every_promise():
     done = fault_run("--operations 60 --workers 2 --seed 1 --even --harshness 2")
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.long
 def test_the_check_can_fail():
     done = fault_run("--operations 15 --workers 1 --harshness 0 --sabotage lost")
     assert done.returncode == 1 and "\nlost: " in done.stdout, done.stdout + done.stderr

@@ -80,6 +80,7 @@ def test_by_id_and_the_remote_does_not_bring_it_back(hub, home):
         assert machine.facts() == [] and texts(machine.journal.recent()) == ["Saw [REDACTED]"]
 
 
+@pytest.mark.long
 def test_a_purge_killed_at_any_step_is_finished_by_the_next_command(tainted, tmp_path):
     for step in range(3, 200, 7):
         copy = Hub(shutil.copytree(tainted.root, tmp_path / f"copy{step}"))

@@ -165,6 +165,7 @@ def test_a_new_empty_remote_deletes_nothing(machines, bare):
     assert texts(a.facts()) == ["Kept", "Other"]
 
 
+@pytest.mark.long
 def test_a_merge_killed_at_any_step_is_healed(machines, tmp_path, bare):
     a, b, _ = machines
     gone = a.remember("Gone", "x")

@@ -70,6 +70,7 @@ def test_a_node_hubs_history_stays_restorable(hub):
     assert "config.json" not in git(hub.root, "ls-tree", "HEAD")
 
 
+@pytest.mark.long
 def test_a_restore_killed_at_any_step_is_finished_by_the_next_command(hub, tmp_path):
     old = hub.remember("Old", "a")
     hub.sync()

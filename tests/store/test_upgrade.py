@@ -2,6 +2,8 @@ import json
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from ai_context import Hub
 from tests import node_hub
 from tests.support import canonical, killed_at, read, texts, tree
@@ -38,6 +40,7 @@ def test_a_read_upgrades_and_keeps_everything(hub):
         assert {name: archive.extractfile(name).read() for name in before} == before
 
 
+@pytest.mark.long
 def test_an_interrupted_upgrade_resumes(tmp_path):
     for step in range(0, 1000, 5):
         hub = Hub(tmp_path / f"hub{step}")
