@@ -8,6 +8,7 @@ from ai_context import files
 from ai_context.fact import GLOBAL, RELATION, USER, Fact, Hit, fold, name_key
 
 _WORD = r"[一-鿿぀-ヿ]|\d+(?:[.:]\d+)*|[^\W\d一-鿿぀-ヿ]+(?:'\w+)?"
+_ASCII_WORD = r"\d+(?:[.:]\d+)*|[^\W\d]+(?:'\w+)?"  # those ranges take 5 ms to compile
 _FILLER = frozenset(
     "a an the now still currently actually again instead longer anymore please do does"
     " 现 在 已 经 改 了 的".split()
@@ -28,9 +29,8 @@ class Conflict(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
-    found = re.findall(
-        _WORD, fold(text[: _MOST_WORDS * 20]).replace("’", "'").replace("n't", " not")
-    )
+    text = fold(text[: _MOST_WORDS * 20]).replace("’", "'").replace("n't", " not")
+    found = re.findall(_ASCII_WORD if text.isascii() else _WORD, text)
     return [word.removesuffix("s") or word for word in found if word not in _FILLER]
 
 

@@ -1,10 +1,10 @@
-"""How another program starts this one, and how that is spelled for a shell."""
+"""How another program starts this one, and how that is spelled for a shell.
+
+Every hook loads this module and needs little of it, so its imports come late.
+"""
 
 import os
-import shlex
-import shutil
 import sys
-import sysconfig
 from typing import NamedTuple
 
 from ai_context import config
@@ -15,6 +15,9 @@ _MEMORY_COMMANDS = ("remember", "search", "context", "journal")
 
 def argv() -> list[str]:
     """Works from any folder and with any PATH."""
+    import shutil
+    import sysconfig
+
     started = os.path.abspath(sys.argv[0])
     if os.path.basename(started).removesuffix(".exe") == NAME and (
         found := shutil.which(started) or shutil.which(f"{started}.exe")
@@ -29,11 +32,15 @@ def argv() -> list[str]:
 
 def short_argv() -> list[str]:
     """The bare name if PATH leads to this very program."""
+    import shutil
+
     found, full = shutil.which(NAME), argv()
     return [NAME] if found and os.path.samefile(found, full[0]) else full
 
 
 def shell(words: list[str]) -> str:
+    import shlex
+
     if sys.platform != "win32":
         return shlex.join(words)
     # Forward slashes and quoted arguments mean the same to cmd, PowerShell and Git Bash.
@@ -49,6 +56,8 @@ def _needs_quotes(word: str) -> bool:
 
 def _unquoted_name(path: str) -> str:
     """PowerShell does not run a quoted path: so the bare name, or else the path's 8.3 form."""
+    import shutil
+
     if (found := shutil.which(NAME)) and os.path.samefile(found, path):
         return NAME
     if sys.platform == "win32":
