@@ -2,13 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).resolve().parent.parent
 PROGRAM = [sys.executable, str(CHECKOUT / "ai_context")]
+HAS_GIT = bool(shutil.which("git"))
+needs_git = pytest.mark.skipif(not HAS_GIT, reason="needs git")
 
 
 def run(*words, status=0, stdin=b"", cwd=None, env=None):
@@ -99,14 +104,19 @@ def tree(folder):
 
 
 def git(folder, *words):
+    if not HAS_GIT:
+        pytest.skip("needs git")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     command = ["git", *identity, "-C", str(folder), *map(str, words)]
     return subprocess.run(command, check=True, capture_output=True).stdout.decode()
 
 
 def repository(folder, remote=None):
-    folder.mkdir(parents=True, exist_ok=True)
-    git(folder, "init", "-q")
+    """What `git init` makes, so that tests that only need a project run without git."""
+    for name in ("objects", "refs/heads"):
+        (folder / ".git" / name).mkdir(parents=True, exist_ok=True)
+    write(folder / ".git/HEAD", "ref: refs/heads/master\n")
+    write(folder / ".git/config", "[core]\n\trepositoryformatversion = 0\n\tbare = false\n")
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder

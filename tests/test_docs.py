@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from tests import reference
-from tests.support import CHECKOUT, python, read, run
+from tests.support import CHECKOUT, HAS_GIT, python, read, run
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -23,6 +23,8 @@ def test_links_lead_somewhere_and_examples_run(page, home):
         assert (page.parent / target).exists()
         if anchor:
             assert f"# {anchor.replace('-', ' ')}" in read(page.parent / target).lower()
+    if page.name == "machines.md" and not HAS_GIT:
+        pytest.skip("its examples need git")
     (home / ".claude").mkdir()
     for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("ai-context "):

@@ -2,13 +2,13 @@ import os
 from pathlib import Path
 
 from ai_context import log
-from tests.support import ask, canonical, drop, run, write
+from tests.support import HAS_GIT, ask, canonical, drop, needs_git, run, write
 
 
 def troubles(*flags, status=0):
     checks = [c for c in ask("doctor", *flags, status=status)["checks"] if c["status"] != "ok"]
     assert all(check["remedy"] for check in checks)
-    return {check["name"] for check in checks}
+    return {check["name"] for check in checks} - (set() if HAS_GIT else {"git"})
 
 
 def test_no_hub_and_a_healthy_one(hub):
@@ -18,6 +18,7 @@ def test_no_hub_and_a_healthy_one(hub):
     assert troubles() == set()
 
 
+@needs_git
 def test_fix_mends_what_is_safe_and_leaves_the_rest(hub, home):
     hub.remember("Fine")
     drop(hub, "bad.jsonl", "oops\n")

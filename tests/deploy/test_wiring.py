@@ -151,7 +151,7 @@ def test_hooks_and_mcp_can_be_left_out_and_nothing_is_approved_for_the_user(home
     run("enable", "claude", "--apply", "--no-hooks", "--no-mcp", "--no-snapshot")
     settings = read(home / ".claude/settings.json")
     assert "hook" not in settings and "mcp" not in settings and not (home / ".claude.json").exists()
-    assert ask("history")["status"] == "no-history"
+    assert not (home / ".ai-context/.git").exists()
     notes = " ".join(ask("enable", "codex", "gemini", "--apply")["notes"])
     assert "Hooks need review" in notes and "trust" in notes
     assert "trust" not in read(home / ".codex/config.toml")

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, needs_git
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and rlimits")
 
@@ -14,12 +14,14 @@ def fault_run(words):
 
 
 @pytest.mark.long
+@needs_git
 def test_a_short_run_keeps_every_promise():
     done = fault_run("--operations 60 --workers 2 --seed 1 --even --harshness 2")
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.long
+@needs_git
 def test_the_check_can_fail():
     done = fault_run("--operations 15 --workers 1 --harshness 0 --sabotage lost")
     assert done.returncode == 1 and "\nlost: " in done.stdout, done.stdout + done.stderr

@@ -9,7 +9,7 @@ from ai_context import Hub
 from ai_context.errors import InvalidInput
 from ai_context.history import purge, remote, snapshots
 from ai_context.store import backups
-from tests.support import ask, drop, git, killed_at, run, texts, tree, write
+from tests.support import ask, drop, git, killed_at, needs_git, run, texts, tree, write
 
 SECRET = 'Zq7"horse%电池'
 
@@ -39,6 +39,7 @@ def tainted(hub):
 KEPT = ["Beside it", "The door code is [REDACTED], ask ops", "Unrelated"]
 
 
+@needs_git
 def test_every_copy_goes_and_the_rest_stays(tainted):
     before = traces(tainted.root)
     preview = run("purge", SECRET, "--text").stdout
@@ -81,6 +82,7 @@ def test_by_id_and_the_remote_does_not_bring_it_back(hub, home):
 
 
 @pytest.mark.long
+@needs_git
 def test_a_purge_killed_at_any_step_is_finished_by_the_next_command(tainted, tmp_path):
     for step in range(3, 200, 7):
         copy = Hub(shutil.copytree(tainted.root, tmp_path / f"copy{step}"))
@@ -99,6 +101,7 @@ def test_what_the_hub_itself_is_made_of_is_refused(hub, word):
         purge.secret_named(hub, word)
 
 
+@needs_git
 def test_secrets_in_names_and_behind_json_escapes(hub):
     write(Path(hub.root, "memory/inbox/a.jsonl"), '{"text": "Zq7\\/abc", "ttl": "never"}\n')
     hub.remember("First", "密码Zq7one")

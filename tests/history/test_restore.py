@@ -10,7 +10,18 @@ from ai_context import Hub, files
 from ai_context.history import restore, snapshots, unfinished
 from ai_context.store import backups
 from tests import node_hub
-from tests.support import ask, canonical, git, killed_at, repository, run, texts, tree, write
+from tests.support import (
+    ask,
+    canonical,
+    git,
+    killed_at,
+    needs_git,
+    repository,
+    run,
+    texts,
+    tree,
+    write,
+)
 
 AWKWARD_GIT = """
 [user]
@@ -26,6 +37,7 @@ AWKWARD_GIT = """
 """
 
 
+@needs_git
 def test_a_restore_destroys_nothing_whatever_git_is_set_to(hub, home):
     write(home / ".gitconfig", AWKWARD_GIT)
     write(home / "ignore", "*.md\n")
@@ -71,6 +83,7 @@ def test_a_node_hubs_history_stays_restorable(hub):
 
 
 @pytest.mark.long
+@needs_git
 def test_a_restore_killed_at_any_step_is_finished_by_the_next_command(hub, tmp_path):
     old = hub.remember("Old", "a")
     hub.sync()
@@ -127,6 +140,7 @@ def test_a_bad_backup_is_refused(hub, home, fault):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+@needs_git
 def test_skills_and_prose_are_previewed_and_a_linked_folder_is_left_whole(hub, home):
     script = write(Path(hub.root, "skills/s/run"), "file")
     first = restore.snapshot_named(hub, snapshots.take(hub)[0])
@@ -144,6 +158,7 @@ def test_skills_and_prose_are_previewed_and_a_linked_folder_is_left_whole(hub, h
     assert (script / "it").read_bytes() == b"folder"
 
 
+@needs_git
 def test_a_fact_that_was_renewed_since_does_not_expire_by_a_restore(hub):
     write(canonical(hub, "ci.md"), "- Frozen <!-- 2020-01-01T00:00:00Z ttl=86400 -->\n")
     first = restore.snapshot_named(hub, snapshots.take(hub)[0])
@@ -161,6 +176,7 @@ def test_an_interrupted_restore_whose_backup_is_gone_is_given_up(hub, home):
     assert not unfinished.read(hub.root)
 
 
+@needs_git
 def test_without_git_the_rest_works_and_these_say_so(hub, home):
     snapshots.take(hub)  # git was there once
     no_git = {"PATH": str(home)}
