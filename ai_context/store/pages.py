@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from ai_context import files, names
@@ -69,14 +70,19 @@ class Pages:
         """The page at a path; an empty one if the file is missing or cannot be read."""
         if path not in self.loaded:
             file, text = at(self.root, CANONICAL, path), ""
+            self.stamps[path] = ""
             try:
-                self.stamps[path] = files.stamp(file)
-                text = files.decode(files.read_bytes(file) or b"", file)
+                # The stamp of the very version that is read, as a sync may be replacing it.
+                with suppress(FileNotFoundError, NotADirectoryError), files.reading(file) as opened:
+                    self.stamps[path] = files.stamp_of(os.fstat(opened.fileno()))
+                    text = files.decode(opened.read(), file)
                 if "\0" in text[:100]:
                     raise HubError(f"{file} is not UTF-8 text; save it as UTF-8")
             except HubError as error:
                 self.unreadable[path], text = str(error), ""
             except OSError as error:
+                with suppress(OSError):
+                    self.stamps[path] = files.stamp(file)
                 self.unreadable[path] = f"{file} cannot be read ({error.strerror})"
             self.loaded[path] = parse(path, text)
         return self.loaded[path]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ai_context import Hub, HubError, layout
+from ai_context import Hub, HubError, files, layout
 from ai_context.store import lock
 from tests.support import canonical, drop, killed_at, python, read, run, texts, tree, write
 
@@ -119,6 +119,23 @@ def test_reading_and_remembering_never_wait_for_the_lock(hub):
         assert "Synced" in run("search", "synced", "--semantic").stdout
         assert "Pending" in run("search", "pending").stdout
     assert not Path(hub.root, "cache").exists()
+
+
+def test_a_fact_is_found_when_a_sync_stores_it_just_as_its_page_is_opened(hub, monkeypatch):
+    hub.remember("Synced")
+    hub.sync()
+    hub.remember("Pending")
+    real = files.reading
+
+    def after_a_sync(path):
+        if path.endswith(".md"):
+            # Only its page: it cannot save the index while we are reading.
+            monkeypatch.setattr(files, "reading", real)
+            write(path, read(path) + "- Pending <!-- 2100-01-01T00:00:00Z -->\n")
+        return real(path)
+
+    monkeypatch.setattr(files, "reading", after_a_sync)
+    assert texts(hub.search("pending")) == ["Pending"]
 
 
 @pytest.mark.parametrize("noise", [bytes(4096), random.Random(1).randbytes(4096)], ids=["0", "any"])
