@@ -68,7 +68,7 @@ def unreadable_files(hub: Hub) -> Iterator[Finding]:
             found.append(Finding(WARNING, detail, FIX, partial(files.remove, entry.path)))
     if os.path.exists(at(hub.root, UNFINISHED)):
         found.append(Finding(ERROR, "a restore or purge did not finish", "run it again"))
-    return or_else(found, f"{len(markdown.loaded):,} Markdown files read")
+    return or_else(found, f"{len(markdown.loaded):,} Markdown file(s) read")
 
 
 def waiting(hub: Hub) -> Iterator[Finding]:
@@ -104,7 +104,7 @@ def graph_against_markdown(hub: Hub) -> Iterator[Finding]:
     if differing := (expected - actual).total() + (actual - expected).total():
         yield Finding(WARNING, f"{differing:,} line(s) differ from the Markdown", FIX, rebuild)
     else:
-        yield Finding(OK, f"{len(expected):,} lines, as in the Markdown")
+        yield Finding(OK, f"{len(expected):,} line(s), as in the Markdown")
 
 
 def index_against_markdown(hub: Hub) -> Iterator[Finding]:
@@ -121,4 +121,4 @@ def index_against_markdown(hub: Hub) -> Iterator[Finding]:
     if problem:
         yield Finding(WARNING, problem, FIX, partial(hub.sync, rebuild=True))
     else:
-        yield Finding(OK, f"{len(facts):,} entries, as in the Markdown")
+        yield Finding(OK, f"{len(facts):,} fact(s), as in the Markdown")
