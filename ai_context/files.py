@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -43,6 +44,11 @@ def decode(data: bytes, path: str) -> str:
         return data.decode()
     except UnicodeDecodeError:
         raise HubError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def is_unicode(name: str) -> bool:
+    """A name or argument in a legacy encoding cannot be stored, or go to another machine."""
+    return name.encode(errors="replace").decode() == name
 
 
 def read_text(path: str) -> str:
@@ -106,7 +112,8 @@ def walk(
 def is_link(path: str) -> bool:
     """Unlike os.path.islink, also for a Windows junction."""
     with suppress(OSError):
-        return os.path.islink(path) or getattr(os.lstat(path), "st_reparse_tag", 0) == _JUNCTION
+        status = os.lstat(path)
+        return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
     return False
 
 

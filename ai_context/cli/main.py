@@ -6,7 +6,7 @@ import os
 import sys
 from contextlib import suppress
 
-from ai_context import log
+from ai_context import files, log
 from ai_context.cli import parsing, table
 from ai_context.cli.terminal import Messages
 from ai_context.errors import Busy, HubError, InvalidInput, StorageError, plain_os_errors
@@ -36,7 +36,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(argv: list[str], messages: Messages) -> int:
-    if any(word != word.encode(errors="replace").decode() for word in argv):
+    if not all(map(files.is_unicode, argv)):
         raise InvalidInput("an argument is not valid UTF-8; check your terminal's encoding")
     name, words = parsing.split_command(argv)
     if name not in table.COMMANDS:

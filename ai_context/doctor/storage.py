@@ -15,7 +15,6 @@ from ai_context.layout import CANONICAL, INBOX, INDEX, REJECTED, UNFINISHED, at
 from ai_context.search import bits
 from ai_context.search.index import DAMAGE, Index
 from ai_context.store import graph, inbox, pages
-from ai_context.store.pages import is_unicode
 
 _ABANDONED_SECONDS = 3600
 
@@ -58,7 +57,7 @@ def unreadable_files(hub: Hub) -> Iterator[Finding]:
         for problem in markdown.unreadable.values()
     ]
     for name, entry in files.walk(hub.root, hidden=True):
-        if name.startswith(CANONICAL) and not is_unicode(name):
+        if name.startswith(CANONICAL) and not files.is_unicode(name):
             found.append(Finding(ERROR, f"{name!a} is not read", "rename it, in UTF-8"))
         if (
             name.endswith(files.TEMPORARY)

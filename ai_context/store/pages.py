@@ -13,16 +13,11 @@ from ai_context.store import naming
 from ai_context.store.page import Page
 
 
-def is_unicode(path: str) -> bool:
-    """A name in a legacy encoding cannot go into the index, or to another machine."""
-    return path.encode(errors="replace").decode() == path
-
-
 def scan(root: str) -> dict[str, str]:
     """The stamp of each Markdown file, by its path below canonical/."""
     stamps = {}
     for path, entry in files.walk(at(root, CANONICAL)):
-        if path[-3:].lower() == ".md" and (path.isascii() or is_unicode(path)):
+        if path[-3:].lower() == ".md" and (path.isascii() or files.is_unicode(path)):
             try:
                 stamps[path] = files.stamp_of(entry.stat())
             except FileNotFoundError:
