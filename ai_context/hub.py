@@ -14,7 +14,7 @@ from ai_context.home import layout, log, settings
 from ai_context.model.filter import Filter
 from ai_context.model.results import Notify, Progress, no_notices, no_progress
 from ai_context.model.search_modes import KEYWORD, RANKED
-from ai_context.projects import registry
+from ai_context.projects import reach, registry
 from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -50,6 +50,9 @@ class Hub:
 
     Each call looks at every Markdown file for changes made by hand. A busy program can have that
     done only once in `hand_edit_delay` seconds. What ai-context itself writes is seen at once.
+
+    Give `model_in` the folder in which a model works, if the answers go to one. Reads then keep
+    to that project, the global memory and the projects in the setting `projects.open`.
     """
 
     def __init__(
@@ -59,11 +62,19 @@ class Hub:
         notify: Notify = no_notices,
         progress: Progress = no_progress,
         hand_edit_delay: float = 0,
+        model_in: str | None = None,
     ) -> None:
         self.root = settings.find_root(root)
         self.notify = notify
         self.progress = progress
         self._hand_edit_delay = hand_edit_delay
+        self._model_in = model_in
+
+    def for_model_in(self, folder: str) -> Hub:
+        """Return this hub for a model that says where it works, as far as that is believed."""
+        if self._model_in:
+            folder = reach.working_folder(self.root, self._model_in, folder)
+        return Hub(self.root, notify=self.notify, progress=self.progress, model_in=folder)
 
     def init(self) -> None:
         """Create or upgrade the hub if need be. Every write does this by itself."""
@@ -93,17 +104,12 @@ class Hub:
         refs: Sequence[str] = (),
         folder: str | None = os.curdir,
         paths: Sequence[str] = (),
-        any_repository: bool = False,
     ) -> Remembered:
         """Put a fact in the inbox, durably and without the lock. Reads find it at once.
 
-        `project` is an id, "" for global, or "." for the repository around `folder`. Without it:
-
-        1. In an ignored project, the fact stays in that project.
-        2. A fact that `supersedes` another takes that one's project.
-        3. A preference is global, and so is a fact about the user or about a global entity.
-        4. Any other fact goes to the project around `folder`, if `project init` was run there or
-           `any_repository` is set. Otherwise it is global.
+        `project` is an id, "" for global, or "." for the repository around `folder`. Without it,
+        the fact goes to the project around `folder`, and is global only if there is none. One that
+        `supersedes` a project's fact goes to that project.
 
         The files that it cites are looked for from `folder`; with None, no file is looked at.
         """
@@ -124,9 +130,7 @@ class Hub:
             "refs": refs,
             "paths": paths,
         }
-        return remember(
-            self._database(), record, project=project, folder=folder, any_repository=any_repository
-        )
+        return remember(self._database(), record, project=project, folder=folder)
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown, and bring the graph and the index up to date."""
@@ -188,7 +192,8 @@ class Hub:
     ) -> Filter:
         """Return the filter for `find` and `newest` that these values describe."""
         listed = (tags,) if isinstance(tags, str) else tuple(tags)
-        return Filter(registry.valid_ids(self.root, project), entity, type, listed)
+        named = registry.valid_ids(self.root, project)
+        return Filter(self._database().reach.narrowed(named), entity, type, listed)
 
     def facts(self, *, project: ProjectIds = None, entity: str | None = None) -> list[Fact]:
         """Return the live facts, oldest first."""
@@ -340,7 +345,7 @@ class Hub:
         """Archive the facts whose TTL has ended. Returns how many, and how many facts remain."""
         from ai_context.facts import edit
 
-        return edit.expire(self._database())
+        return edit.expire(self._whole_database())
 
     def log(self, event: str, level: str = "info", **data: object) -> None:
         """Add an event to the log that `doctor` reads. Never pass it the text of a fact."""
@@ -429,21 +434,21 @@ class Hub:
         """Connecting AI tools and repositories to the hub."""
         from ai_context.connect.api import Tools
 
-        return Tools(self._database())
+        return Tools(self._whole_database())
 
     @property
     def history(self) -> History:
         """Snapshots, backups, the remote and purging."""
         from ai_context.history.api import History
 
-        return History(self._database())
+        return History(self._whole_database())
 
     @property
     def upkeep(self) -> Upkeep:
         """Periodic work, and the checks of `doctor`."""
         from ai_context.upkeep.api import Upkeep
 
-        return Upkeep(self._database())
+        return Upkeep(self._whole_database())
 
     @property
     def settings(self) -> Settings:
@@ -467,10 +472,16 @@ class Hub:
         return lookup.as_stored_fact(self._database(), fact_id, folder, change)
 
     def _database(self) -> Database:
-        """Return a handle on the hub, after finishing any restore or purge that was killed."""
+        """Return a handle that shows the caller no more than it may read."""
+        db = self._whole_database()
+        db.model_in = self._model_in
+        return db
+
+    def _whole_database(self) -> Database:
+        """Return a handle on all projects, after finishing any restore or purge that was killed."""
         db = Database(self.root, self.notify, self.progress, self._hand_edit_delay)
         if os.path.exists(layout.hub_path(self.root, layout.UNFINISHED)):
             from ai_context.history.resume import resume
 
-            resume(db)
+            resume(Database(self.root, self.notify, self.progress))
         return db

@@ -49,7 +49,7 @@ fails() { row user "{\"type\": \"tool_result\", \"tool_use_id\": \"$1\", \"is_er
 printf 'In Claude Code\n  you:    %s\n  Claude: %s\n' "$prompt" "$reply"
 "${program[@]}" capture chat.jsonl > /dev/null
 
-show remember "Orders live in Postgres at postgres://shop:hunter22@db.invalid/shop" --project .
+show remember "Orders live in Postgres at postgres://shop:hunter22@db.invalid/shop"
 
 told() {
   "${program[@]}" hook "$1" --tool codex |

@@ -67,7 +67,7 @@ class Page(Python):
         if supersedes:
             edit = {"id": supersedes, "text": text}
             return self.client.send("POST", "/api/facts/edit", edit).json["id"]
-        fields["project"] = "-" if fields.get("type") == "preference" else "shop"
+        fields["project"] = "shop"
         return self.client.send("POST", "/api/facts/add", {"text": text, **fields}).json["id"]
 
     def find(self, query):
@@ -93,7 +93,6 @@ def noted(text):
 
 @pytest.mark.parametrize("kind", [Python, CommandLine, Mcp, Page, Hooks])
 def test_one_scenario_through_every_door(hub, shop, kind):
-    hub.tools.init_project(folder=str(shop))
     overhear(hub, shop, "Always squash migrations before merging.", days_ago=100)
     with ExitStack() as cleanup:
         door = kind(shop, cleanup)
@@ -108,7 +107,7 @@ def test_one_scenario_through_every_door(hub, shop, kind):
     assert {(fact.project, fact.entity, fact.text) for fact in hub.facts()} == {
         ("shop", "shop", "Always squash migrations before merging."),  # found, so it did not age
         ("shop", "payment", "Uses Stripe API v3"),
-        ("", "user", "Likes tabs"),
+        ("shop", "shop", "Likes tabs"),
     }
 
 

@@ -10,10 +10,11 @@ from ai_context.capture.taking_back import TakingBack
 from ai_context.db.database import Database
 from ai_context.db.view import View
 from ai_context.home import clock
-from ai_context.lasting import cues, deadlines, gist
+from ai_context.lasting import deadlines, gist
 from ai_context.lasting.statements import REPEATED, RETRACTION, Statement
-from ai_context.model.fact import CAPTURED, DIGEST, GLOBAL, IMPORTED, USER, Fact
+from ai_context.model.fact import CAPTURED, DIGEST, GLOBAL, IMPORTED, Fact
 from ai_context.model.filter import Filter
+from ai_context.model.marks import Marks, with_marks
 from ai_context.projects import cited_files
 from ai_context.projects.scope import Scope
 from ai_context.store import inbox, records, suggestions
@@ -26,7 +27,6 @@ _SAME = 0.7  # the likeness from which a sure statement adds nothing to a fact
 _SAID_AGAIN = 0.4  # the likeness from which an unsure one counts as a repeat
 _TURN_SECONDS = 900
 _EVIDENCE_TO_PROMOTE = 0.5  # two suggestions' confidences together
-_SEVERAL_PROJECTS = 3
 
 
 class Occasion(NamedTuple):
@@ -104,12 +104,13 @@ class Keeper:
             "source": f"{CAPTURED}:{said.conversation}",
             "confidence": statement.confidence,
             "pinned": statement.requested,
-            "project": GLOBAL if statement.personal and statement.is_sure else said.scope.project,
+            "project": said.scope.project,
         }
         ttl = deadlines.seconds_left(statement.text, said.time)
-        return records.to_submission(record, 0).fact._replace(
-            created=said.time, seen=said.time, ttl=ttl
-        )
+        fact = records.to_submission(record, 0).fact
+        if statement.is_outright and not fact.project:  # there is no project to keep it to
+            fact = with_marks(fact, Marks(kept=True))
+        return fact._replace(created=said.time, seen=said.time, ttl=ttl)
 
     def _same_fact(self, new: Fact, statement: Statement, here: tuple[str, ...]) -> Fact | None:
         """Return the live fact that says what a statement says, if there is one."""
@@ -146,33 +147,11 @@ class Keeper:
         return max(alike, key=lambda one: one.confidence, default=None)
 
     def _add(self, fact: Fact, said: Occasion) -> None:
-        if fact.project and (elsewhere := self._in_other_projects(fact)):
-            fact = fact._replace(
-                project=GLOBAL, entity=USER, tellings=fact.tellings + len(elsewhere)
-            )
-            self._taking_back.merge(elsewhere, into=fact)
-            for other in elsewhere:
-                del self._facts[other.id]
         if said.scope.checkout and fact.project:
             fact = cited_files.with_cited_files(self._db.root, fact, said.scope.checkout.top)
         self._facts[fact.id] = fact
         self._taking_back.bring_back(fact)
         self._submit(fact)
-
-    def _in_other_projects(self, fact: Fact) -> list[Fact]:
-        """Return the captured facts that say the same elsewhere, if that is in several projects."""
-        if cues.ABOUT_THIS_PROJECT.search(cues.plain(fact.text)):
-            return []
-        same = [
-            other
-            for other in self._facts.values()
-            if other.origin == CAPTURED
-            and other.project not in (GLOBAL, fact.project)
-            and _end_together(other, fact)
-            and gist.of(fact.text).likeness(gist.of(other.text)) >= _SAME
-            and not gist.of(fact.text).differs_from(gist.of(other.text))
-        ]
-        return same if len({other.project for other in same}) + 1 >= _SEVERAL_PROJECTS else []
 
     def _submit(self, fact: Fact) -> None:
         self._submissions.append(Submission(fact, revives=False))
@@ -183,8 +162,9 @@ class Keeper:
 
         def newest(view: View) -> list[Fact]:
             captured = Filter(origin=CAPTURED)
+            passed_over = Filter(tags=(DIGEST,)), Filter(unconfirmed=True)
             return [
-                *view.select(captured.without(Filter(tags=(DIGEST,))), _MOST_COMPARED),
+                *view.select(captured.without(*passed_over), _MOST_COMPARED),
                 *view.select(Filter().without(captured, Filter(origin=IMPORTED)), _MOST_COMPARED),
             ]
 

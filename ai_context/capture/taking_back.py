@@ -58,10 +58,6 @@ class TakingBack:
                 )
         return retired
 
-    def merge(self, facts: list[Fact], *, into: Fact) -> None:
-        """Note that one fact now stands for several."""
-        self._retired += [(fact, archive.SUPERSEDED, into.id) for fact in facts]
-
     def bring_back(self, fact: Fact) -> None:
         """Note that a rule was said again, in case it had been taken back or had expired."""
         self._retired = [one for one in self._retired if one[0].id != fact.id]

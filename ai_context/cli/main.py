@@ -15,6 +15,19 @@ from ai_context.util.text import visible_json
 _FAILED = 1
 _WRONG_USAGE = 2
 _INTERRUPTED = 130
+# AI tools set these for the commands that their agents run.
+_AGENT_VARIABLES = (
+    "AI_AGENT",
+    "ANTIGRAVITY_AGENT",
+    "CLAUDECODE",
+    "CODEX_SANDBOX",
+    "CODEX_THREAD_ID",
+    "COPILOT_AGENT",
+    "COPILOT_CLI",
+    "CURSOR_AGENT",
+    "GEMINI_CLI",
+    "OPENCODE",
+)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -57,6 +70,8 @@ def _run(argv: list[str], messages: Messages) -> int:
     if args.as_json is None:
         args.as_json = not sys.stdout.isatty()
     hub = Hub(args.root, notify=messages.notify, progress=messages.progress)
+    if args.agent or any(map(os.environ.get, _AGENT_VARIABLES)):
+        hub = hub.for_model_in(os.curdir)
     try:
         reply = command.run(hub, args)
     except StorageError as error:

@@ -9,6 +9,7 @@ EVERYWHERE = (
     arg("--root", "the hub's folder (default: $AI_CONTEXT_ROOT, or ~/.ai-context)", metavar="PATH"),
     arg("--json", "print JSON, as when piped", const=True, key="as_json"),
     arg("--text", "print text, as on a terminal", const=False, key="as_json"),
+    flag("--agent", "read only what a model may: this project, global and opened ones"),
     flag("-h --help", "show this help"),
 )
 _HELP_WIDTH = 96

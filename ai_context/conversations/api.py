@@ -127,10 +127,12 @@ class Conversations:
             raise NotFound(f"there is no conversation {prefix:.40}; see `conversations list`")
         if len(found) > 1:
             raise InvalidInput(f"several ids start with {prefix}; give more of it")
+        self._db.reach.check(found[0].project)
         return found[0]
 
     def _still_kept(self, wanted: Selection | None) -> Selection:
         wanted = wanted or Selection()
+        wanted = wanted._replace(projects=self._db.reach.narrowed(wanted.projects))
         with translate_os_errors():
             return wanted._replace(since=max(wanted.since, retention.oldest_kept(self._db.root)))
 

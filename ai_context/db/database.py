@@ -10,6 +10,7 @@ from functools import cached_property
 from ai_context.errors import Busy, HubError, StorageError, translate_os_errors
 from ai_context.home import layout, lock, settings
 from ai_context.model.results import Notify, Progress, Synced, no_notices, no_progress
+from ai_context.projects.reach import Reach, of_model
 from ai_context.util import files
 from ai_context.util.quick_typing import TYPE_CHECKING, TypeVar
 
@@ -37,8 +38,15 @@ class Database:
         self.root = root
         self.notify = notify
         self.progress = progress
+        self.model_in: str | None = None  # the folder of the model that asks, if one does
         self._hand_edit_delay = hand_edit_delay
         self._holds_lock = False
+
+    @cached_property
+    def reach(self) -> Reach:
+        """The projects that the caller may read."""
+        with translate_os_errors():
+            return of_model(self.root, self.model_in) if self.model_in else Reach()
 
     def exists(self) -> bool:
         """Return whether the folder holds a hub, even one that has lost its config.json."""
@@ -99,7 +107,9 @@ class Database:
             if may_refresh and self._has_file_plan():  # or a fact may be in two files, or in none
                 with suppress(HubError), self.locked(timeout=_PLAN_SECONDS):
                     pass
-            return self._engine.read(change, self._refresh_index if may_refresh else None)
+            return self._engine.read(
+                self._within_reach(change), self._refresh_index if may_refresh else None
+            )
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown. With `rebuild`, build the index from scratch too."""
@@ -111,7 +121,7 @@ class Database:
     def sync_and(self, change: Callable[[Transaction], T]) -> tuple[T, Synced]:
         """Do what `write` does, and also return what the inbox held."""
         with self.locked():
-            return self._engine.write(change, merge=True)
+            return self._engine.write(self._within_reach(change), merge=True)
 
     def sync_if_free(self) -> None:
         """Merge the inbox if the lock is free, so that grep finds its facts. Else do nothing."""
@@ -126,6 +136,17 @@ class Database:
 
             with suppress(OSError):  # the hub may be read-only
                 launcher.start_alone(self.root, layout.SYNC_JOB, ["sync"])
+
+    def _within_reach(self, change: Callable[[Transaction], T]) -> Callable[[Transaction], T]:
+        """Hide other projects from a change, but not from the merging and saving around it."""
+
+        def narrowed(transaction: Transaction) -> T:
+            transaction.reach = self.reach
+            result = change(transaction)
+            transaction.reach = Reach()
+            return result
+
+        return narrowed
 
     def _has_file_plan(self) -> bool:
         return os.path.exists(layout.hub_path(self.root, layout.FILE_PLAN))

@@ -12,6 +12,7 @@ from ai_context.home.layout import CANONICAL, hub_path
 from ai_context.model.fact import ID_LENGTH, Entity, Fact, entity_key
 from ai_context.model.filter import Filter
 from ai_context.model.results import Hit, Progress
+from ai_context.projects.reach import Reach
 from ai_context.search import keyword
 from ai_context.search.index import bitsets
 from ai_context.search.index.index import Index, Stored
@@ -44,6 +45,7 @@ class View:
         """Without `list_files`, the files are taken to be as the index has them."""
         self.root = root
         self.progress = progress
+        self.reach = Reach()  # no read shows the facts of other projects
         self._index = index
         self._has_listed_files = list_files
         self.edited_paths: list[str] = []  # since the index was last saved
@@ -89,6 +91,7 @@ class View:
         found = {stored.fact.key: stored for stored in self.index.with_id(prefix)}
         live = [stored for stored in found.values() if not stored.fact.expired(self.now)]
         if len(live) == 1:
+            self.reach.check(live[0].fact.project)
             return self.hit(live[0])
         if live:
             raise InvalidInput(f"{len(live)} ids start with {prefix}; give more digits")
@@ -121,7 +124,8 @@ class View:
 
     def expired(self) -> list[Hit]:
         """Return the facts whose TTL has ended, but which still stand in the Markdown."""
-        return [self.hit(stored) for stored in self.index.stored(self.index.expired())]
+        found = self.index.stored(self.index.expired())
+        return [self.hit(stored) for stored in found if self.reach.covers(stored.fact.project)]
 
     def aged(self, cutoff: float) -> list[Fact]:
         """Return the live facts that may age, and were last stored before a time."""
@@ -138,6 +142,7 @@ class View:
     def grep(self, query: str, wanted: Filter, limit: int) -> list[Hit]:
         """Return the lines that hold every word: facts first, then prose, each in file order."""
         words = keyword.words_of(query)
+        wanted = wanted._replace(projects=self.reach.narrowed(wanted.projects))
 
         def matches(fact: Fact) -> bool:
             return keyword.matches(words, fact) and wanted.admits(fact)
@@ -189,7 +194,7 @@ class View:
         """Return each entity with its files. Its count is that of its first file."""
         by_key: dict[str, tuple[Entity, list[str]]] = {}
         for path, entity in sorted(self.index.entities().items()):
-            if entity_pages.holds_entity(path):
+            if entity_pages.holds_entity(path) and self.reach.covers(entity.project):
                 _, paths = by_key.setdefault(entity_key(entity.project, entity.name), (entity, []))
                 paths.append(path)
         return list(by_key.values())
@@ -198,7 +203,8 @@ class View:
 
     def archived(self, id_start: str = "") -> Iterator[ArchivedFact]:
         """Yield the latest archive record of each fact whose id starts so."""
-        return self._lifecycle.archive.latest(id_start)
+        latest = self._lifecycle.archive.latest(id_start)
+        return (gone for gone in latest if self.reach.covers(gone.fact.project))
 
     def was_archived(self, fact_id: str) -> bool:
         """Return whether a fact has gone to the archive, and not just because it was undone."""
@@ -216,6 +222,7 @@ class View:
         """The index, with every change made so far."""
         if self._index_is_behind:
             self._index_changed_pages()
+        self._index.visible_projects = self.reach.projects
         return self._index
 
     def hit(self, stored: Stored) -> Hit:

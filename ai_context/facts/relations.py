@@ -52,13 +52,7 @@ class Relations:
         kind = kind.lower().replace("-", "_")
         if kind not in RELATION_KINDS:
             raise InvalidInput(f"{kind!r} is not a relation kind; use {', '.join(RELATION_KINDS)}")
-        where = scope.for_writing(self._db.root, project, folder)
-        if project is None and not where.project:
-            here = scope.for_reading(self._db.root, None, folder)
-            is_known = self._db.read(
-                lambda view: any(view.has_entity(here.project, name) for name in (source, target))
-            )
-            where = here if is_known else where  # or it would get an empty global twin
+        where = scope.for_reading(self._db.root, project, folder)
         record = {"type": RELATION, "from": source, "to": target, "kind": kind}
         wanted = records.to_submission(record, 0).fact._replace(project=where.project)
         if apply:

@@ -6,19 +6,16 @@ from collections.abc import Sequence
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput, translate_os_errors
 from ai_context.home import clock, log
-from ai_context.model.fact import GLOBAL, USER, Fact
+from ai_context.model.fact import USER, Fact
 from ai_context.model.results import Remembered
 from ai_context.projects import cited_files, registry, scope
 from ai_context.projects.scope import Scope
-from ai_context.store import inbox, page_names, records
+from ai_context.store import inbox, records
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.text import name_key
 
 
-def remember(
-    db: Database, record: Json, *, project: str | None, folder: str | None, any_repository: bool
-) -> Remembered:
+def remember(db: Database, record: Json, *, project: str | None, folder: str | None) -> Remembered:
     """Store an inbox record, durably and without the lock. `Hub.remember` has the rules."""
     if record.get("paths") and folder:
         record = record | {"paths": from_the_top(db.root, record["paths"], folder)}
@@ -26,17 +23,19 @@ def remember(
     fact = submission.fact
     entity = fact.entity if (record.get("entity") or "").strip() else None
     with translate_os_errors():
-        where = scope.for_writing(db.root, project, folder, any_repository=any_repository)
-        may_leave_folder = project is None and not where.is_off_limits(db.root)
+        where = scope.for_reading(db.root, project, folder)
         if old_id := record.get("supersedes"):
             old = db.read(lambda view: view.get(old_id)).fact
             submission = submission._replace(supersedes=old.id)
             entity = entity or _own_entity(old)
-            if may_leave_folder:
+            if project is None and old.project and not where.is_off_limits(db.root):
                 where = Scope(old.project)
-        elif may_leave_folder and _belongs_everywhere(db.root, where, entity, fact.type):
-            where = Scope(GLOBAL)
-        if project and not where.checkout and where.project not in registry.ids(db.root):
+            elif project is None and where.project and not old.project:
+                db.notify(
+                    f"{old.id} was global, and this holds only in {where.project}; "
+                    "`move --to-global` makes it hold everywhere"
+                )
+        if where.project and not where.checkout and where.project not in registry.ids(db.root):
             db.notify(f"{where.project} is a new project; `project list` shows the others")
 
         db.init()
@@ -68,19 +67,3 @@ def from_the_top(root: str, paths: Sequence[str], folder: str) -> list[str]:
 def _own_entity(fact: Fact) -> str | None:
     """Return the fact's entity, unless that is merely the default of its project."""
     return None if fact.entity == (fact.project or USER) else fact.entity
-
-
-def _belongs_everywhere(root: str, here: Scope, entity: str | None, fact_type: str) -> bool:
-    """Return whether a fact is about the user, or about an entity that is only known globally."""
-    if not here.project or fact_type == "preference" or name_key(entity or "") == USER:
-        return True
-    if not entity or page_names.has_file(root, here.project, entity):
-        return False
-    waiting_in = {
-        submission.fact.project
-        for file in inbox.read(root, [])
-        for submission in file.submissions
-        if name_key(submission.fact.entity) == name_key(entity)
-    }
-    is_global = GLOBAL in waiting_in or page_names.has_file(root, GLOBAL, entity)
-    return is_global and here.project not in waiting_in

@@ -17,6 +17,7 @@ EXTRACTING = "AI_CONTEXT_EXTRACTING"  # set for a tool that we run; our hooks th
 EXTRACTOR_TOOLS = ("claude", "codex")
 DEFAULTS: dict[str, Any] = {
     "context.budget": 850,
+    "projects.open": [],
     "capture.triggers": [],
     "conversations.days": 365,
     "search.wordTable": "on",

@@ -33,13 +33,12 @@ class Journal:
         tool: str = "manual",
         project: str | None = None,
         folder: str | None = os.curdir,
-        any_repository: bool = False,
     ) -> JournalEntry:
         """Add an entry, under the project that `Hub.remember` would choose."""
         root = self._db.root
         fact = records.to_submission({"text": text, "entity": JOURNAL_ENTITY, "tool": tool}, 0).fact
         with translate_os_errors():
-            where = scope.for_writing(root, project, folder, any_repository=any_repository)
+            where = scope.for_reading(root, project, folder)
         with self._db.locked():
             where.register(root)
             now = clock.now(root)
@@ -91,7 +90,7 @@ class Journal:
 
         request = prepare(
             self._db,
-            Request(query, BLENDED, limit, Filter(registry.valid_ids(self._db.root, projects))),
+            Request(query, BLENDED, limit, self._filter(projects)),
         )
         with translate_os_errors():
             found = search.find(self._db.root, request)
@@ -105,10 +104,13 @@ class Journal:
         with translate_os_errors():
             return list(map(journal_files.nameless, self._entries(projects)))
 
+    def _filter(self, projects: Projects) -> Filter:
+        return Filter(self._db.reach.narrowed(registry.valid_ids(self._db.root, projects)))
+
     def _entries(
         self, projects: Projects, since: float = 0, until: float = math.inf
     ) -> Iterator[JournalEntry]:
         settings.format_of(self._db.root)  # refuses a newer format
-        wanted = Filter(registry.valid_ids(self._db.root, projects))
+        wanted = self._filter(projects)
         entries = journal_files.newest_first(self._db.root, since, until)
         return (entry for entry in entries if wanted.admits(entry.fact))

@@ -32,6 +32,12 @@ class Caller(NamedTuple):
         """Return whether it works on this machine, in a folder that is in no project."""
         return bool(self.folder) and not self.hub.projects.resolve(folder=self.folder)
 
+    def told_of(self, argument: object) -> "Caller":
+        """Return the caller of one call, whose `project` argument may be the folder it works in."""
+        if self.folder and isinstance(argument, str) and os.path.isabs(argument):
+            return self._replace(hub=self.hub.for_model_in(argument))
+        return self
+
     def place_to_write(self, argument: str | None) -> Place:
         """Do as `place`, but refuse a "." that would spread one project's text to all."""
         if (argument or "").strip() == "." and self.is_outside_projects():
@@ -46,8 +52,6 @@ class Caller(NamedTuple):
         name = (argument or "").strip()
         if not name:
             return Place(None, self.folder)
-        if name.lower() == "global" and "global" not in self.hub.projects.ids():
-            return Place(GLOBAL, self.folder)
         if self.folder and (name == "." or os.path.isabs(name)):
             folder = os.path.join(self.folder, name)
             is_in_project = bool(self.hub.projects.resolve(folder=folder))

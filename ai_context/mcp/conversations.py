@@ -30,10 +30,10 @@ def search(caller: Caller, given: Json) -> str:
     else:
         latest = conversations.recent(wanted, given["limit"])
         lines = [_line(one, 1, one.started, one.title) for one in latest]
-    where = {None: "in all projects", "": "outside projects"}.get(project, f"in project {project}")
+    where = {None: "in all open projects", "": "outside projects"}.get(project)
+    where = where or f"in project {project}"
     if not lines:
-        wider = "" if project is None else ' project="all" searches all.'
-        return f"No conversations found {where}.{wider}"
+        return f"No conversations found {where}."
     while budget.tokens(answer := "\n".join([_FRAME.format(where), *lines, _HINT])) > ANSWER_BUDGET:
         lines.pop()
     return answer
@@ -43,8 +43,9 @@ def read(caller: Caller, given: Json) -> str:
     """Give the turns around one, or around the last."""
     conversations = caller.hub.conversations
     conversation = conversations.show(given["id"], 1).conversation
+    # A key may read every project, but must ask for that.
     allowed = conversations.selection(project=_project(caller, given)).projects
-    if allowed is not None and conversation.project not in allowed:
+    if not caller.folder and allowed is not None and conversation.project not in allowed:
         raise NotFound(f'{conversation.id} is of another project; project="all" reads it')
     number = given.get("turn", conversation.turns)
     turns = conversations.show(conversation.id, number).turns

@@ -30,7 +30,6 @@ def store(caller: Caller, given: Json) -> str:
         source=caller.source,
         supersedes=given.get("supersedes"),
         folder=place.folder,
-        any_repository=True,
     )
     hub.sync_if_free()
     lines = [f"Stored {stored.id} in {_name(stored.fact.project)}."]
@@ -50,6 +49,7 @@ def recall(caller: Caller, given: Json) -> str:
     hub = caller.hub
     project = caller.project(given.get("project"))
     place = caller.place_to_write(given.get("project"))
+    hub.filter(project)  # refuses a project that is not open
     heard = hub.projects.heard(*place)
     found = _by_id(caller, given["query"], heard)
     if not found:
@@ -77,7 +77,6 @@ def journal_write(caller: Caller, given: Json) -> str:
         tool=caller.tool,
         project=place.project,
         folder=place.folder,
-        any_repository=True,
     )
     return f"Noted in the journal, under {_name(entry.project)}."
 

@@ -31,7 +31,8 @@ TOOLS = {
     "store": Tool(
         handlers.store,
         KNOWLEDGE,
-        "Save a lasting fact, preference, decision or fix. No secrets. supersedes: id it replaces.",
+        "Save a lasting fact, preference, decision or fix. No secrets. supersedes: id it replaces."
+        ' project: "global" if the user wants it everywhere.',
         required=("content",),
         optional=("type", "tags", "entity", "project", "supersedes"),
         writes=True,
@@ -123,7 +124,7 @@ def call(caller: Caller, tool: Tool, arguments: object) -> str:
         if key not in given:
             raise InvalidInput(f'"{key}" is missing')
     values = {key: _read(key, value) for key, value in given.items() if key in known}
-    lines = [tool.run(caller, {"limit": DEFAULT_LIMIT} | values)]
+    lines = [tool.run(caller.told_of(values.get("project")), {"limit": DEFAULT_LIMIT} | values)]
     # Some clients add arguments of their own, but it may also be one of ours, misspelled.
     if unknown := given.keys() - known:
         lines.append(f"{min(unknown)!r:.40} was ignored; the arguments are {', '.join(known)}.")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ai_context.model.fact import RELATION, Fact
+from ai_context.model.marks import is_unconfirmed
 from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
@@ -25,6 +26,7 @@ class Filter(NamedTuple):
     ids: tuple[str, ...] | None = None  # any of these
     exclude: tuple["Filter", ...] = ()  # no fact that passes one of these
     kept: bool = False  # only captured facts that a person has confirmed
+    unconfirmed: bool = False  # see `marks.is_unconfirmed`
 
     def without(self, *others: "Filter") -> "Filter":
         """Return a filter that also leaves out whatever passes one of the others."""
@@ -41,6 +43,7 @@ class Filter(NamedTuple):
             and (fact.pinned or not self.pinned)
             and _matches(self.origin, fact.origin)
             and (not self.kept or "kept" in fact.marks)
+            and (not self.unconfirmed or is_unconfirmed(fact))
             and (bool(fact.refs) or not self.cites)
             and (bool(fact.paths) or not self.has_paths)
             and (fact.tellings > 1 or not self.repeated)

@@ -56,6 +56,20 @@ def with_marks(fact: Fact, marks: Marks) -> Fact:
     return fact.marked(**words)
 
 
+def is_unconfirmed(fact: Fact) -> bool:
+    """Return whether a fact waits in `review`, and is given to no model unasked until it is kept.
+
+    Only a person can make what was learned in one project hold in all of them.
+    """
+    was_learned = fact.origin == CAPTURED or _is_from_a_repositorys_memory(fact)
+    return was_learned and not (fact.project or fact.is_digest or marks_of(fact).kept)
+
+
+def _is_from_a_repositorys_memory(fact: Fact) -> bool:
+    """Tools keep their notes on a repository in a folder of this name."""
+    return fact.source_file.replace("\\", "/").split("/")[-2:-1] == ["memory"]
+
+
 def may_age(fact: Fact) -> bool:
     """Return whether nobody asked for a fact, and it has not been of use since."""
     marks = marks_of(fact)

@@ -50,6 +50,8 @@ def around(root: str, folder: str) -> Scope:
 
 def named(root: str, project: str, folder: str | None) -> Scope:
     """Return the scope for a project's id, for GLOBAL, or for HERE."""
+    if project.lower() == "global" and "global" not in registry.ids(root):
+        return Scope(GLOBAL)
     if project != HERE:
         return Scope(project and registry.current_id(root, registry.valid_id(project)))
     here = around(root, folder) if folder else Scope(GLOBAL)
@@ -66,22 +68,6 @@ def for_reading(root: str, project: str | None, folder: str | None) -> Scope:
     if project is not None:
         return named(root, project, folder)
     return around(root, folder) if folder else Scope(GLOBAL)
-
-
-def for_writing(
-    root: str, project: str | None, folder: str | None, *, any_repository: bool = False
-) -> Scope:
-    """Return the scope for something new.
-
-    A repository that nobody named counts only after `project init`, or with `any_repository`.
-    An ignored one always counts, so that what is said there does not spread to all the others.
-    """
-    scope = for_reading(root, project, folder)
-    if project is not None or any_repository or not scope.checkout:
-        return scope
-    if registry.initialised(root, scope.project) or scope.is_off_limits(root):
-        return scope
-    return Scope(GLOBAL)
 
 
 def of_past_work(root: str, folder: str) -> Scope:

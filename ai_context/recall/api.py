@@ -45,4 +45,5 @@ def audience_for(db: Database, project: str | None, folder: str, tool: str) -> A
     with translate_os_errors():
         here = scope_around(db, folder)
         where = scope.for_reading(db.root, project, folder)
+    db.reach.check(where.project)
     return Audience(here if here.project == where.project else where, os.path.abspath(folder), tool)

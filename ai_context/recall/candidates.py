@@ -77,7 +77,7 @@ class Candidates:
             audience.tool, found.sources, audience.top, os.path.realpath(audience.folder), opened
         )
         self.sources = [source for source in found.sources if source not in self._loaded]
-        in_scope = audience.scope.facts_heard(view.root)
+        in_scope = audience.scope.facts_heard(view.root).without(Filter(unconfirmed=True))
         # A copy gives way to its statement, which knows its place and its paths, but lends its pin.
         copies = view.select(Filter(ids=tuple(found.mirrored))) if found.mirrored else []
         self.pinned_statements = {

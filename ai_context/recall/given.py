@@ -70,6 +70,7 @@ class Given:
     ) -> list[Occasion]:
         """Return the latest occasions in a project, by default the one around the folder."""
         wanted = scope.for_reading(self._db.root, project, folder).project
+        self._db.reach.check(wanted)
         latest = list(islice((one for one in self._occasions() if one.project == wanted), limit))
         self._db.read(lambda view: _add_places(view, latest))
         return latest
@@ -78,7 +79,7 @@ class Given:
         self, limit: int = 5, *, projects: Sequence[str] | None = None, tool: str = ""
     ) -> list[Occasion]:
         """Return the latest occasions of some projects or of all, and of one tool or of all."""
-        wanted = registry.valid_ids(self._db.root, projects)
+        wanted = self._db.reach.narrowed(registry.valid_ids(self._db.root, projects))
         chosen = (
             one
             for one in self._occasions()

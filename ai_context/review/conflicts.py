@@ -35,7 +35,8 @@ def waiting(db: Database) -> list[OpenConflict]:
 
     found, newest_time = db.read(look)
     found = [one for one in found if not one.folder or _is_still_said(db, one)]
-    if {one.ids for one in found} - {one.ids for one in earlier} or newest_time > checked_until:
+    is_news = {one.ids for one in found} - {one.ids for one in earlier}
+    if (is_news or newest_time > checked_until) and not db.model_in:  # which sees only a part
         with suppress(HubError), db.locked(timeout=0):  # it may be busy, or read-only
             # One that was settled lately stays noted, in case that is undone.
             recent = newest_time - _SETTLED_DAYS * times.DAY
@@ -69,14 +70,12 @@ def settle(db: Database, new_id: str, old_id: str) -> None:
 
 
 def _still_stands(view: View, conflict: OpenConflict) -> bool:
-    if not conflict.folder and not view.holds(conflict.old.id):
+    live = {fact.id: fact for fact in view.select(Filter(ids=conflict.ids))}
+    if not conflict.folder and conflict.old.id not in live:
         return False
     if conflict.is_request:
-        return True
-    return (
-        view.holds(conflict.new.id)
-        and marks_of(view.get(conflict.new.id).fact).beside != conflict.old.id
-    )
+        return view.reach.covers(conflict.new.project)
+    return conflict.new.id in live and marks_of(live[conflict.new.id]).beside != conflict.old.id
 
 
 def _as_it_is_now(view: View, conflict: OpenConflict) -> OpenConflict:

@@ -50,7 +50,8 @@ def of_arrivals(view: View) -> list[Conflict]:
     """Return the conflicts of the facts that have just come from the inbox."""
     if len(view.arrived) > _MOST_ARRIVALS:
         return []
-    return corrected_by(view, [fact for fact in view.arrived if view.find(fact)])
+    arrived = (fact for fact in view.arrived if view.reach.covers(fact.project))
+    return corrected_by(view, [fact for fact in arrived if view.find(fact)])
 
 
 def note(db: Database, found: list[Conflict]) -> None:

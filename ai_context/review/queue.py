@@ -1,17 +1,17 @@
 """Puts together the items that wait for review, apart from conflicts."""
 
 from ai_context.db.view import View
-from ai_context.lasting import clauses, statements
+from ai_context.lasting import statements
 from ai_context.lasting.levels import MAYBE
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.review_item import (
-    DOUBTFUL,
     NEW,
     REMOVED,
     RETIRED,
     STALE,
     SUGGESTED,
+    UNCONFIRMED,
     ReviewItem,
 )
 from ai_context.projects import cited_files
@@ -20,9 +20,7 @@ from ai_context.store import archive, suggestions, summaries
 from ai_context.store.archive import ArchivedFact
 
 _REVIEWED_CAPTURES = REVIEWED._replace(origin=CAPTURED)
-_JUDGED = 100  # of the newest captured facts, so that the doubtful ones among them come first
 _KIND_BY_REASON = {archive.TAKEN_BACK: RETIRED, archive.REMOVED_BY_HAND: REMOVED}
-_BY_PATTERNS = (0.65, 0.7, 0.8, 0.9)  # the confidences that capture gave before it had a scorer
 
 
 def after(
@@ -35,20 +33,24 @@ def after(
     departed = [
         ReviewItem(_KIND_BY_REASON[gone.reason], gone.fact)
         for gone in sorted(_departures(view.root), key=lambda gone: -gone.time)
-        if not view.holds(gone.id)
+        if not view.holds(gone.id) and view.reach.covers(gone.fact.project)
     ]
     items = conflicts + [item for item in departed if item.kind == RETIRED]
     for fact in reversed(view.select(REVIEWED._replace(cites=True))):
         if changed := cited_files.changed_files(view.root, fact):
             items.append(ReviewItem(STALE, fact, changed=tuple(changed)))
     listed = Filter(ids=tuple(item.fact.id for item in items))
-    unconfirmed = _REVIEWED_CAPTURES.without(Filter(kept=True), listed)
-    newest = view.select(unconfirmed, limit and max(limit, _JUDGED))
-    captured = [ReviewItem(DOUBTFUL if _is_doubtful(fact) else NEW, fact) for fact in newest[::-1]]
-    items += sorted(captured, key=lambda item: item.kind != DOUBTFUL)
+    unconfirmed = Filter(unconfirmed=True)
+    not_loaded = 0
+    for kind, wanted in (
+        (UNCONFIRMED, unconfirmed.without(listed)),
+        (NEW, _REVIEWED_CAPTURES.without(Filter(kept=True), unconfirmed, listed)),
+    ):
+        newest = view.select(wanted, limit)
+        items += [ReviewItem(kind, fact) for fact in reversed(newest)]
+        not_loaded += view.count(wanted) - len(newest) if limit else 0
     items += [item for item in departed if item.kind == REMOVED]
     items += [ReviewItem(SUGGESTED, fact) for fact in suggested(view)]
-    not_loaded = view.count(unconfirmed) - len(newest) if limit else 0
     return items[:limit], len(items) + not_loaded
 
 
@@ -68,15 +70,7 @@ def suggested(view: View) -> list[Fact]:
         fact
         for fact in suggestions.load(view.root, view.now)
         if fact.confidence >= statements.confidence_at(MAYBE)
+        and view.reach.covers(fact.project)
         and not (view.holds(fact.id) or view.was_archived(fact.id))
     ]
     return sorted(waiting, key=lambda fact: (-fact.confidence, -fact.seen))
-
-
-def _is_doubtful(fact: Fact) -> bool:
-    if fact.confidence not in _BY_PATTERNS or fact.pinned or fact.tellings > 1:
-        return False
-    chance = max(
-        (statements.chance_of(one.text) for one in clauses.of_prompt(fact.text)), default=0
-    )
-    return statements.confidence_at(chance) < statements.SURE

@@ -2,7 +2,6 @@
 
 import os
 
-from ai_context.home.layout import CANONICAL, hub_path
 from ai_context.model.fact import USER
 from ai_context.projects import registry
 from ai_context.util import slugs
@@ -25,8 +24,3 @@ def usual_path(root: str, project: str, entity: str) -> str:
     if not project:
         return f"{name}.md"
     return f"projects/{os.path.basename(registry.folder_of(root, project))}/{name}.md"
-
-
-def has_file(root: str, project: str, entity: str) -> bool:
-    """Return whether an entity has a file at its usual path. It needs no index."""
-    return os.path.exists(hub_path(root, CANONICAL, usual_path(root, project, entity)))

@@ -1,8 +1,9 @@
 """`Hub.settings`: the settings in config.json."""
 
 from ai_context.db.database import Database
-from ai_context.errors import InvalidInput, translate_os_errors
+from ai_context.errors import HubError, InvalidInput, translate_os_errors
 from ai_context.home import settings
+from ai_context.projects import reach, registry
 from ai_context.util.quick_typing import Any
 
 
@@ -27,6 +28,10 @@ class Settings:
         value = settings.parse(key, text)
         if key == "context.budget" and value < settings.SMALLEST_BUDGET:
             raise InvalidInput(f"{key} must be at least {settings.SMALLEST_BUDGET}")
+        if key == reach.SETTING:
+            if self._db.model_in:
+                raise HubError(f"only the user may set {key}, in their own terminal")
+            value = [registry.valid_id(one) for one in value]
         with self._db.locked():
             settings.put(self._db.root, key, value)
         return value

@@ -6,7 +6,7 @@ import pytest
 
 from ai_context.model.fact import DIGEST
 from ai_context.recall import nudge
-from tests.support import drop, repository, run, texts, tree, write
+from tests.support import repository, run, texts, tree, write
 from tests.transcripts import Transcript, eventually
 
 UNSURE = "put the helper scripts in tools/"
@@ -56,11 +56,15 @@ def test_saying_it_again_in_other_words_promotes_and_raises_but_chores_do_not(hu
     assert [fact.tellings for fact in hub.facts()] == [2, 2] and waiting(hub, "suggestion") == []
 
 
-def test_a_rule_goes_global_only_once_several_projects_have_it(hub, home, say):
-    for count, name in enumerate(("a", "b", "c")):
-        assert [bool(fact.project) for fact in hub.facts()] == [True] * count
-        say("Never add emojis to commit messages.", repository(home / name))
-    assert [(fact.project, fact.tellings) for fact in hub.facts()] == [("", 3)]
+def test_a_rule_stays_in_each_project_in_which_it_is_said(hub, home, say):
+    for name in ("a", "b", "c"):
+        say("I prefer commit messages without emojis.", repository(home / name))
+    assert [fact.project for fact in hub.facts()] == ["a", "b", "c"]
+
+
+def test_what_is_asked_for_outside_projects_holds_everywhere(hub, home, shop, say):
+    say("Remember that I am in Oslo.", home)
+    assert "Oslo" in hub.brief(folder=str(shop)).text
 
 
 def test_a_folder_that_is_no_repository_keeps_its_rules_to_itself(hub, home, say):
@@ -149,17 +153,6 @@ def test_a_rule_with_a_deadline_ends_and_old_captures_age_with_no_scheduler(hub,
     eventually(lambda: hub.search("emojis", archived=True) and not hub.search("emojis"))
     markdown = b"".join(filter(None, tree(Path(hub.root, "memory/canonical")).values()))
     assert b"- Don't deploy" not in markdown and b"Monday" in markdown
-
-
-def test_an_earlier_versions_junk_is_offered_for_removal_but_stays(hub):
-    old = {"source": "capture:0123456789ab", "confidence": 0.7}
-    junk, rule = "I want the button to always be blue", "Never commit to main."
-    drop(hub, "old.jsonl", [old | {"text": junk}, old | {"text": rule}])
-    assert [(item.kind, item.fact.text) for item in hub.review.queue()] == [
-        ("doubtful", junk),
-        ("captured", rule),
-    ]
-    assert len(hub.facts()) == 2
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from ai_context import Hub
 from tests.interop.conftest import CLIENTS
-from tests.support import write
+from tests.support import repository, write
 from tests.transcripts import eventually
 
 pytestmark = pytest.mark.interop
@@ -60,6 +60,33 @@ def test_what_each_client_stores_reaches_the_model_of_every_other(machine):
     checks = json.loads(machine.shell("ai-context doctor"))["checks"]
     called = {c["name"]: c["status"] for c in checks if "last called a hook" in c["detail"]}
     assert called == dict.fromkeys(map(host, CLIENTS), "ok")
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_nothing_of_one_repository_reaches_a_model_in_two_others(machine, client):
+    enable(machine, client)
+    store = {"content": "Globex wants its invoices in blue", "type": "preference"}
+    script = [
+        *until_connected(client),
+        {"tool": "ai.context.*store$", "args": store},
+        {"shell": "ai-context journal write 'Sent Globex its invoices'"},
+    ]
+    machine.ask(client, "Remember that Globex pays its invoices late.", script=script)
+    machine.shell("ai-context capture --all")
+    assert Hub(machine.root).search("Globex", project="shop")
+    machine.shell("ai-context remember 'Number invoices from 7001' --global")
+    look = [
+        *until_connected(client),
+        {"shell": "ai-context search invoices"},
+        {"shell": "ai-context conversations search invoices"},
+        {"shell": "ai-context journal recent"},
+        {"tool": "ai.context.*conversation_search$", "args": {"project": "all"}},
+        {"tool": "ai.context.*recall$", "args": {"query": "invoices", "project": "shop"}},
+    ]
+    told = machine.ask(client, "How do we do invoices?", cwd=machine.blog, script=look).model_text
+    assert "7001" in told and "projects.open" in told and "Globex" not in told
+    told = machine.ask(client, "Check the invoices", cwd=repository(machine.home / "wiki"))
+    assert "7001" in told.model_text and "Globex" not in told.model_text
 
 
 @pytest.mark.parametrize("client", CLIENTS)

@@ -20,7 +20,8 @@ def mcp_serve(hub: Hub, args: Args) -> Reply:
     with suppress(KeyboardInterrupt):
         keep_running()
         hub.upkeep.embed_in_background()
-        stdio.serve(Caller(hub, args.tool, folder), sys.stdin.buffer, sys.stdout.buffer)
+        for_model = Hub(hub.root, notify=hub.notify, model_in=folder)
+        stdio.serve(Caller(for_model, args.tool, folder), sys.stdin.buffer, sys.stdout.buffer)
     return Reply(None, "")
 
 

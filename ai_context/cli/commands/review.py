@@ -3,19 +3,21 @@
 import os
 import sys
 from contextlib import suppress
+from copy import copy
 
 from ai_context.cli.command import Args, Reply, command, limit
 from ai_context.cli.terminal import fact_lines, paint, plural, safe, show
 from ai_context.errors import HubError
 from ai_context.hub import Hub
+from ai_context.model.results import no_progress
 from ai_context.model.review_item import (
     CONFLICT,
-    DOUBTFUL,
     NEW,
     REMOVED,
     RETIRED,
     STALE,
     SUGGESTED,
+    UNCONFIRMED,
     ReviewItem,
 )
 
@@ -23,7 +25,7 @@ _TITLES = {
     CONFLICT: "Possible conflict, the newer first",
     STALE: "Its file has changed or gone",
     NEW: "Newly captured",
-    DOUBTFUL: "Captured earlier, but probably not lasting",
+    UNCONFIRMED: "Unconfirmed; models are told it only once you keep it",
     SUGGESTED: "A suggestion; keeping makes it a fact",
     RETIRED: "Taken back in a conversation; keeping brings it back",
     REMOVED: "Removed by hand; keeping brings it back",
@@ -42,7 +44,8 @@ def review(hub: Hub, args: Args) -> Reply:
         return Reply(data, "Nothing to review.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         return Reply(data, "\n".join(map(_shown, items)))
-    without_progress = Hub(hub.root, notify=hub.notify)
+    without_progress = copy(hub)
+    without_progress.progress = no_progress
     settled = _go_through(without_progress, items)
     return Reply(data, f"\nSettled {plural(settled, 'item')}; {total - settled} left.")
 

@@ -25,12 +25,14 @@ _TimeRow = tuple[float, str, int]  # a fact's creation time, id and document num
 class Index(Tables):
     """Finds facts by term, filter, id and time. Sets of documents are integers; see `bitsets`."""
 
+    visible_projects: tuple[str, ...] | None = None  # no fact of another passes any filter
+
     def passing(self, wanted: Filter) -> int:
         """Return the set of documents that pass a filter. Relations do only if it asks for them."""
         found = self.live
         if wanted.type != RELATION:
             found &= ~self._labelled(label("type", RELATION))
-        for group in required_labels(wanted):
+        for group in required_labels(wanted) + required_labels(Filter(self.visible_projects)):
             either = 0
             for term in group:
                 either |= self._labelled(term)

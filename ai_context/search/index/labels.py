@@ -40,6 +40,7 @@ def required_labels(wanted: Filter) -> list[list[str]]:
         ("paths", wanted.has_paths),
         ("repeated", wanted.repeated),
         ("kept", wanted.kept),
+        ("unconfirmed", wanted.unconfirmed),
         ("file", wanted.from_file),
     ):
         if is_wanted:

@@ -20,7 +20,7 @@ from ai_context.search.index.places import Places, Unread
 from ai_context.util.files import read_only_address, to_json
 from ai_context.util.quick_typing import Any, NamedTuple
 
-VERSION = 8  # raise it whenever the tables, the tokens or the weights change
+VERSION = 9  # raise it whenever the tables, the tokens or the weights change
 _DEAD = label("dead")  # the term of the documents whose facts have changed or been removed
 _TOLERATED_DEAD = 10_000
 _WRITER_CACHE_KIB = 32000

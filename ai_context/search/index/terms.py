@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ai_context.model.fact import RELATION, Fact
-from ai_context.model.marks import marks_of
+from ai_context.model.marks import is_unconfirmed, marks_of
 from ai_context.search.index.labels import label, labels_of
 from ai_context.search.text.tokens import terms_of
 from ai_context.util.times import DAY
@@ -54,6 +54,8 @@ def terms(fact: Fact) -> list[str]:
         found.add(label("origin", fact.origin))
         if fact.source_file:
             found.update((label("file"), label("source", fact.source)))
+        if is_unconfirmed(fact):
+            found.add(label("unconfirmed"))
     if fact.tellings > 1:
         found.add(label("repeated"))
     if fact.extra and marks_of(fact).kept:

@@ -14,7 +14,7 @@ const KINDS = {
   conflict: { why: "Possible conflict", keep: "Keep both", drop: "Forget newer" },
   retired: { why: "Taken back in a conversation", keep: "Bring back", drop: "Leave out" },
   stale: { why: "Its file has changed or gone", keep: "Keep", drop: "Forget" },
-  doubtful: { why: "Captured earlier, but probably not lasting", keep: "Keep", drop: "Forget" },
+  unconfirmed: { why: "Unconfirmed; models are told it only once you keep it", keep: "Keep", drop: "Forget" },
   captured: { why: "Newly captured", keep: "Keep", drop: "Forget" },
   removed: { why: "Removed by hand", keep: "Bring back", drop: "Leave out" },
   suggestion: { why: "A suggestion, not yet a fact", keep: "Remember", drop: "Dismiss" },
