@@ -102,7 +102,7 @@ def _completed(source: Source, header: Header) -> Source:
 
 def _below(folder: str, glob: str) -> str:
     """Return a glob of a subfolder's rule as seen from the top."""
-    if glob.startswith("!"):
+    if globs.is_exclusion(glob):
         return f"!{_below(folder, glob[1:])}"
     if not folder or glob.startswith(folder):
         return glob
