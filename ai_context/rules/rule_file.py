@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from ai_context.errors import HubError
 from ai_context.hosts.transcript import own_words
 from ai_context.patch import block, node_hub_files
+from ai_context.rules import places
 from ai_context.rules.markdown import blocks, statements
 from ai_context.rules.markdown.blocks import Line
 from ai_context.rules.markdown.statements import Statement
@@ -19,7 +20,9 @@ from ai_context.util.redact import redact
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _GLOB_FIELDS = ("globs", "paths", "applyto", "filematchpattern")
 _INCLUDE = r"(?<![\w@/`])@([\w~./\\-]{1,200}\.(?:md|mdc|markdown|txt))\b"
-_CODE = r"(?s)```.*?```|`[^`\n]*`"
+_CODE = r"(?s)```.*?```|~~~.*?~~~|``[^\n]*?``|`[^`\n]*`"
+_PRIVATE_PAIR = r"<private>[^<\w]*+\w[^<]*+</private>"
+_CONFLICT_MARKER = r"([<|>])\1{6,}(?: .*)?|={7,} *"
 _OUTER_FENCE = r"(?i)(`{3,}|~{3,})\s*(markdown|md|mdc|instructions|)"
 
 
@@ -34,17 +37,34 @@ class RuleFile(NamedTuple):
 def read(path: str, max_bytes: int = MAX_FILE_BYTES) -> RuleFile:
     """Read a file, without anything that we or the Node hub wrote into it. Raises HubError."""
     original = _text_of(path, max_bytes)
+    ours, theirs = _sides_of_conflicts(original)
+    file = parse(path, ours, original)
+    if ours == theirs:
+        return file
+    # Until a merge conflict is resolved, only what both sides say holds.
+    other = parse(path, theirs, original)
+    agreed = {statement.body for statement in other.statements}
+    includes = tuple(name for name in file.header.includes if name in other.header.includes)
+    return file._replace(
+        header=file.header._replace(includes=includes),
+        statements=[statement for statement in file.statements if statement.body in agreed],
+    )
+
+
+def parse(path: str, text: str, original: str) -> RuleFile:
+    """Return what a text says as the file at `path`. Lines are numbered as in `original`."""
     try:
-        own = node_hub_files.users_own(path, original) or ""
+        own = node_hub_files.users_own(path, text) or ""
         text = block.remove(own.removeprefix("\ufeff"))
     except HubError as error:
         raise HubError(str(error) if path in str(error) else f"{path}: {error}") from None
     fields, text = _split_front_matter(_without_outer_fence(text))
     # Redacted whole, because a private key spans many lines.
-    text = redact(own_words(_without_outer_fence(text)))
+    text = redact(_without_hidden_parts(_without_outer_fence(text)))
     includes = re.findall(_INCLUDE, re.sub(_CODE, "", text))
     header = Header(*_when_it_applies(path, fields), tuple(dict.fromkeys(includes)))
-    return RuleFile(header, fields, statements.split(blocks.parse(_numbered(text, original))))
+    parsed = blocks.parse(_numbered(text, original))
+    return RuleFile(header, fields, statements.split(parsed, keep_all=places.is_team_file(path)))
 
 
 def _text_of(path: str, max_bytes: int) -> str:
@@ -55,6 +75,45 @@ def _text_of(path: str, max_bytes: int) -> str:
     if "\0" in text:
         raise HubError(f"{path} is not UTF-8 text; save it as UTF-8")
     return re.sub(r"\r\n?", "\n", text)
+
+
+def _sides_of_conflicts(text: str) -> tuple[str, str]:
+    """Return the text with git's conflicts resolved for our side, and for theirs."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return text, text
+    ours: list[str] = []
+    theirs: list[str] = []
+    conflict: dict[str, list[str]] = {}  # its parts so far, by the marker above each
+    for line in text.removeprefix("\ufeff").split("\n"):
+        marker = line[0] if re.fullmatch(_CONFLICT_MARKER, line) else ""
+        if marker == ">":
+            ours += conflict.get("<", [])
+            theirs += conflict.get("=", [])
+            conflict = {}
+        elif marker == "<" or (marker and conflict):
+            conflict.setdefault(marker, [])
+        elif conflict:
+            conflict[next(reversed(conflict))].append(line)
+        else:
+            ours.append(line)
+            theirs.append(line)
+    never_closed = [line for part in conflict.values() for line in part]
+    return "\n".join(ours + never_closed), "\n".join(theirs + never_closed)
+
+
+def _without_hidden_parts(text: str) -> str:
+    """Take out what is private or was added by a tool. A tag that is only named hides nothing.
+
+    The `<` of such a tag is put aside as a NUL, which no rule file has.
+    """
+
+    def in_code(code: re.Match[str]) -> str:
+        return re.sub(f"({_PRIVATE_PAIR})|<", lambda m: m[1] or "\0", code[0], flags=re.I)
+
+    text = re.sub(_CODE, in_code, text)
+    hiding = {"private", *re.findall(r"</([\w-]+)", text.lower())}
+    text = re.sub(r"<([\w-]+)", lambda m: m[0] if m[1].lower() in hiding else f"\0{m[1]}", text)
+    return own_words(text).replace("\0", "<")
 
 
 def _split_front_matter(text: str) -> tuple[Fields, str]:
@@ -84,13 +143,13 @@ def _without_outer_fence(text: str) -> str:
 
 def _numbered(text: str, original: str) -> list[Line]:
     """Give the lines that are left after cleaning the numbers that they have in the file."""
-    places: defaultdict[str, deque[int]] = defaultdict(deque)
+    numbers: defaultdict[str, deque[int]] = defaultdict(deque)
     for number, line in enumerate(original.split("\n"), 1):
-        places[line.strip()].append(number)
+        numbers[line.strip()].append(number)
     lines = []
     number = 0
     for line in text.split("\n"):
-        later = places[line.strip()]
+        later = numbers[line.strip()]
         while later and later[0] <= number:
             later.popleft()
         number = later[0] if later and line.strip() else number + 1

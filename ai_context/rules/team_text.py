@@ -10,16 +10,28 @@ from ai_context.rules.matching import wording_key
 from ai_context.util.redact import redact
 from ai_context.util.text import visible
 
-_ANY_HOME = r"(?i)(?<![\w.:/-])(?:/home|/Users|[a-z]:[\\/]Users)[\\/][\w.-]+"
+_HOMES = r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[\\/]"
+_PATH_START, _PATH_END = r"(?:(?<![\w./~-])|(?<=file://))", r"(?![\w-]|\.\w)"
 
 
 def public(text: str, top: str) -> str:
     """Return a text without secrets, hidden characters, or the paths that are one person's own."""
-    text = visible(redact(text)).replace(os.path.join(top, ""), "")
-    for folder, shown in ((top, "."), (os.path.expanduser("~"), "~")):
-        if os.path.dirname(folder) != folder:
-            text = re.sub(rf"(?<![\w/]){re.escape(folder)}(?![\w-])", shown, text)
-    return re.sub(_ANY_HOME, "~", text)
+    text = visible(redact(text))
+    home = os.path.expanduser("~")
+    own = [(re.escape(top) + r"[\\/](?=[\w.*])", "")] if _is_personal(top) else []
+    for folder, shown in ((top, "."), (home, "~")):
+        if _is_personal(folder):
+            own.append((re.escape(folder) + _PATH_END, shown))
+    if _is_personal(home):  # the same user's home on another machine
+        own.append((_HOMES + re.escape(os.path.basename(home)) + _PATH_END, "~"))
+    for pattern, shown in own:
+        text = re.sub(_PATH_START + pattern, shown, text)
+    return text
+
+
+def _is_personal(folder: str) -> bool:
+    """Return False for a folder such as /app or /root, which may be a route or a server's."""
+    return os.path.dirname(os.path.dirname(folder)) != os.path.dirname(folder)
 
 
 def item(fact: Fact, top: str) -> str:

@@ -51,18 +51,18 @@ class Statement(NamedTuple):
         return f"{self.context}: {self.body}" if self.context else self.body
 
 
-def split(blocks: list[Block]) -> list[Statement]:
-    """Return a file's statements in order, each once."""
+def split(blocks: list[Block], *, keep_all: bool = False) -> list[Statement]:
+    """Return a file's statements in order, each once. `keep_all` keeps what looks like filler."""
     is_top = [block.kind == HEADING and block.level == 1 for block in blocks]
     chapters = sum(this and not following for this, following in pairwise(is_top))
     found: dict[str, Statement] = {}
     for headings, section in _sections(blocks):
-        if headings and _CONTENTS.fullmatch(headings[max(headings)]):
+        if headings and not keep_all and _CONTENTS.fullmatch(headings[max(headings)]):
             continue
         # A lone top heading is the file's title, which is needed only where there is no other.
         above = [title for level, title in headings.items() if level > 1 or chapters > 1]
         for statement in _statements(section, above or list(headings.values())):
-            if not _NOT_A_FACT.fullmatch(statement.body):
+            if keep_all or not _NOT_A_FACT.fullmatch(statement.body):
                 found.setdefault(statement.text, statement)
     return list(found.values())
 
