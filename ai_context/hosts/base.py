@@ -55,6 +55,12 @@ def subfolders(folder: str) -> list[str]:
     return sorted(os.path.join(folder, name) for name in os.listdir(folder))
 
 
+def folder_holding(path: str, parent: str) -> str:
+    """Return the folder directly in `parent` in which a path lies, or "" if there is none."""
+    inside = path.removeprefix(os.path.join(parent, ""))
+    return os.path.join(parent, inside.split(os.sep)[0]) if inside != path else ""
+
+
 def in_each_folder(top: str, folder: str, *names: str) -> list[str]:
     """Return the paths of these names in each folder from a checkout's top down to `folder`."""
     folders = [folder]
@@ -126,6 +132,10 @@ class Host:
         """
         return in_each_folder(top, folder, "AGENTS.md")
 
+    def distrusts(self, top: str, folder: str) -> bool:
+        """Return whether the user has told it not to take instructions from this checkout."""
+        return False
+
     def loads_rules_with(self, payload: Json) -> bool:
         """Return whether the tool call in a payload makes it load the rules for that file."""
         return False
@@ -142,6 +152,10 @@ class Host:
         """Return whether a file belongs to that memory, even if it has been deleted."""
         folders = os.path.dirname(path).removeprefix(self.folder()).split(os.sep)
         return path.startswith(self.folder()) and not {"memory", "memories"}.isdisjoint(folders)
+
+    def folder_of_memory(self, path: str) -> str:
+        """Return the folder that a file of that memory is about, or "" if it is about all."""
+        return ""
 
     def loads_memory(self, path: str, top: str) -> bool:
         """Return whether it loads a file of its memory by itself, for work in a checkout."""

@@ -20,6 +20,7 @@ from ai_context.hosts.base import (
     Native,
     Rules,
     below,
+    folder_holding,
     home,
     in_each_folder,
     moved,
@@ -114,6 +115,10 @@ class Claude(Host):
     def is_memory(self, path: str) -> bool:
         shared = self._moved_memory()
         return super().is_memory(path) or (bool(shared) and path.startswith(shared + os.sep))
+
+    def folder_of_memory(self, path: str) -> str:
+        history = folder_holding(path, self.at("projects"))
+        return history and self._folder_filed_in(history)
 
     def loads_memory(self, path: str, top: str) -> bool:
         folder = self._moved_memory() or self.at("projects", folder_names.of(top), "memory")

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
@@ -24,7 +25,7 @@ from ai_context.hosts.base import (
 )
 from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
-from ai_context.util import files
+from ai_context.util import files, git_checkout
 from ai_context.util.files import Json
 from ai_context.util.hashing import sha256
 from ai_context.util.quick_typing import TYPE_CHECKING
@@ -120,6 +121,24 @@ class Codex(Host):
             if size <= _MOST_INSTRUCTION_BYTES:
                 whole.append(path)
         return whole
+
+    def distrusts(self, top: str, folder: str) -> bool:
+        projects = None
+        with suppress(HubError, OSError):  # Codex does not start with such settings
+            if "untrusted" in (settings := files.read_text(self.mcp_file())):
+                from ai_context.patch import toml_text
+
+                projects = toml_text.get(settings, ("projects",))
+        if not isinstance(projects, dict):
+            return False
+        levels = {
+            os.path.normcase(os.path.realpath(path)): entry["trust_level"]
+            for path, entry in projects.items()
+            if isinstance(entry, dict) and "trust_level" in entry
+        }
+        repository = git_checkout.open_checkout(top)
+        nearest_first = map(os.path.normcase, (folder, top, repository.home if repository else top))
+        return next((levels[one] for one in nearest_first if one in levels), "") == "untrusted"
 
     def memories(self) -> list[Native]:
         # The other files there are the raw material of these two.

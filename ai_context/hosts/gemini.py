@@ -19,6 +19,7 @@ from ai_context.hosts.base import (
     Native,
     Rules,
     below,
+    folder_holding,
     home,
     in_each_folder,
     moved,
@@ -100,10 +101,14 @@ class Gemini(Host):
 
     def memories(self) -> list[Native]:
         return [
-            Native(found, _project_root(folder) or os.path.basename(folder))
+            Native(found, self.folder_of_memory(folder))
             for folder in subfolders(self.at("tmp"))
             if (found := below(os.path.join(folder, "memory"), ".md"))
         ]
+
+    def folder_of_memory(self, path: str) -> str:
+        history = folder_holding(path, self.at("tmp"))
+        return history and (_project_root(history) or os.path.basename(history))
 
     def mcp_file(self) -> str:
         return self.at("settings.json")

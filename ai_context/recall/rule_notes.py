@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
 from ai_context.model.budget import Section, for_paths, note, tokens
-from ai_context.model.fact import GLOBAL
 from ai_context.model.results import Hit
 from ai_context.recall.candidates import Candidates
 from ai_context.rules.appraisal import appraisal_of
@@ -23,7 +22,6 @@ _AFTER_SAME_KIND = {"prohibition": 0.93, "duty": 0.88, "other": 0.97, "overview"
 _AFTER_SAME_COMMAND_KIND = 0.55
 _AFTER_SAME_SECTION = 0.95
 _AFTER_SAME_FILE = 0.98
-_NOTES_ABOUT_THE_USER = 3  # from the memory that a tool keeps for one repository
 _MOST_CONSIDERED = 400
 
 
@@ -51,8 +49,7 @@ def most_valuable(
             cost += tokens(f"### {_subtitle(context)}\n")
         if not counts[hit.file]:
             cost += tokens(f"## {_title(candidates, hit)}\n")
-        is_about_user = hit.file in memories and hit.project == GLOBAL and hit.fact.type == "fact"
-        if cost > budget or (is_about_user and counts[file, GLOBAL, True] >= _NOTES_ABOUT_THE_USER):
+        if cost > budget:
             continue
         if renewed_at < len(chosen):
             left = _AFTER_SAME_KIND.get(kind, _AFTER_SAME_COMMAND_KIND) ** counts[kind]
@@ -62,7 +59,7 @@ def most_valuable(
             continue
         chosen.append(hit)
         budget -= cost
-        counts.update({kind, file, hit.file, (file, context), (file, GLOBAL, is_about_user)})
+        counts.update({kind, file, hit.file, (file, context)})
     return chosen
 
 

@@ -14,6 +14,7 @@ def already_loaded_by(
     """Return the sources that a tool loads when it starts in a folder of the checkout at `top`.
 
     `opened` are files, relative to the top, for which it has just loaded rules as well.
+    All files of a checkout that it distrusts count too, since they must not be given either.
     """
     if tool not in hosts.NAMES or not sources:
         return []
@@ -39,4 +40,6 @@ def already_loaded_by(
     if host.follows_includes:
         for source in loaded:  # which grows, so that includes of includes count
             loaded += [one for one in among(list(source.includes)) if one not in loaded]
+    if top and host.distrusts(top, folder):
+        loaded += [source for source in sources if source.top]
     return loaded

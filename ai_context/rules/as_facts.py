@@ -1,6 +1,6 @@
 """Turns the statements of a source into facts, the same for `import` and for following a file."""
 
-from ai_context.model.fact import GLOBAL, MAX_TEXT_BYTES, USER, Fact
+from ai_context.model.fact import MAX_TEXT_BYTES, USER, Fact
 from ai_context.rules.markdown.statements import Statement
 from ai_context.rules.rule_file import RuleFile
 from ai_context.rules.source import Source
@@ -19,9 +19,7 @@ def facts_of(source: Source, file: RuleFile) -> list[tuple[Statement, Fact]]:
         metadata = file.fields.get("metadata")
         kind = str(metadata.get("type") if isinstance(metadata, dict) else file.fields.get("type"))
         template = template._replace(
-            project=GLOBAL if kind == "user" else source.project,
-            type=_MEMORY_TYPES.get(kind, "general"),
-            confidence=_MEMORY_CONFIDENCE,
+            type=_MEMORY_TYPES.get(kind, "general"), confidence=_MEMORY_CONFIDENCE
         )
         if "description" in file.fields:
             statements = _as_one(str(file.fields["description"]), statements)

@@ -9,7 +9,7 @@ from ai_context.hosts.base import Host, below
 from ai_context.model.fact import GLOBAL
 from ai_context.projects import scope
 from ai_context.projects.scope import Scope
-from ai_context.rules import expand, listing, places
+from ai_context.rules import expand, followed, listing, places
 from ai_context.rules.listing import Listing
 from ai_context.rules.source import Source
 from ai_context.skills import catalog
@@ -27,7 +27,7 @@ def memories(root: str, host: Host) -> Found:
     """Return the files of a tool's own memory."""
     found = {}
     for memory in host.memories():
-        where = scope.of_past_work(root, memory.about)
+        where = followed.scope_of_memory(root, memory.about)
         for path in memory.files:
             found[Source(path, where.project, host.name, is_memory=True)] = where
     return found

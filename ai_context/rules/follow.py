@@ -13,11 +13,17 @@ T = TypeVar("T")
 
 
 def with_library(
-    view: View, scope: Scope, answer: Callable[[Library], T], near: Sequence[str] = ()
+    view: View,
+    scope: Scope,
+    answer: Callable[[Library], T],
+    near: Sequence[str] = (),
+    *,
+    hurried: bool = True,
 ) -> T:
     """Call `answer` with the library of a scope. It works where no cache can be written.
 
     `near` are folders of the checkout, relative to its top, in which to look for new rule files.
+    A `hurried` read fits into a hook's time, and leaves what it cannot index to the next one.
     """
     if scope.is_off_limits(view.root):
         scope = scope._replace(checkout=None)
@@ -26,4 +32,4 @@ def with_library(
         return answer(Library())
     from ai_context.rules import loading  # outside a repository, most reads do without it
 
-    return loading.load(view, scope, imported, near, answer)
+    return loading.load(view, scope, imported, near, answer, hurried=hurried)

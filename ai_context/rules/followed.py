@@ -1,22 +1,39 @@
 """Which files are followed: a checkout's rule files, and those that `import` has copied from."""
 
+import json
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ai_context import hosts
+from ai_context.errors import HubError
 from ai_context.home.layout import SOURCES, hub_path
 from ai_context.model.fact import Fact
 from ai_context.projects import registry
-from ai_context.projects.scope import Scope
+from ai_context.projects.scope import Scope, of_past_work, of_plain_folder
 from ai_context.rules import places
 from ai_context.rules.source import Source
 from ai_context.util import files
 
 
-def removed(root: str) -> list[str]:
-    """Return the files and folders that the user has told us to stop following."""
-    listed = files.read_json(hub_path(root, SOURCES)).get("removed")
-    return [str(path) for path in listed] if isinstance(listed, list) else []
+def removed(root: str, problems: list[str] | None = None) -> list[str]:
+    """Return the files and folders that the user has told us to stop following.
+
+    Of a damaged list, the paths that are still whole count.
+    """
+    path = hub_path(root, SOURCES)
+    try:
+        listed = files.read_json(path).get("removed")
+    except (HubError, OSError):
+        if problems is not None:
+            problems.append(f"{path} is damaged; delete it, and repeat each `import --remove`")
+        listed = []
+        with suppress(OSError, ValueError):
+            for quoted in re.findall(rb'"(?:[^"\\\n]|\\.)*"', files.read_bytes(path) or b""):
+                listed.append(json.loads(quoted))
+    paths = map(str, listed) if isinstance(listed, list) else ()
+    return list(filter(os.path.isabs, paths))
 
 
 def set_removed(root: str, paths: Iterable[str]) -> None:
@@ -35,12 +52,28 @@ def is_memory(copy: Fact) -> bool:
     return copy.tool in hosts.NAMES and hosts.get(copy.tool).is_memory(path)
 
 
+def scope_of_memory(root: str, folder: str) -> Scope:
+    """Return the scope of what a tool has noted about a folder, in a repository or not."""
+    where = of_past_work(root, folder)
+    return where if where.project else of_plain_folder(root, folder)
+
+
+def is_global_copy_of_project_memory(root: str, copy: Fact) -> bool:
+    """Return whether a global fact was copied from the memory that a tool keeps for one project."""
+    if copy.project or not is_memory(copy):
+        return False
+    path = os.path.normpath(os.path.expanduser(copy.source_file))
+    return bool(scope_of_memory(root, hosts.get(copy.tool).folder_of_memory(path)).project)
+
+
 def source_of(root: str, copy: Fact, scope: Scope) -> Source | None:
     """Return the file that speaks for an imported fact here, whether or not it still exists.
 
     For a file of the project, that is the one in this checkout. None means that the file is on
-    another machine, where we cannot check it.
+    another machine, where we cannot check it, or that it does not speak for all projects.
     """
+    if is_global_copy_of_project_memory(root, copy):
+        return None
     path = os.path.normpath(os.path.expanduser(copy.source_file))
     source = Source(path, copy.project, copy.tool, paths=copy.paths, is_memory=is_memory(copy))
     if scope.checkout and copy.project == scope.project and not source.is_memory:

@@ -29,6 +29,8 @@ def load(
     imported: list[Fact],
     near: Sequence[str],
     answer: Callable[[Library], T],
+    *,
+    hurried: bool,
 ) -> T:
     """Do the work of `follow.with_library`. `imported` are the hub's copies in the scope."""
     root = view.root
@@ -42,11 +44,11 @@ def load(
         return source_named(copy.source, copy.project)
 
     def answer_from(index: Index) -> T:
-        indexed = SourceIndex(root, index)
+        indexed = SourceIndex(root, index, hurried=hurried)
         found = []
         if scope.checkout:
             found = indexed.rule_files_of(scope.checkout.top, scope.project, near)
-        indexed.follow(found, list(dict.fromkeys(filter(None, map(source_of, imported)))))
+        indexed.follow(found, list(dict.fromkeys(filter(None, map(source_of, imported)))), near)
         if indexed.library.sources or imported:
             copies.compare(view, indexed, imported, source_of)
         if scope.checkout and (

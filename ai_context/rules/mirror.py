@@ -1,6 +1,7 @@
 """`import`: keeps copies of the files' statements in the hub, where other machines get them too."""
 
 import os
+from collections import Counter
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -8,7 +9,7 @@ from ai_context.db.view import View
 from ai_context.errors import HubError, translate_os_errors
 from ai_context.facts import transfer
 from ai_context.home import clock
-from ai_context.model.fact import EXPORT_SUFFIXES, Fact
+from ai_context.model.fact import EXPORT_SUFFIXES, GLOBAL, USER, Fact
 from ai_context.model.filter import Filter
 from ai_context.projects.scope import Scope
 from ai_context.rules import as_facts, expand, follow, followed, rule_file
@@ -51,6 +52,8 @@ def bring_in(
     `only_memories` leaves the copies of other files alone, which a branch switch may withdraw.
     """
     found = {source: where for source, where in found.items() if not where.is_off_limits(db.root)}
+    if apply:
+        found = _with_namesakes_apart(db, found)
     scopes = {where.project: where for where in found.values()}
     problems: list[str] = []
     read = _read_all(db.root, list(found), problems, project_was_named)
@@ -110,6 +113,20 @@ def follow_again(db: Database, paths: list[str]) -> None:
             followed.set_removed(db.root, still_removed)
 
 
+def _with_namesakes_apart(db: Database, found: Found) -> Found:
+    """Register new folders of one name in turn, or they would all get the same project."""
+    places = {where for where in found.values() if where.checkout}
+    claims = Counter(where.project for where in places)
+    settled = {}
+    for where in dict.fromkeys(found.values()):
+        if where.checkout and claims[where.project] > 1:
+            db.init()
+            settled[where] = followed.scope_of_memory(db.root, where.checkout.top)
+            settled[where].register(db.root)
+    pairs = ((source, settled.get(where, where)) for source, where in found.items())
+    return {source._replace(project=where.project): where for source, where in pairs}
+
+
 def _read_all(
     root: str, found: list[Source], problems: list[str], project_was_named: bool
 ) -> dict[Source, list[Submission]]:
@@ -158,6 +175,9 @@ def _survey(
 ) -> tuple[set[str], list[Fact]]:
     """Return the ids that must not be added, and the copies that these scopes' files withdrew."""
     taken = {gone.id for gone in view.archived() if gone.reason != archive.WITHDRAWN}
+    # A tool's note that was forgotten as a global fact does not come back in its project.
+    notes = (one.fact for source in read if source.is_memory for one in read[source])
+    taken |= {note.id for note in notes if note._replace(project=GLOBAL, entity=USER).id in taken}
     ids = (one.fact.id for submissions in read.values() for one in submissions)
     taken.update(filter(view.holds, ids))
     withdrawn: set[str] = set()
@@ -167,7 +187,7 @@ def _survey(
         withdrawn.update(found.withdrawn)
 
     for where in scopes:
-        follow.with_library(view, where, note)
+        follow.with_library(view, where, note, hurried=False)
     # A pinned copy stays, hidden, so that the pin is back when the rule is.
     return taken, view.select(Filter(ids=tuple(withdrawn)).without(Filter(pinned=True)))
 

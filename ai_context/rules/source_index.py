@@ -6,7 +6,7 @@ branch, and nothing about a branch reaches the hub's history.
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ai_context.errors import HubError, translate_os_errors
 from ai_context.model.fact import Entity, Fact
@@ -16,14 +16,14 @@ from ai_context.rules.library import Library
 from ai_context.rules.listing import Listing
 from ai_context.rules.source import Header, Source, stamps_of
 from ai_context.search.index.index import Index
-from ai_context.util import files
+from ai_context.util import files, globs
 from ai_context.util.quick_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ai_context.rules.rule_file import RuleFile
 
 MAX_FOLLOWED_BYTES = 512 * 1024
-_PARSER_VERSION = 2  # raise it when statements or their values change
+_PARSER_VERSION = 3  # raise it when statements or their values change
 # A hook must still have the time to answer and to save, or the next would start from nothing again.
 _SECONDS_TO_READ = 0.5  # indexing a file then takes three times as long as reading it
 _SECONDS_IN_ALL = 1.2
@@ -33,19 +33,20 @@ _RECENT_SECONDS = 0.05  # file times are coarse, so a file this new may change u
 class SourceIndex:
     """Brings an index up to date with the files, in memory. `save` makes that last."""
 
-    def __init__(self, root: str, index: Index) -> None:
+    def __init__(self, root: str, index: Index, *, hurried: bool) -> None:
         self.index = index
         self.library = Library()
         self.library.index = index
         self.unread: set[str] = set()  # the real paths of files that exist, but were skipped
         self._root = root
+        self._is_hurried = hurried
         self._started = 0.0
         self._has_indexed = False
         self._has_changed = False
         self._old_headers = self.note("headers") or {}
         self._headers: dict[str, Any] = {}
         self._just_read: dict[str, RuleFile] = {}
-        self._removed = followed.removed(root)
+        self._removed = followed.removed(root, self.library.problems)
 
     def rule_files_of(self, top: str, project: str, near: Iterable[str]) -> list[Source]:
         """Return the rule files of a checkout, including new ones in the folders `near`."""
@@ -57,17 +58,31 @@ class SourceIndex:
         }
         return expand.in_checkout(top, project, listing.rule_files(top, current))
 
-    def follow(self, found: list[Source], imported: list[Source]) -> None:
-        """Make the index hold the statements of these files and of what they include."""
+    def follow(self, found: list[Source], imported: list[Source], near: Sequence[str]) -> None:
+        """Make the index hold the statements of these files and of what they include.
+
+        The files for the folders `near` come first, in case there is no time for all.
+        """
+
+        def is_elsewhere(source: Source) -> bool:
+            return bool(source.paths) and not any(
+                globs.covers_folder(source.paths, folder) for folder in near if folder
+            )
+
         self._started = time.monotonic()
         for source in found + imported:
             self.library.stamps[source.path] = ""
+        unknown = (one for one in found if one.paths and one.path not in self._old_headers)
+        expand.expand((one for one in unknown if not is_elsewhere(one)), self._header_of, [])
         self.library.sources = expand.expand(
             found, self._header_of, self.library.problems, imported
         )
         self.library.stamps = stamps_of(self.library.stamps)
-        for source in list(self.library.sources):
+        outdated = filter(self._is_outdated, self.library.sources)
+        for source in sorted(outdated, key=is_elsewhere):
             self._index_file(source)
+        # No file has this stamp, so whoever watches the stamps comes back for the rest.
+        self.library.stamps |= dict.fromkeys(self.library.postponed, "postponed")
         for path in self.index.stamps.keys() - {source.path for source in self.library.sources}:
             self.index.drop_file(path)
             self._has_changed = True
@@ -107,9 +122,10 @@ class SourceIndex:
 
     def _postpones(self, path: str, seconds: float) -> bool:
         """Leave a file for the next read if so many seconds have passed. Returns whether it did."""
-        if time.monotonic() - self._started <= seconds:
+        if not self._is_hurried or time.monotonic() - self._started <= seconds:
             return False
         self.library.problems.append(f"{path} has not been read yet; the next read goes on with it")
+        self.library.postponed.add(path)
         self.unread.add(path)
         return True
 
@@ -125,15 +141,20 @@ class SourceIndex:
                 self.unread.add(path)
         return self._just_read.get(path)
 
+    def _stamp_of(self, source: Source) -> str:
+        version = self._headers[os.path.realpath(source.path)]["stamp"]
+        return f"{_PARSER_VERSION} {version} {tuple(source)}"
+
+    def _is_outdated(self, source: Source) -> bool:
+        return self.index.stamps.get(source.path) != self._stamp_of(source)
+
     def _index_file(self, source: Source) -> None:
         real = os.path.realpath(source.path)
-        stamp = f"{_PARSER_VERSION} {self._headers[real]['stamp']} {tuple(source)}"
-        if self.index.stamps.get(source.path) == stamp:
-            return
         is_late = self._has_indexed and self._postpones(real, _SECONDS_IN_ALL)
         if not is_late and (file := self._read(real)):
             entity = Entity("", source.project, "")
-            self.index.put_file(source.path, stamp, entity, self._lines(source, file))
+            lines = self._lines(source, file)
+            self.index.put_file(source.path, self._stamp_of(source), entity, lines)
             self._has_changed = self._has_indexed = True
         else:
             self.library.sources.remove(source)

@@ -14,9 +14,10 @@ from ai_context.db.view import View
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.model.fact import GLOBAL, RELATION, SHARED, USER, Fact
 from ai_context.projects import scope
-from ai_context.rules import follow, lookup, places, team_text
+from ai_context.rules import follow, lookup, places, rule_file, team_text
 from ai_context.rules.ask_git import printed_by_git
 from ai_context.rules.library import Library
+from ai_context.rules.matching import wording_key
 from ai_context.util import files, slugs
 from ai_context.util.hashing import sha256
 from ai_context.util.quick_typing import NamedTuple
@@ -51,6 +52,7 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
         facts = list({fact.id: fact for fact in named}.values())
         for fact in facts:
             _refuse_if_unfit(fact, here.project)
+            _refuse_if_misread(fact, team_folder, top)
 
         def where_known(found: Library) -> dict[str, str]:
             statements = team_text.by_wording(found.in_team_files())
@@ -60,7 +62,7 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
                 for hit in team_text.saying(fact, statements, top)
             }
 
-        known = follow.with_library(view, here, where_known)
+        known = follow.with_library(view, here, where_known, hurried=False)
         new = [fact for fact in facts if fact.id not in known]
         texts = _new_files(new, top)
         return Shared({os.path.join(team_folder, name): texts[name] for name in texts}, new, known)
@@ -103,6 +105,18 @@ def _refuse_if_unfit(fact: Fact, project: str) -> None:
         raise InvalidInput(f"{fact.id} has no words, so it would not be read as a rule")
     if fact.ttl:
         raise InvalidInput(f"{fact.id} expires, and a shared fact cannot; store it with --ttl 0")
+
+
+def _refuse_if_misread(fact: Fact, team_folder: str, top: str) -> None:
+    text = _file_text([fact], top)
+    statements = rule_file.parse(os.path.join(team_folder, "facts.md"), text, text).statements
+    heard = wording_key(" ".join(statement.text for statement in statements)).split()
+    said = re.sub(r"```\w*", "", team_text.public(fact.text, top))
+    if lost := [word for word in wording_key(said).split() if word.isalpha() and word not in heard]:
+        raise InvalidInput(
+            f'{fact.id} would lose "{lost[0]}" when it is read as Markdown; '
+            "`edit` it to put its markup in backticks"
+        )
 
 
 def _new_files(facts: list[Fact], top: str) -> dict[str, str]:

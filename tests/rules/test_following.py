@@ -262,7 +262,7 @@ def test_a_tools_own_notes_keep_their_description_and_do_not_fill_other_briefs(h
         write(memory / f"u{number}.md", f"---\ndescription: Habit {number}\ntype: user\n---\nx\n")
     run("import")
     assert "Why jobs are slow: SQS polls" in brief(hub, shop, "claude")
-    assert brief(hub, repository(home / "blog")).count("Habit") == 3
+    assert "Habit" in brief(hub, shop) and brief(hub, repository(home / "blog")) == ""
 
 
 def test_on_a_slow_machine_each_read_gets_further_and_withdraws_nothing(hub, shop, monkeypatch):
@@ -272,6 +272,6 @@ def test_on_a_slow_machine_each_read_gets_further_and_withdraws_nothing(hub, sho
     hub.rules.import_([shop / "GEMINI.md"])
     seconds = count()
     monkeypatch.setattr(time, "monotonic", lambda: 10 * next(seconds))
-    briefs = [brief(hub, shop, "") for _ in range(4)]
+    briefs = [hub.briefing("", "", str(shop)).at_start().text for _ in range(4)]
     assert all("gemini team" in text for text in briefs)
     assert briefs[0].count("Always greet") < briefs[-1].count("Always greet") == 3

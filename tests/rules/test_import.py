@@ -29,8 +29,9 @@ def test_each_source_gets_its_scope_and_nothing_comes_twice(hub, home):
         run("enable", "all", "--apply", "--no-snapshot", cwd=shop)
         added.append(ask("import", cwd=shop)["added"])
     assert added == [6, 0]
-    assert texts(hub.facts(project="")) == ["Answer briefly", "Avoid emoji", "Is a nurse"]
+    assert texts(hub.facts(project="")) == ["Answer briefly", "Avoid emoji"]
     assert texts(hub.facts(project="my-shop")) == [
+        "Is a nurse",
         "Jobs use SQS",
         "No any",
         "Run make check",
