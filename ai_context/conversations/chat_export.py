@@ -180,7 +180,7 @@ def _cleaned(messages: list[Turn], purged: blocklist.Secrets, file_time: float) 
     turns = []
     saw_private = False
     for at, message in enumerate(messages):
-        saw_private = saw_private or "<private" in message.text.lower()
+        saw_private = saw_private or reader.has_private_text(message.text)
         text = bounded(message.role, reader.clean(message.text, purged))
         if text and not (saw_private and message.role == MODEL):
             time = round(message.time or file_time, 3)

@@ -6,6 +6,7 @@ output of tools, it lets through only the end of a failed command's.
 """
 
 import os
+import re
 from collections.abc import Iterator
 
 from ai_context.conversations import commands, errors
@@ -84,7 +85,7 @@ class Reader:
             if any(one and self._is_off_limits(one) for one in (cursor.current_folder, *others)):
                 turn_scope = None
             cursor.is_off_limits = turn_scope is None
-            if turn.role == HUMAN and "<private" in turn.text.lower():
+            if turn.role == HUMAN and has_private_text(turn.text):
                 cursor.saw_private = True
             if turn_scope is None:
                 continue
@@ -145,6 +146,11 @@ class Reader:
 def clean(text: str, purged: blocklist.Secrets) -> str:
     """Return a message without what is private, purged, secret, or not the speaker's own."""
     return redact(purged.remove_from_text(string_of(own_words(text))))
+
+
+def has_private_text(message: str) -> bool:
+    """Return whether a message has the tag that `own_words` hides, and not a name like it."""
+    return any(not own_words(tag) for tag in re.findall(r"(?i)<private[^<>]*>", message))
 
 
 def _branch_at(where: Scope, time: float) -> str:

@@ -293,3 +293,21 @@ def test_a_plan_of_bare_strings_does_not_cost_the_reply_beside_it(hub, chat):
     call = {"type": "tool_use", "id": "1", "name": "TodoWrite", "input": {"todos": ["Build"]}}
     chat.user("Ship it").row("assistant", [{"type": "text", "text": "I will"}, call]).capture(hub)
     assert kept(hub, chat)[1:] == [("assistant", "I will"), ("plan", "[ ] Build")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_private"),
+    [
+        ("Wrap it in <PrivateRoute>", False),
+        ("Return Optional<PrivateKey>", False),
+        ("Pass <private-key> or <private_ip>", False),
+        ("Pay <PRIVATE>Ann</PRIVATE>", True),
+        ('Pay <private why="hr">Ann', True),
+    ],
+)
+def test_only_the_private_tag_itself_drops_the_replies(hub, home, chat, prompt, is_private):
+    chat.user(prompt).reply("Zanzibar").capture(hub)
+    messages = [{"sender": "human", "text": prompt}, {"sender": "assistant", "text": "Zanzibar"}]
+    export = write(home / "claude.json", json.dumps([{"uuid": "u", "chat_messages": messages}]))
+    hub.rules.import_([export])
+    assert len(found(hub, "zanzibar")) == (0 if is_private else 2)
