@@ -120,12 +120,11 @@ class ConversationCapture:
         state.clear_extractor_failures()
 
     def _store(self, findings: list[Finding]) -> None:
-        is_scripted = self._state.rules_cursor.is_scripted
         for prompt, found in findings:
             said = Occasion(prompt.time, prompt.scope, self._tool, self._key)
             for statement in found:
                 # A script's prompt is full of rules for that one run.
-                is_meant = not is_scripted or (statement.is_outright and statement.is_sure)
+                is_meant = statement.requested or not prompt.is_scripted
                 if is_meant and not self._reader.may_be_purged(statement.text):
                     with suppress(InvalidInput):  # not every sentence makes a valid fact
                         self._keeper.keep(statement, said)

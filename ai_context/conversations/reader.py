@@ -50,6 +50,7 @@ class CleanTurn(NamedTuple):
     scope: Scope
     branch: str
     offset: str = ""  # where it stands in the transcript, if the tool recorded no time
+    is_scripted: bool = False  # a program ran the tool, and no person was there
 
 
 class Reader:
@@ -101,7 +102,9 @@ class Reader:
             offset = "" if has_time else str(int(cursor.offset))
             cursor.branch = self._clean(cursor.branch)  # the cursor is saved
             branch = cursor.branch or self._clean(_branch_at(turn_scope, time))
-            yield CleanTurn(turn.role, text, time, turn.id, turn_scope, branch, offset)
+            yield CleanTurn(
+                turn.role, text, time, turn.id, turn_scope, branch, offset, cursor.is_scripted
+            )
 
     def last_reply(self, cursor: Cursor) -> str:
         """Return the reply that a hook handed over, cleaned, given a cursor at the end."""

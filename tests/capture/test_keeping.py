@@ -77,8 +77,23 @@ def test_a_folder_that_is_no_repository_keeps_its_rules_to_itself(hub, home, say
 def test_a_scripts_prompt_gives_only_what_it_asks_outright_to_keep(hub, say):
     for _ in range(2):
         say("You are a release-notes bot. Always answer in JSON.", entrypoint="sdk-cli")
+    say("You review diffs. From now on, reply PASS or FAIL.", entrypoint="sdk-cli")
+    say("Going forward, never explain your verdict.", entrypoint="sdk-py")
     say("Remember that releases are cut on Mondays", entrypoint="sdk-cli")
     assert texts(hub.facts()) == ["releases are cut on Mondays"]
+
+
+def test_each_prompt_of_a_resumed_conversation_is_judged_by_who_sent_it(hub, home, shop):
+    chat = Transcript(home / "one.jsonl", shop)
+    for entrypoint, prompt in (
+        ("sdk-cli", "From now on, reply PASS or FAIL."),
+        ("cli", "From now on, use pnpm for installing packages."),
+        ("sdk-cli", "From now on, answer in JSON only."),
+    ):
+        chat.fields["entrypoint"] = entrypoint
+        chat.user(prompt).reply("Understood.")
+    chat.capture(hub)
+    assert texts(hub.facts()) == ["From now on, use pnpm for installing packages."]
 
 
 def test_no_use_x_after_a_command_with_y_is_a_correction(hub, say):
