@@ -17,7 +17,8 @@ from ai_context.home import lock, log
 from ai_context.home.layout import CAPTURE_LOCK
 from ai_context.journal import handoff
 from ai_context.llm import endpoints
-from ai_context.model.fact import Fact
+from ai_context.model.fact import CAPTURED, Fact
+from ai_context.model.filter import Filter
 from ai_context.rules import discover, mirror
 from ai_context.util.quick_typing import NamedTuple
 
@@ -40,6 +41,8 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
     """
     db.init()
     with translate_os_errors(), lock.held(db.root, _LOCK_TIMEOUT, CAPTURE_LOCK):
+        captured = Filter(origin=CAPTURED)
+        known = {fact.id for fact in db.read(lambda view: view.select(captured))}
         run = _Run(db, ended)
         for done, transcript in enumerate(transcripts):
             db.progress("capturing", done, len(transcripts))
@@ -49,8 +52,10 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
         for tool in {transcript.host.name for transcript in transcripts}:
             log.write(db.root, "capture", tool=tool, facts=len(run.keeper.stored_ids))
         native = _native_memories(db)
-        arrived = db.write(lambda view: view.arrived)
-    added = [fact for fact in arrived if fact.id in run.keeper.stored_ids]
+        # Any write on the way may have merged the inbox, so what arrives now is not all.
+        new = run.keeper.stored_ids - known
+        live = db.write(lambda view: view.select(captured) if new else [])
+    added = [fact for fact in live if fact.id in new]
     return Captured(run.conversations, added + native, list(dict.fromkeys(run.problems)))
 
 

@@ -257,3 +257,11 @@ def test_the_items_of_a_list_are_no_conflict_but_a_changed_number_is(hub):
     for version in (18, 20, 22):
         hub.remember(f"Node version: {version}")
     assert [item.fact.text[-2:] for item in waiting(hub, "conflict")] == ["22", "20"]
+
+
+def test_a_fact_that_retires_another_counts_as_added_and_a_repeat_does_not(hub, home, shop, say):
+    say("From now on, use npm for installing packages.", days_ago=2)
+    for name, count in (("first", 1), ("again", 0)):
+        chat = Transcript(home / f"{name}.jsonl", shop).user("We moved from npm to pnpm.")
+        assert len(hub.capture.run([str(chat.path)], tool="claude").added) == count
+        assert texts(hub.facts()) == ["We moved from npm to pnpm."]
