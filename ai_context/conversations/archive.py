@@ -4,12 +4,13 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cached_property
 
 from ai_context.conversations import handoffs, indexing, retention
 from ai_context.conversations.index import TurnIndex
 from ai_context.db.database import Database
-from ai_context.errors import StorageError
+from ai_context.errors import HubError, StorageError
 from ai_context.home import layout
 from ai_context.home.layout import hub_path
 from ai_context.hosts.transcript import FAILED, HUMAN, MODEL
@@ -33,7 +34,11 @@ class Archive:
         self._folder_stamp = files.stamp(self._folder)
         self._changed: set[str] = set()
         self.oldest_kept = retention.oldest_kept(db.root)
-        self.forgotten = retention.forgotten(db.root)
+
+    @cached_property
+    def forgotten(self) -> set[str]:
+        """The ids of the conversations that must not come back."""
+        return retention.forgotten(self._root)
 
     def add(
         self, conversation: str, tool: str, project: str, turns: Sequence[KeptTurn]
@@ -58,12 +63,15 @@ class Archive:
 
     def forget(self, conversation: str) -> None:
         """Delete a conversation, and keep it from being captured again."""
-        files.add_lines(hub_path(self._root, layout.FORGOTTEN), [conversation.encode()])
+        self.forgotten.add(conversation)
+        retention.note_forgotten(self._root, self.forgotten)
         self._delete([conversation])
         self._changed.add(conversation)
 
     def finish(self) -> None:
         """Bring the index up to date, and delete the conversations whose time is over."""
+        with suppress(HubError):  # a damaged list stops only what would add a conversation
+            retention.note_forgotten(self._root, self.forgotten)
         if not os.path.isdir(self._folder):
             self._delete_index()  # somebody may have deleted the folder
             return

@@ -11,6 +11,7 @@ from ai_context.errors import Busy, HubError, InvalidInput, NotFound
 from tests.support import CHECKOUT, ask, needs_git, repository, run, tree, write
 from tests.transcripts import Transcript
 
+DAMAGE = [b"", b"\0" * 13, b"\xff\xfejunk", b"73b2", b"not an id\n"]
 KEY = "sk-ant-api03-" + "Zq8x" * 8
 SAMPLES = CHECKOUT / "tests/samples"
 
@@ -311,3 +312,27 @@ def test_only_the_private_tag_itself_drops_the_replies(hub, home, chat, prompt, 
     export = write(home / "claude.json", json.dumps([{"uuid": "u", "chat_messages": messages}]))
     hub.rules.import_([export])
     assert len(found(hub, "zanzibar")) == (0 if is_private else 2)
+
+
+@pytest.mark.parametrize("damage", [*DAMAGE, b"0123456789ab\n"])
+def test_a_damaged_list_of_the_forgotten_lets_none_return(hub, home, shop, chat, damage):
+    chat.user("Ask about zanzibar").capture(hub)
+    hub.conversations.forget(chat.id)
+    Path(hub.root, "local/forgotten.txt").write_bytes(damage)
+    chat.capture(hub)
+    other = Transcript(home / "two.jsonl", shop).user("Ask about pears").capture(hub)
+    assert anywhere(hub, "zanzibar") == [] and found(hub, "pears") == [other.id]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_list_without_tombstones_stops_capture_until_it_is_mended(hub, chat, damage):
+    hub.init()
+    listed = write(Path(hub.root, "local/forgotten.txt"), "")
+    listed.write_bytes(damage)
+    chat.user("Ask about zanzibar")
+    (problem,) = hub.capture.run([str(chat.path)], tool="claude").problems
+    assert "forgotten.txt is damaged" in problem
+    for content in (f"\ufeff{chat.id.upper()}\r\n\r\n".encode(), damage):
+        listed.write_bytes(content)
+        assert hub.capture.run([str(chat.path)], tool="claude").problems == []
+    assert anywhere(hub, "zanzibar") == []
