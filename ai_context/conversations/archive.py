@@ -43,14 +43,15 @@ class Archive:
     def add(
         self, conversation: str, tool: str, project: str, turns: Sequence[KeptTurn]
     ) -> list[KeptTurn]:
-        """Number and add the turns that a conversation lacks, and return all that it now has.
+        """Number and add the turns that a conversation lacks, and return it, abridged.
 
         A transcript may be read twice, so a turn that is there already is passed over. Nothing
         is added to a conversation that is too old, or that was forgotten.
         """
         if conversation in self.forgotten:
             return []
-        kept = conversation_files.read(self._root, conversation).turns
+        conversation_files.drop_torn_turn(self._root, conversation, turns)
+        kept = conversation_files.abridged(self._root, conversation, turns)
         new = missing(kept, turns)
         if not new or max(turn.time for turn in kept + new) < self.oldest_kept:
             return kept

@@ -21,7 +21,7 @@ CREATE TABLE conversations({_COLUMNS}, ranges, stamp, size, checksum, PRIMARY KE
 CREATE INDEX by_end ON conversations(ended);
 CREATE TABLE turns(document INTEGER PRIMARY KEY, conversation, number, start, time);
 CREATE TABLE fixes(conversation, project, signature, error, command, cure, turn, time);
-CREATE INDEX by_conversation ON fixes(conversation);
+CREATE INDEX by_conversation ON fixes(conversation, turn);
 CREATE TABLE state(size, folder_stamp);
 INSERT INTO state VALUES (0, '');
 {postings.SCHEMA}
@@ -154,9 +154,10 @@ class TurnIndex(postings.TermIndex):
         row = (*conversation[:-1], to_json(conversation.files), to_json(ranges), *version)
         self._run(f"REPLACE INTO conversations VALUES ({', '.join('?' * len(row))})", row)
 
-    def set_fixes(self, conversation: Conversation, fixes: Iterable[Fix]) -> None:
-        """Replace what was learned from a conversation."""
-        self._run("DELETE FROM fixes WHERE conversation = ?", (conversation.id,))
+    def set_fixes(self, conversation: Conversation, fixes: Iterable[Fix], first_turn: int) -> None:
+        """Replace what was learned from a conversation's turns, from one of them on."""
+        query = "DELETE FROM fixes WHERE conversation = ? AND turn >= ?"
+        self._run(query, (conversation.id, first_turn))
         for fix in fixes:
             row = (conversation.id, conversation.project, *fix[:3], to_json(fix.cure), *fix[4:])
             self._run("INSERT INTO fixes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)

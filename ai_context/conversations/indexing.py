@@ -14,6 +14,7 @@ from ai_context.store.conversation_files import ConversationFile
 from ai_context.util import files
 
 _TURNS_PER_SAVE = 50_000
+_TERMS_PER_SAVE = 100_000  # each takes memory until it is saved
 _TITLE_LENGTH = 200
 
 
@@ -30,7 +31,10 @@ def update(
     for done, conversation in enumerate(sorted(changed)):
         progress("indexing conversations", done, len(changed))
         _index_file(root, index, conversation)
-        if index.size - saved_size >= _TURNS_PER_SAVE:
+        if (
+            index.size - saved_size >= _TURNS_PER_SAVE
+            or len(index.postings.unsaved) >= _TERMS_PER_SAVE
+        ):
             index.save()
             saved_size = index.size
     index.folder_stamp = folder_stamp
@@ -40,16 +44,31 @@ def _index_file(root: str, index: TurnIndex, conversation_id: str) -> None:
     path = conversation_files.path_of(root, conversation_id)
     stamp = files.stamp(path)
     data = files.read_bytes(path) or b""
-    file = conversation_files.parse(data)
     size, checksum = index.indexed_part(conversation_id)
-    if crc32(data[:size]) != checksum:  # it has not only grown
+    has_only_grown = crc32(data[:size]) == checksum and data[size : size + 4] in (b"", b"\n## ")
+    if size and not has_only_grown:
         index.remove([conversation_id])
-        size = 0
+        size = checksum = 0
+    # The latest of the known turns are read again, as a new one may cure a failure among them.
+    start = conversation_files.start_of_latest(data, size)
+    file = conversation_files.parse(data, start)
     if file.turns:
         conversation = _summary(conversation_id, file)
+        if start:
+            conversation = _joined(index.with_id(conversation_id)[0], conversation)
         new = [pair for pair in zip(file.starts, file.turns, strict=True) if pair[0] >= size]
-        index.add(conversation, new, (stamp, len(data), crc32(data)))
-        index.set_fixes(conversation, fixes.learned_from(steps.steps_of(file.turns)))
+        index.add(conversation, new, (stamp, len(data), crc32(data[size:], checksum)))
+        learned = fixes.learned_from(steps.steps_of(file.turns))
+        index.set_fixes(conversation, learned, file.turns[0].number)
+
+
+def _joined(known: Conversation, latest: Conversation) -> Conversation:
+    return latest._replace(
+        started=min(known.started, latest.started),
+        ended=max(known.ended, latest.ended),
+        title=known.title,
+        files=list(dict.fromkeys(known.files + latest.files)),
+    )
 
 
 def _summary(conversation_id: str, file: ConversationFile) -> Conversation:

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub
-from ai_context.conversations import reading
+from ai_context.conversations import handoffs, reading
 from ai_context.errors import Busy, HubError, InvalidInput, NotFound
-from tests.support import CHECKOUT, ask, needs_git, repository, run, tree, write
+from ai_context.store import conversation_files
+from tests.support import CHECKOUT, ask, database, needs_git, python, repository, run, tree, write
 from tests.transcripts import Transcript
 
 DAMAGE = [b"", b"\0" * 13, b"\xff\xfejunk", b"73b2", b"not an id\n"]
@@ -336,3 +337,64 @@ def test_a_damaged_list_without_tombstones_stops_capture_until_it_is_mended(hub,
         listed.write_bytes(content)
         assert hub.capture.run([str(chat.path)], tool="claude").problems == []
     assert anywhere(hub, "zanzibar") == []
+
+
+@pytest.mark.long
+def test_a_write_that_meets_a_file_size_limit_leaves_no_torn_turn(hub, chat):
+    pytest.importorskip("resource")
+    chat.user("First question").capture(hub)
+    file = Path(hub.conversations.show(chat.id).file)
+    before = file.read_bytes()
+    for number in range(20):
+        chat.reply(f"Answer {number} " + "word " * 5000)
+    code = (
+        "import resource, sys; from ai_context import Hub\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))\n"
+        "sys.exit(len(Hub().capture.run([sys.argv[1]], tool='claude').problems))"
+    )
+    assert python(code, chat.path).wait() == 1
+    assert file.read_bytes() == before
+    assert [len(text) > 25_000 for _, text in kept(hub, chat.capture(hub))[1:]] == [True] * 20
+
+
+@pytest.mark.long
+def test_a_write_that_is_killed_halfway_is_completed_by_the_next(hub, chat):
+    chat.user("Why?").run("make", "Error: no\nrule").reply("Two\n\nzanzibar é").capture(hub)
+    file = Path(hub.conversations.show(chat.id).file)
+    whole, turns = file.read_bytes(), kept(hub, chat)
+    for size in range(0, len(whole), 7):
+        file.write_bytes(whole[:size])
+        Path(hub.root, "cache/conversations.sqlite").unlink()
+        hub.conversations.recent()  # which indexes the torn turn
+        Path(hub.root, f"local/capture/{chat.id}.json").unlink()
+        chat.capture(hub)
+        assert kept(hub, chat) == turns and found(hub, "zanzibar", project="shop"), size
+
+
+@pytest.mark.long
+def test_a_long_conversation_goes_on_as_if_it_were_read_whole(hub, chat, monkeypatch):
+    chat.user("Port the exporter").plan(Old_plan="pending").plan(Quote_commas="pending")
+    chat.edit("early.py").run("python a.py", "KeyError: 'A_URL'").run("A_URL=x python a.py")
+    for number in range(600):
+        chat.user(f"Question {number}").reply(f"Answer {number}")
+    chat.run("python b.py", "KeyError: 'B_URL'").capture(hub)
+    parsed, real = [], conversation_files.KeptTurn
+    with monkeypatch.context() as patch:
+        patch.setattr(conversation_files, "KeptTurn", lambda *v: parsed.append(v) or real(*v))
+        chat.run("B_URL=x python b.py").edit("late.py").capture(hub)
+    assert 0 < len(parsed) < 500
+    (handoff,) = handoffs.of_project(hub.root, "shop")
+    assert (handoff.open_items, handoff.files) == (["Quote commas"], ["late.py", "early.py"])
+
+    def indexed():
+        return hub.conversations.recent(), reading.with_index(
+            database(hub), lambda index: index.fixes(("shop",), 0)
+        )
+
+    bit_by_bit = indexed()
+    shutil.rmtree(Path(hub.root, "cache"))
+    assert indexed() == bit_by_bit and len(bit_by_bit[1]) == 2
+    shutil.rmtree(Path(hub.root, "local/capture"))
+    chat.path.write_bytes(b"".join(chat.path.read_bytes().splitlines(keepends=True)[:9]))
+    chat.capture(hub)
+    assert indexed() == bit_by_bit
