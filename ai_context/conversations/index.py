@@ -11,7 +11,7 @@ from ai_context.search.index.labels import label
 from ai_context.util.files import to_json
 from ai_context.util.quick_typing import Any
 
-_VERSION = 100 * tables.VERSION + 1  # raise the 1 when these tables, or what is learned, change
+_VERSION = 100 * tables.VERSION + 2  # raise the 2 when these tables, or what is learned, change
 _EVERY_TURN = label("turn")
 _COLUMNS = ", ".join(Conversation._fields)
 # A turn is a document. `ranges` lists a conversation's document numbers, as starts and ends.
