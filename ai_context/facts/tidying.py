@@ -14,7 +14,7 @@ from ai_context.model.fact import GLOBAL, RELATION, Entity, Fact
 from ai_context.model.filter import Filter, Matching
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
-from ai_context.store import archive, records
+from ai_context.store import archive, journal_files, records
 from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
@@ -143,11 +143,28 @@ class Tidying:
 
         With `only`, an id from `last_change`, no other change is taken back.
         """
-        return reverting.undo(self._db, apply=apply, only=only)
+        root = self._db.root
+        if not (apply and self.last_change()):
+            return reverting.undo(self._db, apply=apply, only=only)
+        with self._db.locked():
+            former = {one: registry.with_former_ids(root, [one]) for one in registry.ids(root)}
+            undone = reverting.undo(self._db, apply=True, only=only)
+            for new in former.keys() - registry.ids(root):
+                _keep_as_former_id(root, new, former[new])
+        return undone
 
     def current_version(self, fact_id: str) -> Hit | None:
         """Return the live fact that an id has become, by rewordings and moves, if there is one."""
         return self._db.read(lambda view: edit.current_version(view, fact_id))
+
+
+def _keep_as_former_id(root: str, dropped: str, earlier: Sequence[str]) -> None:
+    """Once a rename is undone, lead what was filed under the new id meanwhile to the old one."""
+    old = next((one for one in earlier if one in registry.ids(root)), "")
+    has_checkout = any(one["id"] == dropped for one in registry.checkouts(root))
+    if old and (has_checkout or journal_files.has_entries(root, dropped)):
+        for project, manifest in registry.manifests_after_rename(root, dropped, old).items():
+            registry.write_manifest(root, project, manifest)
 
 
 def _valid_name(entity: str) -> str:

@@ -5,6 +5,7 @@ import posixpath
 
 from ai_context.history.trees import File, Tree
 from ai_context.home.layout import PROJECT_MANIFEST, PROJECTS
+from ai_context.projects import registry
 from ai_context.util import files, slugs
 from ai_context.util.files import Json
 
@@ -48,8 +49,13 @@ def join_rival_renames(merged: Tree, base: Tree, ours: Tree, theirs: Tree) -> No
             merged[_path_of(loser)] = renamed
 
 
+def forgotten(tree: Tree) -> dict[str, float]:
+    """Return the time up to which each project id in a tree is forgotten."""
+    return registry.forgotten_in(*(_fields(tree[path]) or {} for path in filter(is_manifest, tree)))
+
+
 def _joined(ours: Json, theirs: Json) -> Json:
-    joined = theirs | ours
+    joined = theirs | ours | registry.forgotten_field(registry.forgotten_in(ours, theirs))
     for key in joined.keys() & _LISTS:
         joined[key] = sorted({*map(str, ours.get(key, [])), *map(str, theirs.get(key, []))})
     return joined

@@ -1,4 +1,4 @@
-"""Keeps apart two repositories that got the same project id on two machines.
+"""Parts two repositories that got one id on two machines, and joins one that got two ids.
 
 Before the first merge, the project on this machine takes another id. That is not a rename as
 `project rename` makes one, which would lead the other machine's checkouts to the new id too.
@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from ai_context.conversations import handoffs
 from ai_context.db.database import Database
+from ai_context.facts import moving
 from ai_context.history import archived, trees
 from ai_context.history.trees import File, Tree
 from ai_context.home import layout
@@ -19,12 +20,12 @@ from ai_context.projects import registry
 from ai_context.store import conversation_files, journal_files, suggestions
 from ai_context.store.archive import ArchivedFact
 from ai_context.store.fact_line import quote
-from ai_context.util import files, slugs
+from ai_context.util import files, git_checkout, slugs
 from ai_context.util.hashing import sha256
 
 
-def find(base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
-    """Return a new id for each of our projects whose id the other side gave to another one."""
+def find(root: str, base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
+    """Return the new ids that our projects need, in the order in which to give them."""
     our_projects, their_projects = _remotes(ours), _remotes(theirs)
     agreed = _remotes(base)
     taken = {*our_projects, *their_projects}
@@ -37,12 +38,31 @@ def find(base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
             same = next((one for one in known if one not in our_projects), "")
             new_ids[project] = same or _free_id(project, min(remotes), taken)
             taken.add(new_ids[project])
+    for project in sorted(our_projects.keys() - their_projects.keys() - agreed.keys()):
+        origin = _origin(root, project) or our_projects[project]
+        for other, remotes in sorted(their_projects.items()):
+            if origin & remotes and not remotes & agreed.get(other, set()):
+                new_ids.setdefault(project, other)
     return new_ids
+
+
+def _origin(root: str, project: str) -> set[str]:
+    """Return the first remotes of a project's checkouts. A second one may be a shared template."""
+    paths = (one["path"] for one in registry.checkouts(root) if one["id"] == project)
+    return {
+        address
+        for checkout in filter(None, map(git_checkout.open_checkout, paths))
+        for address in checkout.origin()
+    }
 
 
 def give_new_id(db: Database, old: str, new: str) -> None:
     """Move all that this machine has filed under one id to another. The caller holds both locks."""
     root = db.root
+    db.notify(f"the project {old} is now {new}, so that each repository has one id on all machines")
+    if new in registry.ids(root) or registry.with_former_ids(root, [old]) != (old,):
+        db.write(lambda transaction: moving.rename_project(transaction, old, new))
+        return
     before = trees.read(root)
     # Without these, a crash below leaves the checkouts to be recognised by their remotes.
     checkouts = registry.remove_checkouts(root, old)
@@ -60,7 +80,6 @@ def give_new_id(db: Database, old: str, new: str) -> None:
     conversation_files.change_project(root, old, new)
     handoffs.change_project(root, old, new)
     db.sync()
-    db.notify(f"another machine has another repository as {old}; this one's project is now {new}")
 
 
 def _remotes(tree: Tree) -> dict[str, set[str]]:

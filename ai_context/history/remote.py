@@ -18,6 +18,7 @@ from ai_context.history import (
     archived,
     common_base,
     emptied,
+    forgotten_projects,
     lineage,
     merge,
     namesakes,
@@ -128,12 +129,14 @@ def _exchange(db: Database, git: Git, url: str, options: _Options) -> Exchanged:
         if over_network("ls-remote", "--", url, BRANCH).strip():
             over_network("fetch", "--quiet", "--no-tags", "--", url, f"+{BRANCH}:{_THEIRS}")
             theirs = git.resolve(_THEIRS)
-        _keep_namesakes_apart(db, git, theirs)
+        _match_projects(db, git, theirs)
         with db.locked():
             merged, changed, sent = _merge_in(db, git, theirs, options.if_emptied)
             facts = db.read(lambda view: view.count(Filter()))
             snapshots.take(db, "Sync with the remote")
         received += changed
+        if forgotten_projects.sweep(db) and attempt < _ATTEMPTS:
+            continue  # so that none of it is pushed
         try:
             if merged != theirs:
                 over_network("push", "--quiet", "--no-verify", "--", url, f"{merged}:{BRANCH}")
@@ -145,16 +148,18 @@ def _exchange(db: Database, git: Git, url: str, options: _Options) -> Exchanged:
     raise AssertionError("the last attempt returns or raises")
 
 
-def _keep_namesakes_apart(db: Database, git: Git, their_commit: str) -> None:
+def _match_projects(db: Database, git: Git, their_commit: str) -> None:
+    """Before a merge, make each id mean one repository, and hear which were forgotten."""
     base_commit = common_base.find(git, git.resolve(_BASE), their_commit)
     if base_commit == their_commit:
         return
     base, theirs = (git.tree(one, layout.PROJECT_MANIFEST) for one in (base_commit, their_commit))
-    for old, new in namesakes.find(base, trees.read(db.root), theirs).items():
+    for old, new in namesakes.find(db.root, base, trees.read(db.root), theirs).items():
         with lock.held(db.root, name=layout.CAPTURE_LOCK), db.locked():
             db.write(_make_ready)
             snapshots.take(db, f"Before {old} became {new}")
             namesakes.give_new_id(db, old, new)
+    forgotten_projects.drop_copies(db, theirs)
 
 
 def _merge_in(

@@ -6,12 +6,13 @@ so that none of this needs the lock.
 """
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.home.layout import CHECKOUTS, PROJECT_MANIFEST, PROJECTS, WORKTREES, hub_path
-from ai_context.util import files, git_checkout, slugs
+from ai_context.util import files, git_checkout, slugs, times
 from ai_context.util.git_checkout import Repository
 from ai_context.util.hashing import sha256
 from ai_context.util.quick_typing import NamedTuple
@@ -88,9 +89,7 @@ def with_former_ids(root: str, projects: Sequence[str]) -> tuple[str, ...]:
 
 def manifest_of(root: str, project_id: str) -> files.Json:
     """Return what a project's project.json says. A damaged one must not stop other projects."""
-    with suppress(HubError):
-        return files.read_json(manifest_path(root, project_id))
-    return {}
+    return _read(manifest_path(root, project_id))
 
 
 def damaged_manifests(root: str) -> list[str]:
@@ -119,11 +118,51 @@ def manifests_after_rename(root: str, old: str, new: str) -> dict[str, files.Jso
     """Return both manifests as they are once one project has become, or joined, another."""
     joined = manifest_of(root, old) | manifest_of(root, new)
     joined.pop("renamedTo", None)
+    joined |= forgotten_field(forgotten_in(manifest_of(root, old), manifest_of(root, new)))
     joined["remotes"] = sorted({*remotes(root, old), *remotes(root, new)})
     joined["formerIds"] = sorted(set(with_former_ids(root, [old, new])) - {new})
     if is_ignored(root, old):
         joined["ignored"] = True
     return {new: joined, old: {"renamedTo": new}}
+
+
+def manifest_after_forget(root: str, project_id: str, time: float) -> files.Json:
+    """Return a project's manifest as it is once all up to a time has been forgotten."""
+    until = dict.fromkeys(with_former_ids(root, [project_id]), time)
+    return files.read_json(manifest_path(root, project_id)) | forgotten_field(until)
+
+
+def forgotten(root: str) -> dict[str, float]:
+    """Return, by id, the time up to which what is filed under it has been forgotten.
+
+    Each id has its own, so that merging two projects does not forget the past of both.
+    """
+    return {
+        one: time
+        for project_id in ids(root)
+        for one, time in forgotten_in(manifest_of(root, project_id)).items()
+        if current_id(root, one) == project_id
+    }
+
+
+def forgotten_until(root: str, project_id: str) -> float:
+    """Return the time up to which nothing may be captured or imported into a project, or 0."""
+    return max(forgotten_in(manifest_of(root, project_id)).values(), default=0)
+
+
+def forgotten_in(*manifests: files.Json) -> dict[str, float]:
+    """Return the latest time that some manifests give for each forgotten id."""
+    until: dict[str, float] = {}
+    for manifest in manifests:
+        with suppress(AttributeError, InvalidInput):
+            for one, time in manifest.get("forgotten", {}).items():
+                until[one] = max(times.parse(time), until.get(one, 0))
+    return until
+
+
+def forgotten_field(until: dict[str, float]) -> files.Json:
+    """Return the part of a manifest that `forgotten_in` reads."""
+    return {"forgotten": {one: times.iso(until[one]) for one in sorted(until)}} if until else {}
 
 
 def has_lost_its_folder(root: str, project: Project) -> bool:
@@ -185,8 +224,7 @@ def checkouts(root: str) -> list[files.Json]:
     The mark is the repository's `move_stable_id`, or None for a plain folder.
     """
     folder = hub_path(root, CHECKOUTS)
-    saved = (files.read_json(entry.path) for _, entry in files.walk(folder))
-    whole = (checkout for checkout in saved if {"id", "path", "mark"} <= checkout.keys())
+    whole = filter(None, (_read_checkout(entry.path) for _, entry in files.walk(folder)))
     return [checkout | {"id": current_id(root, str(checkout["id"]))} for checkout in whole]
 
 
@@ -205,17 +243,29 @@ def add_checkouts(root: str, project_id: str, listed: list[files.Json]) -> None:
 
 
 def find(root: str, folder: str) -> Project | None:
-    """Return the project around a folder, with the id that it has or would get. Writes nothing."""
-    folder = _instead_of_removed_worktree(root, os.path.realpath(folder))
+    """Return the project around a folder, with the id that it has or would get.
+
+    It registers nothing, but notes where an ignored project's clones are.
+    """
+    folder = os.path.realpath(folder)
+    return _noted(root, folder) or _around(root, folder) or _ignored_namesake(root, folder)
+
+
+def _around(root: str, folder: str) -> Project | None:
     # A home folder kept in git for its dotfiles is not a project for all that lies below it.
     outside = (os.path.realpath(os.path.expanduser("~")), os.path.realpath(root))
     while True:
         repository = git_checkout.open_checkout(folder)
-        if known := _registered_id(root, repository.home if repository else folder):
+        home = repository.home if repository else folder
+        if known := _registered_id(root, home) or _despite_damage(root, home, repository):
             return Project(known, folder, repository)
         if repository and folder not in outside:
-            project_id = _recognise(root, repository) or free_id(root, repository.home)
-            return Project(project_id, folder, repository)
+            found = Project(_recognise(root, repository) or free_id(root, home), folder, repository)
+            if manifest_of(root, found.id).get("ignored"):  # capture will never register it
+                with suppress(OSError):  # the hub may be read-only
+                    for top in {folder, home}:
+                        _note(root, top, {"id": found.id})
+            return found
         if os.path.dirname(folder) == folder:
             return None
         folder = os.path.dirname(folder)
@@ -227,7 +277,7 @@ def register(root: str, project: Project) -> None:
     mark = repository.move_stable_id() if repository else None
     checkout = {"id": project.id, "path": project.home, "mark": mark}
     path = _checkout_file(root, project.home)
-    saved = files.read_json(path)
+    saved = _read_checkout(path)
     # A checkout keeps the id that it had before a rename, so that undoing it is enough.
     if saved | {"id": current_id(root, str(saved.get("id", "")))} != checkout:
         files.write_json(path, checkout)
@@ -241,19 +291,85 @@ def register(root: str, project: Project) -> None:
 def note_worktree(root: str, project: Project | None) -> None:
     """Record which repository a linked worktree belongs to, for when it has been removed."""
     if project and project.top != project.home:
-        path = _worktree_file(root, project.top)
-        if files.read_json(path).get("home") != project.home:
-            files.write_json(path, {"home": project.home})
+        _note(root, project.top, {"home": project.home})
 
 
-def _instead_of_removed_worktree(root: str, folder: str) -> str:
-    """Return the folder or, if it went with a known worktree, that one's main working tree."""
-    gone = folder
-    while not os.path.exists(gone) and gone != os.path.dirname(gone):
-        if home := files.read_json(_worktree_file(root, gone)).get("home"):
-            return str(home)
-        gone = os.path.dirname(gone)
-    return folder
+def _note(root: str, top: str, note: files.Json) -> None:
+    if _read(path := _worktree_file(root, top)) != note:
+        files.write_json(path, note)
+
+
+def _removed(folder: str) -> Iterator[str]:
+    """Yield a folder that no longer exists, and those above it that went with it."""
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):
+        yield folder
+        folder = os.path.dirname(folder)
+
+
+def _noted(root: str, folder: str) -> Project | None:
+    """Return the project of a worktree or clone that has been removed, if there is a note of it."""
+    for gone in _removed(folder):
+        note = _read(_worktree_file(root, gone))
+        if home := note.get("home"):
+            gone = str(home)
+            if os.path.exists(gone) or not (note := _read(_worktree_file(root, gone))).get("id"):
+                return _around(root, gone)
+        if project_id := slugs.slug(str(note.get("id", ""))):
+            return Project(current_id(root, project_id), gone, None)
+    return None
+
+
+def _ignored_namesake(root: str, folder: str) -> Project | None:
+    """Return the ignored project after which a removed folder is named, as `shop-2` is.
+
+    Of a clone in which we never ran, only the name is left.
+    """
+    for gone in _removed(folder):
+        for project_id in _ignored(root, ids(root)):
+            paths = [one["path"] for one in checkouts(root) if one["id"] == project_id]
+            known = [*with_former_ids(root, [project_id]), *remotes(root, project_id), *paths]
+            if any(_is_named_after(gone, one) for one in known):
+                return Project(project_id, gone, None)
+    return None
+
+
+def _is_named_after(folder: str, other: str) -> bool:
+    name, part = (slugs.slug(os.path.basename(one)) for one in (folder, other))
+    return bool(part and re.search(rf"(^|[-_.]){re.escape(part)}\d*([-_.]|$)", name))
+
+
+def _despite_damage(root: str, home: str, repository: Repository | None) -> str:
+    """Return the likeliest id of a checkout whose file is damaged. In doubt, it is ignored."""
+    if not os.path.exists(_checkout_file(root, home)):
+        return ""
+    if repository and (recognised := _recognise(root, repository)):
+        return recognised
+    placed = {checkout["id"] for checkout in checkouts(root)}
+    unplaced = [one for one in ids(root) if one not in placed]
+    usual = (current_id(root, one) for one in _usual_ids(home))
+    likely = [one for one in usual if one in unplaced] or unplaced
+    if ignored := _ignored(root, likely or ids(root)):
+        return ignored[0]
+    without_remote = [one for one in likely if not remotes(root, one)]
+    return without_remote[0] if len(without_remote) == 1 else ""
+
+
+def _ignored(root: str, projects: list[str]) -> list[str]:
+    return [one for one in projects if manifest_of(root, one).get("ignored")]
+
+
+def _read(path: str) -> files.Json:
+    """Return what a JSON file says, or nothing if it is damaged."""
+    with suppress(HubError, OSError):
+        return files.read_json(path)
+    return {}
+
+
+def _read_checkout(path: str) -> files.Json:
+    match saved := _read(path):
+        case {"id": str(project_id), "path": str(), "mark": _} if slugs.slug(project_id):
+            return saved
+    return {}
 
 
 def _worktree_file(root: str, top: str) -> str:
@@ -272,7 +388,7 @@ def _checkout_file(root: str, checkout: str) -> str:
 
 
 def _registered_id(root: str, checkout: str) -> str:
-    return current_id(root, str(files.read_json(_checkout_file(root, checkout)).get("id", "")))
+    return current_id(root, _read_checkout(_checkout_file(root, checkout)).get("id", ""))
 
 
 def _recognise(root: str, repository: Repository) -> str:
@@ -302,17 +418,20 @@ def _is_another_folder(path: str, folder: str) -> bool:
 
 
 def free_id(root: str, home: str) -> str:
-    """Choose an unused id for the checkout at `home`.
-
-    That is the folder's name, or else the name with its parent's, or else the name with a hash.
-    """
-    parent, name = os.path.split(home.removesuffix(".git"))
-    plain = slugs.slug(name) or "project"
-    longer = slugs.slug(f"{os.path.basename(parent)}-{plain}")
+    """Choose an unused id for the checkout at `home`."""
+    *readable, unique = _usual_ids(home)
     taken = {checkout["id"] for checkout in checkouts(root)}
-    for candidate in (plain, longer):
+    for candidate in readable:
         if candidate not in taken and not (
             remotes(root, candidate) or _renamed_to(root, candidate)
         ):
             return candidate
-    return f"{plain}-{sha256(os.fsencode(home)).hexdigest()[:6]}"
+    return unique
+
+
+def _usual_ids(home: str) -> list[str]:
+    """Return a folder's name, the name with its parent's, and the name with a hash."""
+    parent, name = os.path.split(home.removesuffix(".git"))
+    plain = slugs.slug(name) or "project"
+    longer = slugs.slug(f"{os.path.basename(parent)}-{plain}")
+    return [plain, longer, f"{plain}-{sha256(os.fsencode(home)).hexdigest()[:6]}"]

@@ -6,7 +6,7 @@ is a draft in a file of its own. Of the handoffs of one conversation, only the l
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from heapq import merge
 
@@ -14,6 +14,7 @@ from ai_context.home.layout import HANDOFFS, JOURNAL, hub_path
 from ai_context.model.fact import GLOBAL, Fact
 from ai_context.model.journal_entry import JOURNAL_ENTITY, JournalEntry
 from ai_context.model.marks import marks_of
+from ai_context.projects import registry
 from ai_context.store import fact_line, sync_tools
 from ai_context.store.page import Page
 from ai_context.util import files, times
@@ -44,15 +45,21 @@ def draft(root: str, entry: Fact) -> None:
 
 def remove_handoffs(root: str, conversation: str) -> None:
     """Take out what a conversation left. The caller holds the lock."""
-    files.remove(hub_path(root, HANDOFFS, f"{conversation}.md"))
+    remove(root, lambda entry: marks_of(entry).conversation == conversation)
+
+
+def remove(root: str, is_unwanted: Callable[[Fact], bool]) -> None:
+    """Take entries and drafts out. The caller holds the lock."""
+    for entry in drafts(root):
+        if is_unwanted(entry.fact):
+            files.remove(entry.file)
     for name, file in files.walk(hub_path(root, JOURNAL)):
-        data = files.read_bytes(file.path) or b""
-        if name.endswith(".md") and f"conversation={conversation}".encode() in data:
-            blocks = Page(files.decode(data, file.path), JOURNAL_ENTITY, GLOBAL).blocks
-            kept = (
-                b.raw for b in blocks if not b.fact or marks_of(b.fact).conversation != conversation
-            )
-            files.write(file.path, "".join(kept).encode())
+        if name.endswith(".md"):
+            text = (files.read_bytes(file.path) or b"").decode(errors="surrogateescape")
+            blocks = Page(text, JOURNAL_ENTITY, GLOBAL).blocks
+            kept = [b.raw for b in blocks if not (b.fact and is_unwanted(_completed(b.fact, name)))]
+            if len(kept) < len(blocks):
+                files.write(file.path, "".join(kept).encode(errors="surrogateescape"))
 
 
 def drafts(root: str) -> list[JournalEntry]:
@@ -68,12 +75,23 @@ def newest_first(root: str, since: float = 0, until: float = math.inf) -> Iterat
 
 
 def last_handoff(root: str, project: str) -> JournalEntry | None:
-    """Return the handoff of a project's latest conversation."""
+    """Return the handoff of a project's latest conversation, under any id that it has had."""
+    latest = (_last_handoff(root, one) for one in registry.with_former_ids(root, [project]))
+    return min(filter(None, latest), key=_age, default=None)
+
+
+def _last_handoff(root: str, project: str) -> JournalEntry | None:
     needle = f"{_PROJECT}{fact_line.quote(project)} conversation=" if project else "conversation="
     for entry in _newest_first(root, needle.encode()):
         if entry.conversation and entry.project == project:
             return entry
     return None
+
+
+def has_entries(root: str, project: str) -> bool:
+    """Return whether a note or a conversation's handoff is filed under an id."""
+    needle = f"{_PROJECT}{fact_line.quote(project)}".encode()
+    return any(entry.project == project for entry in _newest_first(root, needle))
 
 
 def stamps(root: str) -> dict[str, str]:

@@ -1,4 +1,7 @@
-"""The three time windows: days in full, weeks as digests, then only what was of use."""
+"""The three time windows: days in full, weeks as digests, then only what was of use.
+
+A rule never ages: one that is obeyed is never said again.
+"""
 
 import os
 import time
@@ -12,6 +15,7 @@ from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
 from ai_context.errors import Busy
 from ai_context.facts import edit
+from ai_context.history import forgotten_projects
 from ai_context.home import clock, lock
 from ai_context.home.layout import CAPTURE_LOCK, TIDIED, hub_path
 from ai_context.journal import handoff
@@ -26,7 +30,7 @@ from ai_context.util import files, times
 from ai_context.util.quick_typing import NamedTuple
 
 FULL_DAYS = 3  # from a week's end until it gets a digest
-LIVE_DAYS = 90  # from when a captured fact was last stored until it is archived, if unused
+LIVE_DAYS = 90  # from when a finding or digest was last stored until it is archived, if unused
 _DIGEST_CHARACTERS = 1500
 _WEEK = 7 * times.DAY
 _FIRST_MONDAY = 4 * times.DAY  # 5 January 1970
@@ -46,7 +50,7 @@ class Consolidated(NamedTuple):
 
 
 def consolidate(db: Database, *, apply: bool) -> Consolidated:
-    """Write a digest of each past week, and archive old captured facts that were never of use.
+    """Write a digest of each past week, and archive old findings and digests that were of no use.
 
     Without `apply`, only report what would be done.
     """
@@ -74,6 +78,7 @@ def tidy_if_due(db: Database) -> None:
     stamp = hub_path(db.root, TIDIED)
     if not os.path.exists(stamp) or abs(time.time() - os.path.getmtime(stamp)) > _TIDY_SECONDS:
         files.write(stamp, b"")
+        forgotten_projects.sweep(db)  # after a kill, or where a sync tool shares the hub
         consolidate(db, apply=True)
 
 
@@ -100,10 +105,15 @@ def _update(transaction: Transaction, digests: list[Fact], cutoff: float) -> lis
     for digest in filter(transaction.can_save, digests):
         transaction.put(digest)
     edit.mark_recalled(transaction)
-    aged = list(filter(transaction.can_save, transaction.aged(cutoff)))
+    aged = [one for one in transaction.aged(cutoff) if _ages(one) and transaction.can_save(one)]
     for fact in aged:
         transaction.retire(fact, archive.AGED)
     return aged
+
+
+def _ages(unused: Fact) -> bool:
+    """Return whether a captured fact is of a kind that goes out of date."""
+    return unused.type == "troubleshooting" or unused.is_digest
 
 
 def _monday(moment: float) -> float:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ai_context.doctor.result import Finding
     from ai_context.recall.vector_sync import Embedded
     from ai_context.upkeep.ageing import Consolidated
+    from ai_context.upkeep.forgetting import ForgottenProject
     from ai_context.upkeep.schedule import Scheduled
     from ai_context.util.files import Json
 
@@ -39,11 +40,18 @@ class Upkeep:
             return watch.cycle(self._db, snapshot=snapshot)
 
     def consolidate(self, *, apply: bool = True) -> Consolidated:
-        """Fold old conversations into weekly digests, and archive captures that were of no use."""
+        """Fold old conversations into weekly digests, and archive old, unused findings."""
         from ai_context.upkeep import ageing
 
         with translate_os_errors():
             return ageing.consolidate(self._db, apply=apply)
+
+    def forget_project(self, id: str, apply: bool = False) -> ForgottenProject:
+        """Archive a project's facts, and delete its conversations and journal entries for good."""
+        from ai_context.upkeep import forgetting
+
+        with translate_os_errors():
+            return forgetting.forget_project(self._db, id, apply=apply)
 
     def tidy_if_due(self) -> None:
         """Expire and consolidate, unless that was done within the last few hours."""

@@ -80,7 +80,7 @@ def test_one_machines_ageing_spares_what_another_found_of_use(machines, use, age
     a, b, _ = machines
     long_ago = times.iso(time.time() - 91 * times.DAY)
     record = {"text": TEXT, "source": "capture:abc", "confidence": 0.8, "createdAt": long_ago}
-    drop(a, "old.jsonl", [record])
+    drop(a, "old.jsonl", [record | {"factType": "troubleshooting"}])
     in_step(a, b)
     [fact] = a.facts()
     if use == "pin":
@@ -220,6 +220,7 @@ def test_a_move_survives_the_same_move_undone_on_the_other_machine(home):
 
 
 OLD_CAPTURE = {"text": TEXT, "source": "capture:a", "confidence": 0.8, "createdAt": "2020-01-01"}
+OLD_CAPTURE["factType"] = "troubleshooting"
 
 
 @pytest.mark.long

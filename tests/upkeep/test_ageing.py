@@ -5,8 +5,9 @@ import pytest
 
 from ai_context.home import settings
 from ai_context.model.budget import tokens
-from ai_context.util.times import DAY
-from tests.support import ask, texts, tree
+from ai_context.model.fact import FACT_TYPES
+from ai_context.util.times import DAY, iso
+from tests.support import ask, drop, texts, tree
 from tests.transcripts import overhear
 
 
@@ -22,10 +23,6 @@ def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
         )
         if day % 7 == 0:
             deliberate.append(hub.remember(f"Service{day} has an owner", project="shop").fact.text)
-        if day == 10:
-            hub.brief(project="shop", query="module3", limit=1)
-            overhear(hub, shop, "Always lint module4 first.", "Did part10.", days_ago=0.001)
-            hub.pin(hub.search("lint module5 first")[0].id)
         if day % 30 == 4:
             hub.upkeep.consolidate()
             brief = hub.brief(project="shop").text
@@ -36,22 +33,33 @@ def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
     live = texts(hub.facts())
     assert set(deliberate) <= set(live)
     rules = {int(text.split()[2].removeprefix("module")) for text in live if text[:6] == "Always"}
-    assert rules == {3, 4, 5, *range(275, 365)}
+    assert rules == set(range(365))
     assert 11 <= sum(text.startswith("Week of") for text in live) <= 14
     assert len(hub.search("feature100.", archived=True)) == 1
-    assert len(hub.search("module100 first", archived=True, entity="shop")) == 1
     assert hub.upkeep.consolidate() == ([], [])
 
 
+def captured(text, kind="troubleshooting", days_ago=100):
+    record = {"text": text, "factType": kind, "source": "capture:a", "confidence": 0.8}
+    return record | {"project": "shop", "createdAt": iso(time.time() - days_ago * DAY)}
+
+
+def test_of_all_types_only_a_finding_ages(hub):
+    drop(hub, "old.jsonl", [captured(f"A {kind}", kind) for kind in FACT_TYPES])
+    assert texts(hub.upkeep.consolidate().aged) == ["A troubleshooting"]
+
+
 @pytest.mark.long
-def test_consolidate_previews_and_what_aged_returns_when_said_again(hub, shop):
-    overhear(hub, shop, "Always squash before merging.", days_ago=100)
+def test_consolidate_previews_and_what_aged_returns_when_found_again(hub, shop):
+    overhear(hub, shop, "Paint the shed", days_ago=100)
+    drop(hub, "old.jsonl", [captured("The build needs libpq")])
+    hub.sync()
     before = tree(Path(hub.root, "memory"))
     assert ask("consolidate")["archived"] == 2 and tree(Path(hub.root, "memory")) == before
     assert ask("watch", "--once")["consolidate"] == {"digests": 1, "archived": 2}
     assert hub.facts() == []
-    overhear(hub, shop, "Always squash before merging.")
-    assert texts(hub.facts()) == ["Always squash before merging."]
+    drop(hub, "new.jsonl", [captured("The build needs libpq", days_ago=0)])
+    assert texts(hub.facts()) == ["The build needs libpq"]
 
 
 def test_a_late_conversation_joins_its_weeks_digest(hub, shop):

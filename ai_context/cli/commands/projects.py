@@ -42,6 +42,30 @@ def project_ignore(hub: Hub, args: Args) -> Reply:
     return Reply(data, safe(text))
 
 
+@command("project forget shop --apply", arg("id", 'its id, or "." for this one'), *APPLY)
+def project_forget(hub: Hub, args: Args) -> Reply:
+    done = hub.upkeep.forget_project(args.id, apply=args.apply)
+    facts = f"{plural(len(done.facts), 'fact')} of {done.id}"
+    rest = (
+        f"{plural(done.conversations, 'conversation')} with their handoffs and fixes, "
+        f"{plural(done.journal_entries, 'journal line')} and "
+        f"{plural(done.suggestions, 'suggestion')}"
+    )
+    if args.apply:
+        text = f"Archived {facts}, and deleted {rest}."
+    else:
+        text = f"With --apply, archives {facts}, and deletes for good {rest}."
+    data = {
+        "mode": mode(args),
+        "projectId": done.id,
+        "facts": len(done.facts),
+        "conversations": done.conversations,
+        "journalEntries": done.journal_entries,
+        "suggestions": done.suggestions,
+    }
+    return Reply(data, safe(text))
+
+
 @command("project list")
 def project_list(hub: Hub, args: Args) -> Reply:
     projects = hub.projects.summaries()

@@ -1,0 +1,167 @@
+"""Removes what a hub still holds of the projects that were forgotten, here or on another machine.
+
+A project's manifest says up to when it is forgotten. What is left is looked for afresh each time,
+and the file by which a thing is found goes last, so this may be killed and repeated.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ai_context.conversations import handoffs
+from ai_context.conversations.archive import Archive
+from ai_context.db.database import Database
+from ai_context.db.transaction import Transaction
+from ai_context.db.view import View
+from ai_context.errors import HubError
+from ai_context.history import manifests
+from ai_context.history.trees import Tree
+from ai_context.home import layout, lock
+from ai_context.home.layout import hub_path
+from ai_context.model.fact import CAPTURED, IMPORTED, RELATION, Fact
+from ai_context.model.filter import Filter
+from ai_context.projects import registry
+from ai_context.store import archive, conversation_files, journal_files, open_conflicts, suggestions
+from ai_context.util import files, times
+from ai_context.util.quick_typing import NamedTuple
+
+Until = Mapping[str, float]  # for each project id, the time up to which it is forgotten
+_START_BYTES = 2000  # of a conversation's file; they hold its title and its first heading
+
+
+class Remains(NamedTuple):
+    """What the hub holds of some projects."""
+
+    facts: list[Fact]
+    conversations: set[str]
+    journal: list[Fact]
+    suggestions: list[Fact]
+    given: set[bytes]  # lines of the record of what models were told
+
+
+def find(db: Database, until: Until) -> Remains:
+    """Return what the projects hold from before their times."""
+    root = db.root
+    conversations = _conversations(root, until)
+    sources = {f"{CAPTURED}:{one}" for one in conversations}
+
+    def is_covered(fact: Fact) -> bool:
+        return fact.created <= until.get(fact.project, -1) or fact.source in sources
+
+    entries = (one for path in journal_files.stamps(root) for one in journal_files.entries_in(path))
+    facts, ids = db.read(lambda view: _facts(view, until))
+    return Remains(
+        facts,
+        conversations,
+        [entry.fact for entry in entries if is_covered(entry.fact)],
+        list(filter(is_covered, suggestions.load(root, 0))),
+        {line for line in _given(root) if _tells_of(line, until, ids)},
+    )
+
+
+def remove(db: Database, until: Until) -> None:
+    """Archive the facts that `find` finds, and delete the rest. The caller holds both locks."""
+    root = db.root
+    remains = find(db, until)
+    db.write(lambda transaction: retire(transaction, remains.facts))
+    if remains.given:
+        kept = (line for line in _given(root) if line not in remains.given)
+        files.write(hub_path(root, layout.GIVEN), kept)
+    if remains.suggestions:
+        waiting = suggestions.load(root, 0)
+        suggestions.save(root, [one for one in waiting if one not in remains.suggestions])
+    if noted := open_conflicts.load(root):
+        open_conflicts.save(
+            root, [one for one in noted if one.new.seen > until.get(one.new.project, -1)]
+        )
+    files.remove_database(hub_path(root, layout.JOURNAL_INDEX))
+    journal_files.remove(root, set(remains.journal).__contains__)
+    conversations = Archive(db)
+    for conversation in remains.conversations:
+        conversations.forget(conversation)
+        files.remove(hub_path(root, layout.CAPTURE, f"{conversation}.json"))
+    conversations.finish()
+
+
+def retire(transaction: Transaction, facts: list[Fact]) -> None:
+    """Archive facts as forgotten."""
+    for fact in facts:
+        transaction.retire(fact, archive.FORGOTTEN)
+
+
+def sweep(db: Database) -> bool:
+    """Remove what has turned up of forgotten projects. Returns whether there was anything."""
+    until = registry.forgotten(db.root)
+    if not until or not any(find(db, until)):
+        return False
+    with lock.held(db.root, name=layout.CAPTURE_LOCK), db.locked():
+        remove(db, until)
+    return True
+
+
+def drop_copies(db: Database, theirs: Tree) -> None:
+    """Archive the imported facts of each project that we now first hear to be forgotten.
+
+    Their dates say when they were copied, which may be long after they were written.
+    """
+    known = registry.forgotten(db.root)
+    heard = manifests.forgotten(theirs)
+    if news := tuple(one for one in heard if heard[one] > known.get(one, 0)):
+        copies = Filter(news, origin=IMPORTED)
+        db.write(lambda transaction: retire(transaction, transaction.select(copies)))
+
+
+def live_facts(view: View, projects: tuple[str, ...]) -> list[Fact]:
+    """Return the facts and relations of some projects."""
+    return view.select(Filter(projects)) + view.select(Filter(projects, type=RELATION))
+
+
+def _facts(view: View, until: Until) -> tuple[list[Fact], set[str]]:
+    """Return the live facts that are covered, and the ids of all covered ones, live or not."""
+    archived = list(view.archived())
+    # A fact keeps its dates when a person moves it into the project afterwards.
+    moved_at = {gone.replaced_by: gone.time for gone in archived if gone.is_a_step}
+    live = live_facts(view, tuple(until))
+    covered = [
+        fact
+        for fact in live
+        if 0 < max(fact.seen, moved_at.get(fact.id, 0)) <= until.get(fact.project, -1)
+    ]
+    ids = {gone.id for gone in archived if gone.time <= until.get(gone.fact.project, -1)}
+    return covered, ids | {fact.id for fact in covered}
+
+
+def _conversations(root: str, until: Until) -> set[str]:
+    """Return the conversations that began in time, also those of which only a note is kept."""
+    found = {
+        one.conversation
+        for project, time in until.items()
+        for one in handoffs.of_project(root, project)
+        if one.time <= time
+    }
+    for conversation in conversation_files.stamps(root):
+        path = conversation_files.path_of(root, conversation)
+        with suppress(FileNotFoundError), files.reading(path) as text:
+            start = conversation_files.parse(text.read(_START_BYTES))
+            if min((turn.time for turn in start.turns), default=0) <= until.get(start.project, -1):
+                found.add(conversation)
+    for name, file in files.walk(hub_path(root, layout.CAPTURE)):
+        with suppress(HubError, LookupError, TypeError):  # it is damaged, or nothing was asked
+            notes = files.read_json(file.path)["handoff"]
+            if notes["time"] <= until[notes["project"]]:
+                found.add(os.path.splitext(name)[0])
+    return found
+
+
+def _given(root: str) -> list[bytes]:
+    return (files.read_bytes(hub_path(root, layout.GIVEN)) or b"").splitlines(keepends=True)
+
+
+def _tells_of(line: bytes, until: Until, fact_ids: set[str]) -> bool:
+    """Return whether a model was told something in one of the projects, or one of their facts."""
+    with suppress(ValueError, LookupError, TypeError, HubError):
+        told = json.loads(line)
+        is_there = times.parse(told["created"]) <= until.get(told["project"], -1)
+        return is_there or any(fact["id"] in fact_ids for fact in told["facts"])
+    return False
