@@ -38,7 +38,9 @@ def find(root: str, base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
             same = next((one for one in known if one not in our_projects), "")
             new_ids[project] = same or _free_id(project, min(remotes), taken)
             taken.add(new_ids[project])
-    for project in sorted(our_projects.keys() - their_projects.keys() - agreed.keys()):
+    for project in sorted(our_projects.keys() - their_projects.keys()):
+        if agreed.keys() & registry.with_former_ids(root, [project]):
+            continue  # it is not new, and the merge follows its renames
         origin = _origin(root, project) or our_projects[project]
         for other, remotes in sorted(their_projects.items()):
             if origin & remotes and not remotes & agreed.get(other, set()):
