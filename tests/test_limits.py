@@ -234,6 +234,9 @@ for unit in (begin, "://a:", " sk-", "eyJaaaaaaaa.", "--token ", "bearer a", "to
     redact(unit * (100_000 // len(unit)) + "=")
 for start, unit in ((begin, " "), ("password=", "a."), ("password=", "A_"), ("://a:", "1")):
     redact(start + unit * 100_000 + "9")
+for unit in ("a1", "aB-", "aB/", "q7ZxK2vLp9Wd ", "pw:\\n", "x"):
+    for start in ("token ", "password="):
+        redact(start + unit * (50_000 // len(unit)) + "Z9")
 """,
     "tags and paths": """
 from ai_context.projects import cited_files
