@@ -57,11 +57,7 @@ def with_rules_for(
         return gain * _GAIN_PER_NAMED_PART ** _named_parts(hit.fact.paths)
 
     room = budget - tokens(brief_with([]).text) - len(earlier)
-    brief = brief_with(rule_notes.most_valuable(candidates, statements, room, weight))
-    if candidates.library.postponed and not brief.text and not first:
-        count = len(candidates.library.postponed)
-        return brief._replace(text=f"{count:,} rule file(s) have not been read yet; ask again.")
-    return brief
+    return brief_with(rule_notes.most_valuable(candidates, statements, room, weight))
 
 
 def _named_parts(patterns: tuple[str, ...]) -> int:

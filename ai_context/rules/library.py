@@ -20,7 +20,6 @@ class Library:
     def __init__(self) -> None:
         self.sources: list[Source] = []
         self.problems: list[str] = []  # why files were skipped
-        self.postponed: set[str] = set()  # the files that a hurried read had no time for
         self.stamps: dict[str, str] = {}  # of every file that was looked at
         self.mirrored: dict[str, list[str]] = {}  # the statements of each copy that is still said
         self.withdrawn: tuple[str, ...] = ()  # the copies that their file no longer says

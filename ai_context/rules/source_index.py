@@ -40,6 +40,7 @@ class SourceIndex:
         self.unread: set[str] = set()  # the real paths of files that exist, but were skipped
         self._root = root
         self._is_hurried = hurried
+        self._postponed: set[str] = set()
         self._started = 0.0
         self._has_indexed = False
         self._has_changed = False
@@ -82,7 +83,7 @@ class SourceIndex:
         for source in sorted(outdated, key=is_elsewhere):
             self._index_file(source)
         # No file has this stamp, so whoever watches the stamps comes back for the rest.
-        self.library.stamps |= dict.fromkeys(self.library.postponed, "postponed")
+        self.library.stamps |= dict.fromkeys(self._postponed, "postponed")
         for path in self.index.stamps.keys() - {source.path for source in self.library.sources}:
             self.index.drop_file(path)
             self._has_changed = True
@@ -125,7 +126,7 @@ class SourceIndex:
         if not self._is_hurried or time.monotonic() - self._started <= seconds:
             return False
         self.library.problems.append(f"{path} has not been read yet; the next read goes on with it")
-        self.library.postponed.add(path)
+        self._postponed.add(path)
         self.unread.add(path)
         return True
 

@@ -26,6 +26,7 @@ def note(home, folder, text):
     return write(memory / "me.md", f"---\ndescription: {text}\ntype: user\n---\n{text}\n")
 
 
+@pytest.mark.long
 def test_a_tools_memory_stays_with_its_folder(hub, home):
     folders = {"Acme": repository(home / "a/api"), "Globex": repository(home / "b/api")}
     folders["Initech"] = write(home / "papers/draft.txt", "").parent
@@ -158,8 +159,9 @@ def test_the_tool_hook_goes_on_with_files_that_there_was_no_time_for(hub, shop, 
     seconds = count()
     with monkeypatch.context() as slow:
         slow.setattr(time, "monotonic", lambda: 10 * next(seconds))
-        assert "Rule z" in brief(hub, shop, paths=["z/a.go"])
+        assert "Rule z" in hub.briefing("gemini", "two", str(shop)).for_files(["z/a.go"]).text
         assert not hub.briefing("gemini", "one", str(shop)).for_files(["c.py"]).text
+        assert "Rule c" in brief(type(hub)(shop.parent / "new-hub"), shop, paths=["c.py"])
     assert "Rule c" in Conversation(shop).touch("c.py")
 
 
