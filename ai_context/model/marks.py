@@ -71,7 +71,12 @@ def _is_from_a_repositorys_memory(fact: Fact) -> bool:
 
 
 def may_age(fact: Fact) -> bool:
-    """Return whether nobody asked for a fact, and it has not been of use since."""
+    """Return whether a fact is a captured finding or a digest that has not been of use.
+
+    A rule never ages: one that is obeyed is never said again.
+    """
+    if fact.type != "troubleshooting" and not fact.is_digest:
+        return False
     marks = marks_of(fact)
     of_use = fact.pinned or fact.tellings > 1 or marks.kept or marks.recalled
     return fact.origin == CAPTURED and fact.confidence < 1 and not of_use

@@ -12,6 +12,7 @@ UNCONFIRMED = "unconfirmed"  # it is given to no model unasked until it is kept
 SUGGESTED = "suggestion"  # it was said, and might last; it is not live
 RETIRED = "retired"  # the user took it back in a conversation, so it is in the archive
 REMOVED = "removed"  # its line was deleted by hand
+AGED = "aged"  # it was archived for its age
 
 
 class ReviewItem(NamedTuple):

@@ -15,7 +15,7 @@ from ai_context.model.budget import tokens
 from ai_context.model.fact import Fact
 from ai_context.model.results import Brief, Hit
 from ai_context.projects import registry, scope
-from ai_context.store import archive
+from ai_context.store import archive, usage
 from ai_context.util import files, times
 from ai_context.util.quick_typing import NamedTuple
 
@@ -51,6 +51,7 @@ class Given:
         """Add an occasion, unless nothing was said. Failing to is no error."""
         if not brief.shown or self._db.is_probed():
             return
+        usage.note_given(self._db.root, (hit.fact for hit in brief.shown))
         facts = [_described(hit) for hit in brief.shown]
         now = times.iso(round(time.time(), 3))
         line = files.to_json(

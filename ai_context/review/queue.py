@@ -5,7 +5,9 @@ from ai_context.lasting import statements
 from ai_context.lasting.levels import MAYBE
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
+from ai_context.model.marks import may_age
 from ai_context.model.review_item import (
+    AGED,
     NEW,
     REMOVED,
     RETIRED,
@@ -20,7 +22,11 @@ from ai_context.store import archive, suggestions, summaries
 from ai_context.store.archive import ArchivedFact
 
 _REVIEWED_CAPTURES = REVIEWED._replace(origin=CAPTURED)
-_KIND_BY_REASON = {archive.TAKEN_BACK: RETIRED, archive.REMOVED_BY_HAND: REMOVED}
+_KIND_BY_REASON = {
+    archive.TAKEN_BACK: RETIRED,
+    archive.REMOVED_BY_HAND: REMOVED,
+    archive.AGED: AGED,
+}
 
 
 def after(
@@ -36,6 +42,8 @@ def after(
         if not view.holds(gone.id) and view.reach.covers(gone.fact.project)
     ]
     items = conflicts + [item for item in departed if item.kind == RETIRED]
+    aged = [item for item in departed if item.kind == AGED]
+    items += [item for item in aged if not may_age(item.fact)]  # an earlier release aged rules too
     for fact in reversed(view.select(REVIEWED._replace(cites=True))):
         if changed := cited_files.changed_files(view.root, fact):
             items.append(ReviewItem(STALE, fact, changed=tuple(changed)))
@@ -51,6 +59,7 @@ def after(
         not_loaded += view.count(wanted) - len(newest) if limit else 0
     items += [item for item in departed if item.kind == REMOVED]
     items += [ReviewItem(SUGGESTED, fact) for fact in suggested(view)]
+    items += [item for item in aged if may_age(item.fact)]
     return items[:limit], len(items) + not_loaded
 
 
@@ -58,7 +67,7 @@ def _departures(root: str) -> list[ArchivedFact]:
     """Return the archived facts that last left for a reason that deserves a look."""
     records = summaries.of_archive(
         root,
-        "departures",
+        "for review",
         lambda gone: archive.to_record(gone) if gone.reason in _KIND_BY_REASON else None,
     )
     return [gone for gone in map(archive.from_record, records) if gone]

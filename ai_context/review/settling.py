@@ -8,12 +8,12 @@ from ai_context.facts import edit as editing
 from ai_context.facts import undo
 from ai_context.model.fact import Fact
 from ai_context.model.marks import Marks, with_marks
-from ai_context.model.review_item import REMOVED, RETIRED, SUGGESTED, ReviewItem
+from ai_context.model.review_item import AGED, REMOVED, RETIRED, SUGGESTED, ReviewItem
 from ai_context.review import conflicts, queue
 from ai_context.rules import lookup
 from ai_context.store import archive, records
 
-_ARCHIVED = (REMOVED, RETIRED)
+_ARCHIVED = (AGED, REMOVED, RETIRED)
 _NOT_LIVE = (*_ARCHIVED, SUGGESTED)
 
 

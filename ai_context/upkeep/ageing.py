@@ -1,7 +1,4 @@
-"""The three time windows: days in full, weeks as digests, then only what was of use.
-
-A rule never ages: one that is obeyed is never said again.
-"""
+"""The three time windows: days in full, weeks as digests, then only what was of use."""
 
 import os
 import time
@@ -105,15 +102,10 @@ def _update(transaction: Transaction, digests: list[Fact], cutoff: float) -> lis
     for digest in filter(transaction.can_save, digests):
         transaction.put(digest)
     edit.mark_recalled(transaction)
-    aged = [one for one in transaction.aged(cutoff) if _ages(one) and transaction.can_save(one)]
+    aged = list(filter(transaction.can_save, transaction.aged(cutoff)))
     for fact in aged:
         transaction.retire(fact, archive.AGED)
     return aged
-
-
-def _ages(unused: Fact) -> bool:
-    """Return whether a captured fact is of a kind that goes out of date."""
-    return unused.type == "troubleshooting" or unused.is_digest
 
 
 def _monday(moment: float) -> float:

@@ -6,8 +6,9 @@ import pytest
 from ai_context.home import settings
 from ai_context.model.budget import tokens
 from ai_context.model.fact import FACT_TYPES
+from ai_context.store import archive
 from ai_context.util.times import DAY, iso
-from tests.support import ask, drop, texts, tree
+from tests.support import ask, database, drop, texts, tree
 from tests.transcripts import overhear
 
 
@@ -47,6 +48,29 @@ def captured(text, kind="troubleshooting", days_ago=100):
 def test_of_all_types_only_a_finding_ages(hub):
     drop(hub, "old.jsonl", [captured(f"A {kind}", kind) for kind in FACT_TYPES])
     assert texts(hub.upkeep.consolidate().aged) == ["A troubleshooting"]
+
+
+def test_a_finding_that_a_model_was_given_does_not_age(hub, shop):
+    hub.remember("Prices are in euros", project=".", folder=shop)
+    drop(hub, "old.jsonl", [captured(f"Build {n} needs libpq") for n in range(7)])
+    assert len(hub.briefing("claude", "s", str(shop)).at_start().shown) == 8
+    drop(hub, "more.jsonl", [captured("Nobody heard this")])
+    assert texts(hub.upkeep.consolidate().aged) == ["Nobody heard this"]
+
+
+def test_review_lists_what_aged_with_an_earlier_releases_rules_first(hub):
+    drop(hub, "old.jsonl", [captured("Always squash", "preference"), captured("It needs libpq")])
+    hub.upkeep.consolidate()
+    (rule,) = hub.facts()
+    database(hub).write(lambda transaction: transaction.retire(rule, archive.AGED))
+    drop(hub, "new.jsonl", [captured("Never rebase", "preference", days_ago=1)])
+    first, _, last = queue = hub.review.queue()
+    assert [one.kind for one in queue] == ["aged", "captured", "aged"]
+    assert first.fact.text == "Always squash"
+    for item in (first, last):
+        hub.review.keep(hub.review.item(item.kind, item.fact.id))
+    assert hub.upkeep.consolidate().aged == [] and len(hub.facts()) == 3
+    assert [one.kind for one in hub.review.queue()] == ["captured"]
 
 
 @pytest.mark.long

@@ -60,6 +60,12 @@ def test_it_previews_and_then_leaves_only_archived_facts(hub, client, shop):
     assert ask("project", "forget", "acme", "--apply")["facts"] == 0
 
 
+def test_an_agent_cannot_forget_another_project(hub, client, shop):
+    hub.remember("A fact", project=".", folder=client)
+    run("project", "forget", "client", "--apply", cwd=shop, env={"CLAUDECODE": "1"}, status=1)
+    assert len(hub.facts()) == 1
+
+
 @pytest.mark.parametrize("name", ["", "nothing"])
 def test_an_unknown_project_is_refused(hub, name):
     hub.remember("A global fact", project="")

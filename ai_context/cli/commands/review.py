@@ -11,6 +11,7 @@ from ai_context.errors import HubError
 from ai_context.hub import Hub
 from ai_context.model.results import no_progress
 from ai_context.model.review_item import (
+    AGED,
     CONFLICT,
     NEW,
     REMOVED,
@@ -29,6 +30,7 @@ _TITLES = {
     SUGGESTED: "A suggestion; keeping makes it a fact",
     RETIRED: "Taken back in a conversation; keeping brings it back",
     REMOVED: "Removed by hand; keeping brings it back",
+    AGED: "Archived for its age; keeping brings it back",
 }
 _QUIT_KEYS = ("", "\x03", "\x04")  # the end of input, Ctrl-C and Ctrl-D
 _ESCAPE = b"\x1b"

@@ -17,6 +17,7 @@ const KINDS = {
   unconfirmed: { why: "Unconfirmed; models are told it only once you keep it", keep: "Keep", drop: "Forget" },
   captured: { why: "Newly captured", keep: "Keep", drop: "Forget" },
   removed: { why: "Removed by hand", keep: "Bring back", drop: "Leave out" },
+  aged: { why: "Archived for its age", keep: "Bring back", drop: "Leave out" },
   suggestion: { why: "A suggestion, not yet a fact", keep: "Remember", drop: "Dismiss" },
 };
 
