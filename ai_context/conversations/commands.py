@@ -2,77 +2,96 @@
 
 import re
 
-_READS = re.compile(
-    r"""(?x)(?:ls|ll|cat|head|tail|less|grep|egrep|rg|ag|find|fd|which|where|whereis|type|pwd|echo
-    |printf|printenv|env$|wc|tree|stat|file|ps|pgrep|lsof|ss|netstat|df|du|free|uname|whoami|id
-    |date|sleep|test|\[|diff|cmp|sed|awk|jq|nl|sort|true|cd|command\ -v|Get-\w+|Select-String
-    |ai-context|git\ (?:diff|show|blame|grep)|\S+(?:\ \w+)?\ logs)(?!\S)"""
-)
-_ASKS = re.compile(
-    r"""(?x)(?:git\ (?:log|branch|remote|ls-\w+|rev-parse)|\S+\ config\ (?:--)?get
+from ai_context.util import shell
+from ai_context.util.shell import Command
+
+_READS = r"""(?x)(?:ls|ll|cat|head|tail|less|grep|egrep|rg|ag|find|fd|which|where|whereis|type|pwd
+    |echo|printf|printenv|wc|tree|stat|file|ps|pgrep|lsof|ss|netstat|df|du|free|uname|whoami|id
+    |date|sleep|test|\[\[?|diff|cmp|sed|awk|jq|nl|sort|uniq|cut|tr|tee|true|cd|command\ -v|dirname
+    |nproc|tty|realpath|Get-\w+|Select-\w+|ai-context
+    |git\ (?:diff|show|blame|grep)|\S+(?:\ \w+)?\ logs)(?!\S)"""
+_ASKS = r"""(?x)(?:git\ (?:log|branch|remote|ls-\w+|rev-parse)|\S+\ config\ (?:--)?get
     |\S+(?:\ [\w.]+)?\ (?:ps|info|list\S*|ls|show\w*|status|inspect|images|env|versions?|why|help)
     |\S+\ (?:--?version|-v|-V|-m|-i|--info|--help|-h)$)(?!\S)"""
-)
-_SETS_UP = re.compile(
-    r"""(?xi)^(?:export|unset|source|\.|\$env:\w+|rm|rmdir|mkdir|cp|ln|touch|chmod|chown|kill|pkill
-    |killall|fuser|createdb|ulimit|sysctl|eval|ssh-add|redis-server|pg_ctl\w*|mongod|open)(?!\w)
-    |(?<![\w.-])(?:install|reinstall|add|ci|sync|up|start|restart|stop|down|migrate|upgrade|update
-    |generate|codegen|restore|init|setup|bootstrap|prepare|seed|use|activate|login|create|rebuild
-    |clean|prune|tidy|download|fetch|pull|enable|config|configure|set|switch|select|build|venv
-    |dump-autoload|force-unlock|override|default|local|link|get|vendor
-    |unlock|run\ -d)(?![\w./])|&\s*$"""
-)
-_EDITS = re.compile(
-    r"\b(?:sed|perl)\b[^|;&]* -\w*i|--(?:fix|write)\b|\bgit (?:revert|apply)"
-    r"|(?:^|[;&] *)(?:cat|echo|printf)\b[^|;&]*[^2&]>>? *[\w./]|\| *tee [\w./]"
-    r"|^(?:black|prettier|gofmt|cargo fmt|ruff format)\b(?!.*--check)|^python3? - <<"
-)
-_FILTER = r"\s*\|&?\s*(?:tail|head|grep|rg|tee|cat|less|sed|cut|Select-\w+)\b.*"
-_HERE_DOCUMENT = r"""(?s)(<<-?\s*['"]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2(?=\n|\Z)|\Z)"""
-_HERE_STRING = r"""(?s)@(['"])\r?\n.*?(?:\n\1@|\Z)"""  # PowerShell's
+_READS_AND_ACTS = r"""(?x)(?:find|fd).*\ (?:-delete|--?exec\S*\ (?!grep|cat|wc|ls|head)|-[xX]\ )
+    |awk\ .*system|(?:rm|mv|cp)\ """
+_EDITS = r"""(?x)(?:sed|perl)\ (?:.*\ )?-\w*i|.*\ --(?:fix|write)\b|git\ (?:revert|apply)
+    |(?:black|prettier|gofmt|cargo\ fmt|ruff\ format)\b(?!.*--check)|python\ -(?:\ …|$)"""
+_FILTER = r"(?:tail|head|grep|rg|tee|cat|less|sed|cut|sort|uniq|Select-\w+)(?!\S)"
+_NOT_KEPT = r"/dev/.*|/tmp/.*|.*\.log|(?i:\$?nul+)"  # where output goes that is no one's work
+_END_READ = 10_000  # characters; only a script's end decides its status
+
+without_file_contents = shell.without_here_documents
 
 
-def without_file_contents(command: str) -> str:
-    """Return a command without the body of any here-document, which is mostly a file's content."""
-    return re.sub(_HERE_STRING, "…", re.sub(_HERE_DOCUMENT, r"\1 …", command))
+def spelled(command: Command) -> str:
+    """Return a command's program and arguments as plain text."""
+    return " ".join([*map(shell.program, command.words[:1]), *command.words[1:]])
 
 
-def without_filters(command: str) -> str:
-    """Return a command without what only trims its output, such as `2>&1 | tail`."""
-    return re.sub(r"\s*\d?>\s*(?:&\d|/dev/null)", "", re.sub(_FILTER, "", command)).strip()
+def without_filters(line: str) -> str:
+    """Return a line without what only trims its output at the end, such as `2>&1 | tail`."""
+    line = without_file_contents(line)
+    outer = [command for command in shell.read(line) if not command.is_inner]
+    if outer and not line[outer[-1].end :].strip():  # or else a closing bracket would be lost
+        line = line[: next((one.end for one in reversed(outer) if not _is_filter(one)), None)]
+    return re.sub(r"(?: ?[\d&]?> ?(?:&\d|/dev/null)){1,2}$", "", line.strip()).strip()
 
 
-def parts(command: str) -> list[str]:
-    """Return the commands that one line runs in turn."""
-    found = re.split(r"&&|\|\||[;\n]", without_filters(command))
-    return [part.strip().removeprefix("sudo ") for part in found if part.strip()]
+def parts(line: str) -> list[str]:
+    """Return the commands that one line runs in turn, each with what starts it."""
+    outer = (one for one in shell.read(line) if not one.is_inner and not _is_filter(one))
+    return [" ".join(one.wrappers + one.words).removeprefix("sudo ") for one in outer]
 
 
-def only_reads(command: str) -> bool:
-    """Return whether a command prints files or the like, so that its failure means nothing."""
-    return not edits_files(command) and all(map(_READS.match, parts(command)))
+def reads(command: Command) -> bool:
+    """Return whether one command prints files or the like."""
+    text = spelled(command)
+    is_reader = bool(re.match(_READS, text)) if text else not command.variables
+    return is_reader and not re.match(_READS_AND_ACTS, text) and not _edits(command)
 
 
-def only_looks_around(command: str) -> bool:
-    """Return whether a command only reads, or asks a program about its state."""
-    looking = (_READS.match(part) or _ASKS.match(part) for part in parts(command))
-    return not edits_files(command) and all(looking)
+def asks(command: Command) -> bool:
+    """Return whether one command asks a program about its state."""
+    return bool(re.match(_ASKS, spelled(command))) and not _edits(command)
 
 
-def hides_its_status(command: str) -> bool:
-    """Return whether a command seems to pass even if it fails, as a filter or `true` ends it."""
-    ends_well = re.search(rf"{_FILTER}|\|\|\s*(?:true|echo)\b|;\s*echo\b", command)
-    return bool(ends_well) and not only_looks_around(command)
+def written(command: Command) -> list[str]:
+    """Return the files that one command's output replaces or adds to, apart from logs."""
+    files = command.writes + (command.words[1:] if command.words[:1] == ["tee"] else [])
+    return [file for file in files if file != "-a" and not re.fullmatch(_NOT_KEPT, file)]
 
 
-def sets_up(command: str) -> bool:
-    """Return whether a command installs, starts or configures something."""
-    return any(
-        _SETS_UP.search(part) and not only_looks_around(part) and not part.startswith("git add")
-        for part in parts(command)
+def only_reads(line: str) -> bool:
+    """Return whether a line prints files or the like, so that its failure means nothing."""
+    return all(map(reads, shell.read(line)))
+
+
+def only_looks_around(line: str) -> bool:
+    """Return whether a line only reads, or asks a program about its state."""
+    return all(reads(command) or asks(command) for command in shell.read(line))
+
+
+def hides_its_status(line: str) -> bool:
+    """Return whether a line seems to pass even if it fails, as a filter or `true` ends it."""
+    line = line[-_END_READ:]
+    ends_well = any(
+        _is_filter(one) or (one.joint in ("||", ";") and one.words[:1] in (["true"], ["echo"]))
+        for one in shell.read(line)
+        if not one.is_inner
     )
+    return ends_well and not only_looks_around(line)
 
 
-def edits_files(command: str) -> bool:
-    """Return whether a command rewrites files of the project."""
-    return bool(_EDITS.search(command))
+def edits_files(line: str) -> bool:
+    """Return whether a line rewrites files of the project."""
+    return any(map(_edits, shell.read(line)))
+
+
+def _edits(command: Command) -> bool:
+    text = spelled(command)
+    return bool(re.match(_EDITS, text) or (written(command) and re.match(_READS, text or "cat")))
+
+
+def _is_filter(command: Command) -> bool:
+    return command.joint in ("|", "|&") and bool(re.match(_FILTER, spelled(command)))

@@ -5,26 +5,25 @@ A red test that was mended by editing code teaches nothing, and neither does run
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from ai_context.conversations import commands, errors
+from ai_context.conversations import commands, errors, harmless
 from ai_context.conversations.steps import Step
 from ai_context.model.conversation import Fix
+from ai_context.util import shell
+from ai_context.util.shell import Command
 
 _REACH = 25  # steps after a failure in which its cure is looked for
-_MOST_SET_UP_STEPS = 3
+_MOST_STEPS = 5
+_LONGEST_CURE = 700  # characters; a longer one is a script
 # Words that say how a program is started, and not what is run.
 _RUNNERS = frozenset(
-    """bash bun bundle bunx conda corepack dlx dotenv env exec hatch mise node npm npx pdm php
-    pipenv pipx pnpm poetry py python run ruby sh sudo time timeout tsx ts-node uv uvx
-    yarn""".split()
+    "bash bun bundle deno mise node npm php pnpm py python run ruby sh tsx ts-node uv yarn".split()
 )
-_SAME_PROGRAM = {"gradlew": "gradle", "mvnw": "mvn", "i": "install", "ci": "install"}
+_SAME_PROGRAM = {"gradlew": "gradle", "mvnw": "mvn", "gmake": "make", "podman": "docker"}
+_SAME_WORD = {"i": "install", "ci": "install"}
 _SAYS_MORE_OR_LESS = r"-v+|-q+|-s|-x|--(?:verbose|quiet|silent|info|debug|stacktrace|tb=.*|color.*)"
-_AVOIDS_THE_WORK = (
-    r"(?i)-k|-t|-run|--(?:deselect|ignore|exclude|grep|filter|tests?|lf|only|no-verify|force"
-    r"|dry-run|collect-only|help|version|insecure|test\w+pattern\w*|passWithNoTests|exit-zero"
-    r"|update-?snapshots?|snapshot-update)(?:=.*)?|-u|.*skip.*|true"
-)
+_PICKS_TESTS = r"(?i)-k|-t|-run|-m|-Dtest|--(?:grep|filter|tests?|test\w*pattern\w*|version|shard)"
 _NOT_CODE = r"(?i).*(?:\.(?:md|mdx|rst|txt|example)|\.gitignore)"
 # No edit to the code mends one of these.
 _OF_THE_MACHINE = (
@@ -35,87 +34,179 @@ _OF_THE_MACHINE = (
 
 
 def learned_from(steps: Sequence[Step]) -> Iterator[Fix]:
-    """Yield the fixes that a conversation's steps show, the earliest first."""
+    """Yield the harmless fixes that a conversation's steps show, the earliest first."""
     for at, step in enumerate(steps):
-        if step.failure is None or commands.only_reads(step.command):
+        if step.failure is None or len(step.command) > _LONGEST_CURE or not _doing(step.command):
             continue
         signature = errors.signature(step.failure)
-        if signature and (cure := _cure(step, signature, steps[at + 1 : at + 1 + _REACH])):
+        cure = _cure(step, signature, steps[at + 1 : at + 1 + _REACH]) if signature else []
+        if cure and _may_be_shown(cure):
             error = errors.key_lines(step.failure)[0]
             yield Fix(signature, error, step.command, cure, step.turn, step.time)
 
 
+def covers(line: str, failed: str) -> bool:
+    """Return whether a line does a failed one's work, or a whole of which that is a part."""
+    new, old = ({name for one in _doing(text) for name in _work(one)} for text in (line, failed))
+    return (bool(new) and new <= old) or bool(_reruns(_doing(line), _doing(failed)))
+
+
 def _cure(failed: Step, signature: str, later: Sequence[Step]) -> list[str]:
-    """Return the commands after which the failed work passed, or none if something else did it."""
-    set_up: list[str] = []
+    """Return the lines after which the failed work passed, or none if something else did it."""
+    tried: list[str] = []
+    work, error = _doing(failed.command), failed.failure or ""
     for step in later:
-        if step.file or (step.failure is None and commands.edits_files(step.command)):
-            is_code = not re.fullmatch(_NOT_CODE, step.file)
-            if is_code and not re.search(_OF_THE_MACHINE, failed.failure or ""):
-                return []
-        elif step.failure is not None:
+        is_edit = step.file or (step.failure is None and _rewrites_code(step.command, failed))
+        if is_edit and not (
+            re.fullmatch(_NOT_CODE, step.file) or re.search(_OF_THE_MACHINE, error)
+        ):
+            return []
+        if step.failure is not None:
             if errors.recurring([signature], step.failure):
-                set_up.clear()  # none of that has helped
-        elif _does_the_same_work(step.command, failed.command):
-            changed = [step.command] if _differs(step.command, failed.command) else []
-            return [commands.without_filters(one) for one in set_up[-_MOST_SET_UP_STEPS:] + changed]
-        elif commands.sets_up(step.command):
-            set_up.append(step.command)
+                tried.clear()  # none of that has helped
+        elif reruns := _reruns(_doing(step.command), work):
+            set_up = [commands.without_filters(line) for line in tried]
+            last = _up_to(step.command, reruns[-1][0])
+            if not all(_is_harmless(line, [], error) for line in set_up):
+                return []
+            if not _differs(last, failed.command):
+                return list(map(_on_one_line, set_up))
+            is_harmless = _is_harmless(last, reruns, error)
+            return list(map(_on_one_line, [*set_up, last])) if is_harmless else []
+        elif not all(map(harmless.changes_nothing, shell.read(step.command))):
+            tried.append(step.command)
     return []
 
 
-def covers(command: str, failed: str) -> bool:
-    """Return whether a command does a failed one's work, or a whole of which that is a part."""
-    is_wider = bool(_work(command)) and _work(command) <= _work(failed)
-    return is_wider or _does_the_same_work(command, failed)
+def _rewrites_code(line: str, failed: Step) -> bool:
+    """Return whether a line edits files. A formatter's script is a cure only for a linter."""
+    formats = re.search(r"[ :](?:fix|fmt|format)(?!\S)", line)
+    is_about_style = re.search(r"lint|fmt|format|check", failed.command)
+    return commands.edits_files(line) or bool(formats and not is_about_style)
 
 
-def _does_the_same_work(command: str, failed: str) -> bool:
-    """Return whether a command runs all that the failed one did, however it is started."""
-    old, new = _words(failed), _words(command)
-    added = [
-        (before, word) for before, word in zip(["", *new], new, strict=False) if word not in old
-    ]
-    if any(re.fullmatch(_AVOIDS_THE_WORK, word) for _, word in added) or ("-x", "test") in added:
+def _may_be_shown(cure: list[str]) -> bool:
+    text = " ".join(cure)
+    is_whole = len(cure) <= _MOST_STEPS and shell.CUT not in text and "\n" not in text
+    return is_whole and len(text) <= _LONGEST_CURE and not harmless.names_production(text)
+
+
+def _is_harmless(line: str, reruns: list[tuple[Command, Command]], error: str) -> bool:
+    """Return whether every command of a line, even in a substitution, is of a harmless kind."""
+    if len(line) > _LONGEST_CURE:
         return False
-    work = _work(failed)
-    if not work or not work <= _work(command).union(map(_name, new)):
+    for command in shell.read(line):
+        failed = next((old for new, old in reruns if new.start == command.start), None)
+        if failed and not command.is_inner:
+            is_fed = command.joint == "|" and failed.joint != "|"  # `echo y |` answers a warning
+            is_known = harmless.is_variation(command, failed) and _keeps_all(command, failed, error)
+            if is_fed or not is_known:
+                return False
+        elif not (harmless.only_looks(command) or harmless.is_set_up(command)):
+            return False
+    return True
+
+
+def _doing(line: str) -> list[Command]:
+    """Return the commands that do a line's work."""
+    found = (one for one in shell.read(line) if one.words and not one.is_inner)
+    return [one for one in found if not commands.reads(one) and one.words[0] != "export"]
+
+
+def _reruns(new: list[Command], old: list[Command]) -> list[tuple[Command, Command]]:
+    """Pair each old command with the new one that does its work. Return none if one is left out."""
+    rest = iter(new)
+    pairs = [(next((one for one in rest if _is_rerun(one, was)), None), was) for was in old]
+    found = [(one, was) for one, was in pairs if one]
+    return found if len(found) == len(old) else []
+
+
+def _is_rerun(new: Command, old: Command) -> bool:
+    """Return whether a command runs all that an earlier one did, however it is started."""
+    if _picked_tests(new) - _picked_tests(old) or "-x test" in commands.spelled(new):
         return False
-    picks_a_test = any(
-        re.search(r"(?i)test|spec", word)
-        and re.search(r"[/:.]", word)
-        and _name(word) in _work(command) - work
-        for _, word in added
-    )
-    return not picks_a_test
+    if not _work(old) or not _work(old) <= set(_names(new)):
+        return False
+    added = _work(new) - set(_names(old))
+    return not added or commands.spelled(new).startswith(("git push -u", "git push --set-up"))
 
 
-def _differs(command: str, failed: str) -> bool:
-    changed = set(_words(command)) ^ set(_words(failed))
-    return any(not re.fullmatch(_SAYS_MORE_OR_LESS + r"|sleep|\d+", word) for word in changed)
-
-
-def _words(command: str) -> list[str]:
-    return re.findall(r"""[^\s"';&|]+""", commands.without_filters(command))
-
-
-def _work(command: str) -> set[str]:
-    """Return the programs and targets of a command, without runners, flags and variables."""
-    doing = [part for part in commands.parts(command) if not commands.only_reads(part)]
-    words = _words(" ".join(doing).replace("docker-compose", "docker compose"))
-    names = {
-        _name(word)
-        for before, word in zip(["", *words], words, strict=False)
-        if not word.startswith("-") and "=" not in word and not _takes_a_value(before)
+def _picked_tests(command: Command) -> set[tuple[str, str]]:
+    words = [part for word in command.words for part in word.split("=", 1)]
+    return {
+        (flag, value)
+        for flag, value in pairwise([*words, ""])
+        if re.fullmatch(_PICKS_TESTS, flag) and words[0] not in ("git", "docker")
     }
-    return {name for name in names if name not in _RUNNERS and re.search(r"[^\W\d]", name)}
 
 
-def _takes_a_value(word: str) -> bool:
-    return word.startswith("-") and not re.fullmatch(rf"{_SAYS_MORE_OR_LESS}|--|-m|.*=.*", word)
+def _keeps_all(new: Command, old: Command, error: str) -> bool:
+    """Return whether only such flags and variables were left out as the error complains of."""
+    kept = {word.partition("=")[0] for word in new.variables + new.words}
+    settings = old.variables + [word for word in old.words if word.startswith("-")]
+    gone = {
+        word.partition("=")[0] for word in settings if not re.fullmatch(_SAYS_MORE_OR_LESS, word)
+    }
+    return all(name in error and not harmless.is_a_guard(name) for name in gone - kept)
 
 
-def _name(word: str) -> str:
-    """Return a word without its folder, and without the version in a name such as python3.12."""
-    name = re.sub(r"(?<=[a-z])[\d.]+$|\.exe$", "", word.rstrip("/.").rpartition("/")[2])
-    return _SAME_PROGRAM.get(name, name)
+def _differs(line: str, failed: str) -> bool:
+    """Return whether a line is more than a repeat. A `cd` may be left out, as the shell stays."""
+
+    def words(text: str) -> set[str]:
+        found = [one for one in shell.read(text) if not commands.reads(one)]
+        every = (word for one in found for word in one.variables + one.wrappers + one.words)
+        return {word for word in every if not re.fullmatch(_SAYS_MORE_OR_LESS, word)}
+
+    def folders(text: str) -> set[str]:
+        return {folder for one in _doing(text) for folder in one.folders}
+
+    return words(line) != words(failed) or bool(folders(line) - folders(failed))
+
+
+def _up_to(line: str, last: Command) -> str:
+    """Return a line without what follows its last command of interest, unless in a block."""
+    line = commands.without_file_contents(line)
+    start = line[: last.end]
+    is_closed = start.count("(") == start.count(")") and start.count("{") == start.count("}")
+    is_in_a_block = re.search(r"(?:^|[;&|\n]) *(?:if|for|while|until|case) ", start)
+    return commands.without_filters(start if is_closed and not is_in_a_block else line)
+
+
+def _on_one_line(line: str) -> str:
+    """Return a line without comments, and with `;` where a line end parts two plain commands."""
+    line = re.sub(r"\\\r?\n|\A(?:#.*\n)+", "", line)
+    outer = [one for one in shell.read(line) if not one.is_inner]
+    for first, second in reversed(list(pairwise(outer))):
+        between = line[first.end : second.start]
+        if "\n" in between and (first.words or first.variables) and not re.search("[()]", between):
+            joint = "; " if second.joint in ("\n", ";") else f" {second.joint} "
+            line = line[: first.end] + joint + line[second.start :]
+    return line
+
+
+def _work(command: Command) -> set[str]:
+    """Return the program and the targets of a command, without runners, flags and their values."""
+    names = _names(command)
+    return {
+        name
+        for before, name in pairwise(["", *names])
+        if name[:1] not in "-+" and "=" not in name and not _takes_a_value(before, name)
+    } - _RUNNERS or set(names[:1])
+
+
+def _takes_a_value(flag: str, word: str) -> bool:
+    is_a_test = re.search(r"(?i)(?:test|spec)s?[/_]|[._](?:test|spec)\.|::|/\.\.\.$", word)
+    takes_none = re.fullmatch(rf"{_SAYS_MORE_OR_LESS}|--|.*=.*", flag)
+    return flag.startswith("-") and not takes_none and not is_a_test
+
+
+def _names(command: Command) -> list[str]:
+    """Return a command's words, each spelled in one way."""
+    name, *rest = command.words
+    first = shell.program(name).replace("docker-compose", "docker compose").split()
+    rest = [
+        shell.program(word) if "bin/" in word else word.removeprefix("./").rstrip("/")
+        for word in rest
+    ]
+    return [_SAME_PROGRAM.get(one, one) for one in first] + [_SAME_WORD.get(w, w) for w in rest]

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from ai_context.conversations import commands, errors, retention
 from ai_context.conversations.index import TurnIndex
 from ai_context.home.layout import CONVERSATION_INDEX, hub_path
-from ai_context.model.budget import Section, fit
+from ai_context.model.budget import Section, fit, one_line
 from ai_context.model.conversation import Fix
 from ai_context.model.fact import CAPTURED, USER, Fact
 from ai_context.model.results import Brief, Hit
@@ -15,7 +15,6 @@ from ai_context.search.index.tables import CORRUPTION_ERRORS
 
 _BUDGET = 400
 _LONGEST_ERROR = 160
-_LONGEST_CURE = 700  # characters; a longer one is a script, and half of one misleads
 
 
 def for_error(root: str, audience: Audience, command: str, output: str) -> Brief:
@@ -34,12 +33,12 @@ def for_error(root: str, audience: Audience, command: str, output: str) -> Brief
     hits = [
         _as_hit(conversation, fix, project)
         for conversation, fix in known
-        if fix.signature in recurring
-        and len("".join(fix.cure)) <= _LONGEST_CURE
-        and fix.cure != [commands.without_filters(command)]
+        if fix.signature in recurring and fix.cure != [commands.without_filters(command)]
     ][:1]
     hits = [hit for hit in hits if hit.fact.id not in audience.given]
-    return fit([Section("This error came before", hits)], len(hits), _BUDGET, count_left_out=False)
+    brief = fit([Section("This error came before", hits)], len(hits), _BUDGET, count_left_out=False)
+    is_whole = all(one_line(hit.fact.text) in brief.text for hit in hits)
+    return brief if is_whole else Brief("", [])  # half a cure misleads
 
 
 def _as_hit(conversation: str, fix: Fix, project: str) -> Hit:

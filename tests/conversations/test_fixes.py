@@ -20,6 +20,7 @@ FAILING = {"tool_name": "Bash", "tool_input": {"command": "python other.py"}}
         (REFUSED, ["docker start cache", "pytest"], REFUSED, "`docker start cache`"),
         (REFUSED, ["docker start cache", "pytest"], REFUSED.replace("6379", "9200"), None),
         (REFUSED, ["sleep 5 && pytest -v"], REFUSED, None),
+        (ERROR, [f"SHARDS={'1' * 680} pytest"], ERROR, None),  # the note would have to be cut
         (RED, [{"edit": "a.py"}, "CI=1 pytest"], RED, None),
         (RED, ["pytest tests/test_b.py", "pytest -k other"], RED, None),
     ],
