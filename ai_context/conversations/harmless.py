@@ -12,12 +12,14 @@ from ai_context.util.shell import Command, program
 
 # Matched against a command's program and operands, without its flags.
 _SET_UP = {
-    "install": r"""(?:\S+\ ){1,3}(?:(?:re|group)?install(?:-deps)?|deps(?:[.:]get)?)(?:\ .*)?
+    "install": r"""(?:\S+\ ){1,3}(?:(?:re|group)?install(?:-deps)?|download|deps(?:[.:]get)?)
+          (?:\ .*)?
         | (?:npm|pnpm|yarn|bun|uv|poetry|pdm|pixi|cargo|bundle|apk|dotnet|deno|rustup\ \w+
           |(?:dart|flutter)\ pub|helm\ repo|asdf\ plugin)\ (?:add|i|ci|sync|rebuild|fetch|get)\b.*
         | yarn|bundle|pacman\ .*|pip-sync.*|composer\ (?:require|dump-autoload).*|locale-gen\ .*
         | (?:apt|apt-get|apk|brew|rustup|cabal|opam|pod\ repo|helm\ \w+)\ update.*
         | (?:dotnet|nuget)(?:\ tool|\ workload)?\ restore.*|swift\ package\ resolve
+        | deno\ cache\ .*
         | go\ (?:get|mod\ (?:tidy|download|vendor)).*|(?:docker|podman|ollama)\ pull\ .*
         | (?:terraform|tofu)\ init|corepack\ .*|enable|prepare\ \S+|(?:uv\ )?v(?:irtual)?env\ ?\S*
         | git\ (?:fetch|pull|lfs\ (?:pull|fetch)|submodule\ (?:update|init))[^:+]*""",
@@ -48,7 +50,8 @@ _GIT_KEEPS_WORK = r"""(?x)git\ (?:add|commit|push|pull|fetch|clone|merge|status|
     |lfs|config|check-ignore)\b"""
 _AS_ROOT = r"(?:apt|apt-get|apk|dnf|yum|zypper|pacman|snap|port|systemctl|service|locale-gen) "
 _PROBES = r"""(?x)\S+\ (?:ping|current|doctor|--prefix|--show-\S+)(?!\S)|pg_\w*(?:ready|clusters)
-    | pkg-config|java_home|nc\ -z|psql\ .*-l$|curl(?:\ -[sfSIiv]+)*\ \S+$|python\ -c\ import\ """
+    | pkg-config|java_home|nc\ -z|psql\ .*-l$|curl(?:\ -[sfSIiv]+)*\ \S+$
+    | python\ -c\ import\ [\w., ]+(?:;\ ?print\([\w.]+\))?$"""
 _ALSO_ACTS = r"git (?:branch .*-[dDmMf]\b|remote (?!-v))|go env -[wu]|\S+ (?:version \w|env use)"
 _CHECKS = r"(?:\S+ ){0,2}(?:test|lint|vet|check|verify|validate)(?!\S)|pytest|git (?:add|check-ig)"
 
@@ -62,24 +65,24 @@ _HARM = r"""(?x) delete|destr[ou]|purge|prune|truncat|wipe|erase|nuke|flush|over
 _LOOSENS = r"""(?x) ignor|disabl|suppress|trust(?!\ ?store)|allow(?!ed\ hosts)|accept|permi[st]
     | overrid|unlock|exclu|deselect|without|omit|lenient|relax|loose|warn|\blint|verif|valid|strict
     | check|audit|\bhook|snapshot|update|confirm|assume|fail|threshold|break|clean|clear|replace
-    | renew|refresh|redo
+    | renew|refresh(?!\ dep)|redo|on\ error|create\ db
     | \b(?:superuser|^root$|^seed|fake|only|short|dry|help|exit|continue|wno|bless|policy|strategy
-      |known\ hosts|seclevel|unconfined|cap\ add|lf)\b
+      |known\ hosts|seclevel|unconfined|cap\ add|lf|^co$)\b
     | \bd?no\b(?!\ (?:cache|daemon|pager|colou?r|proxy|inter|input|watch|progress|tty|binary|default
       |build\ isolation|edit|emit|install\ rec|rebase|ff|file\ parallelism|fork|root))"""
 _PRODUCTION = r"\b(?:prod(?!uc[et]s?\b)\w*|\w+prod|prd|live)\b"
 _OFF = r"(?i)0|false|no|off|none|never|disabled?|/dev/null|"
 # What is no check, and so may be switched off.
 _NO_CHECK = r"""(?xi) cgo|buildkit|module|colou?r|proxy|pager|debug|input|watch|daemon|cache|vcs
-    | cuda|thread|parallel|worker|fork|incremental|headless|telemetry|gowork|backend|flat"""
+    | ^-[nj]$|cuda|thread|parallel|worker|fork|incremental|headless|telemetry|gowork|backend|flat"""
 _HOST = r"(?i)(?:://(?:[^/@]*@)?|(?:host\w*|server|addr\w*|endpoint|^-h)[= ](?!\w+://))([\w.$-]+)"
 _NEARBY = r"(?i)[\w$-]+|127\..*|0\.0\.0\.0|.*\b(?:local\w*|dev|test|staging|docker\.internal)\b.*"
 _SERVES_PACKAGES = r"(?i)(?:proxy|registry|index|mirror)[\w-]*[= ]|proxy=http"
 # A letter does not say what it does. Without a value, only these are known to do no harm.
-_LETTERS = r"""(?x)\S+\ -(?:v+|q+|j\d*|p\d+|X\w\w+|[DP]\w{3}.*|[IL]/.*|l[a-z]{2,}|std=.*|m\d\d)
+_LETTERS = r"""(?x)\S+\ -(?:v+|q+|j\d*|p\d+|X\w\w+|[DP]\w{3}.*|[IL]/.*|l[a-z]+|std=.*|m\d\d)
     | (?:mvnw?\ -(?:am|U|B|o)|git\ -u|pytest\ -[sx]|pip\ -[Ue]|(?:npm|pnpm|yarn)\ -[Dwg]
     | (?:docker|podman)\S*\ -[dTit]+|curl\ -[sSL46]+|go\ -[a-z]{3,}.*|(?:tar|unzip)\ -[xzjJvf]+)"""
-_LETTER_WITH_VALUE = r"""(?x)\S+\ -(?:[cCeEhHIjlLmpPrSuUw]|pl|cp|[a-z][a-z-]{3,}(?:=.*)?)
+_LETTER_WITH_VALUE = r"""(?x)\S+\ -(?:[cCeEGhHIjlLmpPrSuUw]|pl|cp|[a-z][a-z-]{3,}(?:=.*)?)
     | (?:make|mvnw?|docker\S*|podman\S*|helm)\ -f|(?:pytest|kubectl|conda)\ -n|php\ -d"""
 _MESSAGE_OR_TEST = r"(?i)-m|-k|-t|-run|--(?:message|title|body|grep|filter)"
 
@@ -104,7 +107,7 @@ def is_set_up(command: Command) -> bool:
     ]
     return (
         not (has_bad_letter or _does_harm(command) or commands.written(command))
-        and not re.search(r"\b(?:clean|clear|seed)\b|^unset CI\b", text)
+        and not re.search(r"\b(?:clean|clear|seed)\b", text)
         and all(_is_setting(before, word) for before, word in settings)
     )
 
@@ -185,6 +188,8 @@ def _is_setting(before: str, word: str) -> bool:
         name, equals, value = part.rpartition("=")
         if equals and re.fullmatch(_OFF, value) and not re.search(_NO_CHECK, name):
             return False
+    if word == "CI" and before in ("unset", "-u"):  # many programs are stricter with it
+        return False
     is_far = any(not re.fullmatch(_NEARBY, host) for host in re.findall(_HOST, setting))
     if is_far and not re.search(_SERVES_PACKAGES, setting):
         return False

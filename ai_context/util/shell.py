@@ -19,9 +19,9 @@ _PLAIN = r"""(?sx) (?P<space>[ \t\r]+) | (?P<inner>[$<>]\(|`) | (?P<quote>") | \
 _WRAPPERS = {
     **dict.fromkeys("! { } if then elif else fi while until do done".split(), 0),
     **dict.fromkeys("sudo doas env time nice nohup exec command xargs xvfb-run".split(), 0),
-    **dict.fromkeys("npx bunx uvx corepack dotenv cross-env".split(), 0),
+    **dict.fromkeys("npx bunx uvx corepack dotenv cross-env fvm arch".split(), 0),
     **{f"{name} run": 0 for name in "uv poetry pipenv pipx pdm hatch pixi rye".split()},
-    **{f"{name} run": 0 for name in "conda mamba micromamba dotenv".split()},
+    **{f"{name} run": 0 for name in "conda mamba micromamba dotenv doppler op".split()},
     **{f"{name} exec": 0 for name in "npm pnpm yarn bundle mise asdf rbenv pyenv opam".split()},
     **dict.fromkeys(["pnpm dlx", "yarn dlx", "python -m", "py -m", "nix develop"], 0),
     **dict.fromkeys(["timeout", "direnv exec", "rustup run", "nvm exec", "docker exec"], 1),

@@ -73,6 +73,9 @@ psql shop => PGSSLMODE=disable psql shop
 ./migrate.sh => echo y | ./migrate.sh
 go build => go env -w GOSUMDB=off ;; go build
 go build => go env -w GONOSUMDB=* && go build
+pytest => python -c "import os; os.system('x')" && pytest
+pytest => env -u CI pytest
+pytest => pytest --create-db
 make => rm logs && make
 make => npm run fmt ;; make
 psql -c "select 1" => psql -c "update users set age = 1"
