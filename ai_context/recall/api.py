@@ -12,6 +12,7 @@ from ai_context.recall import brief, file_rules
 from ai_context.recall.candidates import Audience, Candidates, scope_around
 from ai_context.rules import follow
 from ai_context.rules.library import Library
+from ai_context.store import usage
 
 
 def notes(
@@ -24,6 +25,19 @@ def notes(
     budget: int | None,
 ) -> Brief:
     """Return what holds for certain files, or the hits for a query, or else the general brief."""
+    found = _notes(db, audience, query, paths, limit, budget)
+    usage.note_given(db.root, (hit.fact for hit in found.shown))
+    return found
+
+
+def _notes(
+    db: Database,
+    audience: Audience,
+    query: str | None,
+    paths: Sequence[str],
+    limit: int | None,
+    budget: int | None,
+) -> Brief:
     with translate_os_errors():
         most_tokens = brief.budget_for(db.root, budget)
     if paths and query:

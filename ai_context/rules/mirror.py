@@ -11,6 +11,7 @@ from ai_context.facts import transfer
 from ai_context.home import clock
 from ai_context.model.fact import EXPORT_SUFFIXES, GLOBAL, USER, Fact
 from ai_context.model.filter import Filter
+from ai_context.projects import registry
 from ai_context.projects.scope import Scope
 from ai_context.rules import as_facts, expand, follow, followed, rule_file
 from ai_context.rules.discover import Found
@@ -51,7 +52,11 @@ def bring_in(
     It never repeats a fact, and never brings back one that the user has forgotten.
     `only_memories` leaves the copies of other files alone, which a branch switch may withdraw.
     """
-    found = {source: where for source, where in found.items() if not where.is_off_limits(db.root)}
+    found = {
+        source: where
+        for source, where in found.items()
+        if not (where.is_off_limits(db.root) or _is_forgotten_memory(db.root, source))
+    }
     if apply:
         found = _with_namesakes_apart(db, found)
     scopes = {where.project: where for where in found.values()}
@@ -79,6 +84,12 @@ def bring_in(
     if withdrawn and apply:
         db.write(lambda transaction: _withdraw(transaction, withdrawn))
     return Mirrored(report, withdrawn, problems)
+
+
+def _is_forgotten_memory(root: str, source: Source) -> bool:
+    """Return whether a tool last wrote a note before its project was forgotten."""
+    until = source.is_memory and registry.forgotten_until(root, source.project)
+    return bool(until) and os.path.exists(source.path) and os.path.getmtime(source.path) <= until
 
 
 def take_out(db: Database, path: str, *, apply: bool) -> list[Fact]:

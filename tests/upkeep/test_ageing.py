@@ -93,3 +93,10 @@ def test_a_late_conversation_joins_its_weeks_digest(hub, shop):
     (digest,) = hub.facts()
     assert "mend the roof; paint the shed" in digest.text
     assert "Week of" not in hub.brief(project="shop").text
+
+
+def test_a_finding_in_a_brief_that_was_asked_for_does_not_age(hub):
+    drop(hub, "old.jsonl", [captured("The build needs libpq")])
+    hub.sync()
+    assert "libpq" in hub.brief(project="shop").text
+    assert hub.upkeep.consolidate().aged == []

@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 from pathlib import Path
@@ -71,6 +72,7 @@ def test_an_unknown_project_is_refused(hub, name):
     hub.remember("A global fact", project="")
     with pytest.raises(NotFound):
         hub.upkeep.forget_project(name, apply=True)
+    run("project", "forget", "--apply", status=2)
     assert len(hub.facts()) == 1
 
 
@@ -121,3 +123,15 @@ def test_a_second_machine_forgets_too(machines, home, client, other_pushes_first
         assert files_with(hub, "zebra") == []
         assert texts(hub.facts()) == ["Told afterwards"]
     assert "zebra" not in git(home / "shared.git", "grep", "", "main", "--", "memory/journal")
+
+
+def test_a_tools_own_memory_is_not_imported_again(hub, home, client):
+    folder = home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(client))
+    say(folder / "a.jsonl", client, "Hello")
+    write(folder / "memory/one.md", "The zebra service is deployed from main\n")
+    run("import", "--apply")
+    assert [fact.project for fact in hub.facts()] == ["client"]
+    write(folder / "memory/two.md", "The zebra ledger must be kept in euros\n")
+    hub.upkeep.forget_project("client", apply=True)
+    run("import", "--apply")
+    assert hub.facts() == []

@@ -42,7 +42,9 @@ def project_ignore(hub: Hub, args: Args) -> Reply:
     return Reply(data, safe(text))
 
 
-@command("project forget shop --apply", arg("id", 'its id, or "." for this one'), *APPLY)
+@command(
+    "project forget shop --apply", arg("id", 'its id, or "." for this one', required=True), *APPLY
+)
 def project_forget(hub: Hub, args: Args) -> Reply:
     hub.filter(hub.projects.resolve(args.id))  # raises if a model names a project that is shut
     done = hub.upkeep.forget_project(args.id, apply=args.apply)
