@@ -56,8 +56,9 @@ class Conversations:
             wanted = wanted._replace(since=_moment(since))
         if until:
             is_whole_day = re.fullmatch(r"\s*\d{4}\D\d\d?\D\d\d?\s*", until)
+            end = _moment(until)
             wanted = wanted._replace(
-                until=_moment(until) + (times.DAY - 0.001 if is_whole_day else 0)
+                until=times.midnight(end, 1) - times.TICK if is_whole_day else end
             )
         if wanted.since > wanted.until:
             raise InvalidInput("the start of the period is after its end")

@@ -1,8 +1,12 @@
-"""Times are seconds since 1970, exact to the microsecond, and ISO 8601 in UTC on disk."""
+"""Times are seconds since 1970, exact to the microsecond, and ISO 8601 in UTC on disk.
+
+What is shown to a person or a model, and what is typed without a zone, is in local time.
+"""
 
 import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from time import localtime, struct_time
 
 from ai_context.errors import InvalidInput
 
@@ -15,6 +19,7 @@ _LAST = 253402214400  # the end of year 9999
 _LONGEST_TTL = 1000 * 366 * DAY
 _MILLISECONDS_FROM = 1e11  # as seconds, a larger number would be after the year 5000
 _LARGEST_NUMBER = 1e15
+_LAST_WITH_A_ZONE = 2**31 - 1  # not every system knows the local time of a later one
 
 
 def iso(time: float) -> str:
@@ -34,13 +39,33 @@ def _hour(hours: int) -> str:
 
 
 def day(time: float) -> str:
-    """Return the date of a time in UTC, as in 2026-12-25."""
-    return iso(time)[:10]
+    """Return the date of a time here, as in 2026-12-25."""
+    return iso(on_local_clock(time))[:10]
 
 
 def minute(time: float) -> str:
-    """Return a time for people to read, as in 2026-12-25 10:00 UTC."""
-    return f"{day(time)} {iso(time)[11:16]} UTC"
+    """Return a time for people to read, as in 2026-12-25 10:00 PST."""
+    return f"{day(time)} {iso(on_local_clock(time))[11:16]} {_zone(time).tm_zone}"
+
+
+def midnight(time: float, days_later: int = 0) -> float:
+    """Return the start of the local day that a time lies in, or of a later one."""
+    return _from_local_clock((on_local_clock(time) // DAY + days_later) * DAY)
+
+
+def on_local_clock(time: float) -> float:
+    """Return the time at which a clock in UTC shows what the local one shows at this time."""
+    return time + _zone(time).tm_gmtoff
+
+
+def _from_local_clock(shown: float) -> float:
+    # Where summer time starts or ends, the zone has two offsets to choose from.
+    early, late = sorted(shown - _zone(shown + days * DAY).tm_gmtoff for days in (-1, 1))
+    return max(early if on_local_clock(early) >= shown else late, 0)
+
+
+def _zone(time: float) -> struct_time:
+    return localtime(min(max(time, DAY), _LAST_WITH_A_ZONE))
 
 
 def after(time: float) -> float:
@@ -54,9 +79,9 @@ def parse(value: object) -> float:
     if isinstance(value, str):
         try:
             moment = _moment(value)
-            if not moment.tzinfo:
-                moment = moment.replace(tzinfo=UTC)
-            time = moment.timestamp()
+            time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            if not moment.tzinfo and time >= 0:
+                time = _from_local_clock(time)
         except (ValueError, OverflowError):
             pass
     elif (

@@ -5,8 +5,8 @@ export const number = (count) => count.toLocaleString("en");
 export const plural = (count, one, many = `${one}s`) =>
   `${number(count)} ${count === 1 ? one : many}`;
 
-export const day = (time, timeZone) =>
-  new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone });
+export const day = (time) =>
+  new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 
 export const minute = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

@@ -6,9 +6,10 @@ import { card, meta, wording } from "../parts/card.js";
 import { periodFilters, projectFilter, searchBox, toolFilter, withMoments } from "../parts/filters.js";
 import { listing } from "../parts/listing.js";
 
-// An entry typed by hand has only its file's day, which is the same in every time zone.
+// An entry typed by hand has only its file's day, which begins at the server's midnight.
+const HALF_A_DAY = 12 * 3600 * 1000;
 const written = ({ createdAt, lastSeenAt }) =>
-  createdAt && (lastSeenAt ? minute(createdAt) : day(createdAt, "UTC"));
+  createdAt && (lastSeenAt ? minute(createdAt) : day(Date.parse(createdAt) + HALF_A_DAY));
 
 const entryCard = (entry) =>
   card(entry.id, [
