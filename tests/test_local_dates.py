@@ -7,7 +7,7 @@ import pytest
 
 from ai_context.home.layout import JOURNAL
 from ai_context.util import times
-from tests.support import run, write
+from tests.support import run, texts, write
 from tests.transcripts import Transcript
 
 pytestmark = pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be set")
@@ -86,3 +86,24 @@ def test_a_date_typed_by_hand_is_shown_as_it_was_typed(hub, move_to, zone):
         "1970-01-01",
         "9000-01-01",
     ]
+
+
+@pytest.mark.long
+def test_machines_in_several_zones_share_one_journal_in_order(hub, move_to, work_at):
+    moments = ["2025-12-28T12:00Z", "2025-12-29T01:00Z", "2025-12-29T02:00Z"]
+    for zone, moment in zip((AUCKLAND, "UTC0", LOS_ANGELES), moments, strict=True):
+        move_to(zone)
+        work_at(moment, f"Work of {moment}")
+    assert "T02:00Z" in Path(hub.root, JOURNAL, "2025-12-28.md").read_text()
+    for zone in (AUCKLAND, LOS_ANGELES):
+        move_to(zone)
+        assert [times.iso(one.created)[:16] + "Z" for one in hub.journal.recent()] == moments[::-1]
+        for moment in map(times.parse, moments):
+            assert len(hub.journal.select(since=moment, until=moment + 60)) == 1
+
+
+def test_sunday_evening_belongs_to_the_digest_of_its_own_week(hub, move_to, work_at):
+    move_to(LOS_ANGELES)
+    work_at("2025-12-29T02:00Z")
+    (digest,) = texts(hub.upkeep.consolidate(apply=False).digests)
+    assert digest.startswith("Week of 2025-12-22")

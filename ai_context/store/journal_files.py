@@ -6,7 +6,7 @@ is a draft in a file of its own. Of the handoffs of one conversation, only the l
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from heapq import merge
 
@@ -19,6 +19,7 @@ from ai_context.store import fact_line, sync_tools
 from ai_context.store.page import Page
 from ai_context.util import files, times
 
+_DAY_ENDS = 36 * 3600  # from its start in UTC until a day is over in every time zone
 _PROJECT = "project="  # the first word of an entry's comment, as all projects share the day's file
 
 
@@ -135,13 +136,13 @@ def _newest_first(
     unfinished = sorted(drafts(root), key=_age)  # read first, as they move into the journal
     names = sorted((name for name, _ in files.walk(hub_path(root, JOURNAL))), reverse=True)
     names.sort(key=lambda name: not name[:4].isdigit())  # stray files last
-    first, last = times.day(since), times.day(until)
-    finished = (
-        entry
+    first, last = times.iso(max(since - _DAY_ENDS, 0))[:10], times.iso(until + times.DAY)[:10]
+    wanted = (
+        name
         for name in names
         if name.endswith(".md") and (first <= name[:10] <= last or not name[:4].isdigit())
-        for entry in _read(hub_path(root, JOURNAL, name), name, needle)
     )
+    finished = _in_order(root, wanted, needle)
     conversations = set()
     for entry in merge(unfinished, finished, key=_age):
         conversation = entry.conversation
@@ -149,6 +150,17 @@ def _newest_first(
             yield entry
         if conversation:
             conversations.add(conversation)
+
+
+def _in_order(root: str, names: Iterable[str], needle: bytes) -> Iterator[JournalEntry]:
+    """Yield the entries of files, newest first. The days of different time zones overlap."""
+    waiting: list[JournalEntry] = []  # the newest last
+    for name in names:
+        while waiting and times.iso(max(waiting[-1].created - _DAY_ENDS, 0))[:10] >= name[:10]:
+            yield waiting.pop()
+        waiting += _read(hub_path(root, JOURNAL, name), name, needle)
+        waiting.sort(key=_age, reverse=True)
+    yield from reversed(waiting)
 
 
 def _age(entry: JournalEntry) -> tuple[float, int]:

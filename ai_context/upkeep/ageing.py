@@ -30,7 +30,6 @@ FULL_DAYS = 3  # from a week's end until it gets a digest
 LIVE_DAYS = 90  # from when a finding or digest was last stored until it is archived, if unused
 _DIGEST_CHARACTERS = 1500
 _WEEK = 7 * times.DAY
-_FIRST_MONDAY = 4 * times.DAY  # 5 January 1970
 _TIDY_SECONDS = 6 * 3600
 _DIGEST_CONFIDENCE = 0.5
 
@@ -109,12 +108,12 @@ def _update(transaction: Transaction, digests: list[Fact], cutoff: float) -> lis
 
 
 def _monday(moment: float) -> float:
-    """Return the start of the week, in UTC, that a time lies in."""
-    return (moment - _FIRST_MONDAY) // _WEEK * _WEEK + _FIRST_MONDAY
+    """Return the start of the local week that a time lies in."""
+    return times.midnight(moment, -time.localtime(moment).tm_wday)
 
 
 def _week_name(monday: float) -> str:
-    return times.iso(monday)[: len("YYYY-MM-DD")]
+    return times.day(monday)
 
 
 def _digest_source(monday: float) -> str:
