@@ -8,6 +8,7 @@ output of tools, it lets through only the end of a failed command's.
 import os
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
 from ai_context.conversations import commands, errors
 from ai_context.conversations.discover import Transcript
@@ -28,7 +29,7 @@ from ai_context.hosts.transcript import (
     string_of,
 )
 from ai_context.model.fact import GLOBAL
-from ai_context.projects import scope
+from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
 from ai_context.store import blocklist
 from ai_context.util import files
@@ -63,6 +64,7 @@ class Reader:
         self._root = root
         self._transcript = transcript
         self._purged = blocklist.load(root)
+        self._forgotten_until = cache(partial(registry.forgotten_until, root))
         self._scopes: dict[str, Scope | None] = {}
         self._off_limits: dict[str, bool] = {}
 
@@ -85,6 +87,10 @@ class Reader:
             turn_scope = self._scope_of(cursor.folder or fallback_folder)
             if any(one and self._is_off_limits(one) for one in (cursor.current_folder, *others)):
                 turn_scope = None
+            has_time = 0 < turn.time <= now
+            time = round(turn.time if has_time else fallback_time, _TIME_DECIMALS)
+            if turn_scope and time <= self._forgotten_until(turn_scope.project):
+                turn_scope = None
             cursor.is_off_limits = turn_scope is None
             if turn.role == HUMAN and has_private_text(turn.text):
                 cursor.saw_private = True
@@ -97,8 +103,6 @@ class Reader:
             text = self._clean(turn.text)
             if not text and turn.role not in (EDIT, REWIND):
                 continue
-            has_time = 0 < turn.time <= now
-            time = round(turn.time if has_time else fallback_time, _TIME_DECIMALS)
             offset = "" if has_time else str(int(cursor.offset))
             cursor.branch = self._clean(cursor.branch)  # the cursor is saved
             branch = cursor.branch or self._clean(_branch_at(turn_scope, time))

@@ -135,3 +135,11 @@ def test_a_tools_own_memory_is_not_imported_again(hub, home, client):
     hub.upkeep.forget_project("client", apply=True)
     run("import", "--apply")
     assert hub.facts() == []
+
+
+def test_a_conversation_that_was_never_captured_stays_out(hub, home, client):
+    hub.remember("A fact", project=".", folder=client)
+    say(home / ".claude/projects/p/a.jsonl", client, "Always lint zebra first.", "Did zebra.")
+    hub.upkeep.forget_project("client", apply=True)
+    assert not hub.capture.run(past=True).problems
+    assert files_with(hub, "zebra") == []
