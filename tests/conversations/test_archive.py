@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import zipfile
@@ -6,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub
-from ai_context.conversations import handoffs, reading
+from ai_context.conversations import handoffs, indexing, reading
 from ai_context.errors import Busy, HubError, InvalidInput, NotFound
+from ai_context.search.index.postings import Postings
 from ai_context.store import conversation_files
 from tests.support import CHECKOUT, ask, database, needs_git, python, repository, run, tree, write
 from tests.transcripts import Transcript
@@ -398,3 +400,17 @@ def test_a_long_conversation_goes_on_as_if_it_were_read_whole(hub, chat, monkeyp
     chat.path.write_bytes(b"".join(chat.path.read_bytes().splitlines(keepends=True)[:9]))
     chat.capture(hub)
     assert indexed() == bit_by_bit
+
+
+@pytest.mark.long
+def test_an_import_saves_its_index_before_the_words_pile_up(hub, home, monkeypatch):
+    monkeypatch.setattr(indexing, "_TERMS_PER_SAVE", 1000)
+    held, save = [], Postings.save
+    monkeypatch.setattr(Postings, "save", lambda one: held.append(len(one.unsaved)) or save(one))
+    words = ["".join(letters) for letters in itertools.product("bcdfghjk", repeat=4)]
+    texts = (" ".join(["zanzibar", *words[at::20]]) for at in range(20))
+    chats = [{"uuid": text, "chat_messages": [{"sender": "human", "text": text}]} for text in texts]
+    hub.rules.import_([write(home / "claude.json", json.dumps(chats))])
+    assert 1000 <= max(held) < 1500
+    assert len(hub.conversations.search("zanzibar", limit=50)) == 20
+    assert all(len(found(hub, word)) >= 1 for word in words[::400])

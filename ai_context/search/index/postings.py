@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from ai_context.search.index import bitsets
 from ai_context.search.index.integrity import SEAL, opened
@@ -65,8 +66,10 @@ class Postings:
         """Write the unsaved documents into their terms' blocks."""
         replace = "REPLACE INTO postings VALUES (?, ?, ?)"
         if self._database.execute("SELECT 1 FROM postings LIMIT 1").fetchone():
-            # Merging reads the table, so finish that before writing to it.
-            self._database.executemany(replace, list(self._rows(merge=True)))
+            # Merging reads the table, so each batch is made before it is written.
+            rows = self._rows(merge=True)
+            while batch := list(islice(rows, _BATCH)):
+                self._database.executemany(replace, batch)
         else:
             self._database.executemany(replace, self._rows(merge=False))
         self.unsaved.clear()
