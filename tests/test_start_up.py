@@ -21,7 +21,7 @@ hosts.base hosts.claude hosts.folder_names hosts.transcript patch.parts
 """
 READING = """
 recall.watchlist db.engine db.transaction db.view home.clock
-model.budget model.conflicts model.journal_entry model.marks projects.cited_files
+model.budget model.conflicts model.joining model.journal_entry model.marks projects.cited_files
 recall.briefing recall.candidates recall.given search.keyword util.globs
 rules.already_loaded rules.appraisal rules.follow rules.library rules.matching rules.source
 search.index.bitsets search.index.index search.index.integrity search.index.labels

@@ -22,7 +22,13 @@ from ai_context.util.files import Json
 _FIELDS = {"factType": "type", "tags": "tags", "paths": "paths"}  # by their keys in a record
 
 
-def edit(db: Database, fact_id: str, text: str | None, fields: Json | None = None) -> Fact:
+def edit(
+    db: Database,
+    fact_id: str,
+    text: str | None,
+    fields: Json | None = None,
+    folder: str = os.curdir,
+) -> Fact:
     """Change a fact's wording, or its `factType`, `tags`, `paths`, `project` or `entity`.
 
     The old wording goes to the archive, unless only its spacing differs.
@@ -32,7 +38,7 @@ def edit(db: Database, fact_id: str, text: str | None, fields: Json | None = Non
     wording = None if text is None else records.clean_text(text)
     fields = fields or {}
     if fields.get("paths"):
-        fields = fields | {"paths": from_the_top(db.root, fields["paths"], os.curdir)}
+        fields = fields | {"paths": from_the_top(db.root, fields["paths"], folder)}
     given = records.to_submission({"text": "-", **fields}, 0).fact
     changes = {name: getattr(given, name) for key, name in _FIELDS.items() if key in fields}
     if "entity" in fields and not fields["entity"].strip():

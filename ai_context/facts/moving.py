@@ -4,6 +4,7 @@ from ai_context.db.transaction import Transaction
 from ai_context.facts.relations import target_project
 from ai_context.model.fact import RELATION, USER, Entity, Fact, relation_text
 from ai_context.model.filter import Filter
+from ai_context.model.joining import joined
 from ai_context.projects import registry
 from ai_context.store import archive, entity_pages
 from ai_context.util.quick_typing import NamedTuple
@@ -95,25 +96,10 @@ def _entity_in(project: str, old_project: str, entity: str) -> str:
 
 def _take_the_place(transaction: Transaction, old: Fact, new: Fact) -> Fact:
     there = transaction.find(new)
-    stored = transaction.put(_merged(there, new) if there else new)
+    stored = transaction.put(joined(there, new) if there else new)
     if new.key != old.key:
         transaction.retire(old, archive.MOVED, replaced_by=stored.id)
     return stored
-
-
-def _merged(there: Fact, arriving: Fact) -> Fact:
-    """Return one fact for two that say the same."""
-    return there._replace(
-        created=min(filter(None, (there.created, arriving.created)), default=0),
-        seen=max(there.seen, arriving.seen),
-        tellings=there.tellings + arriving.tellings,
-        pinned=there.pinned or arriving.pinned,
-        tags=tuple(dict.fromkeys(there.tags + arriving.tags)),
-        ttl=there.ttl and arriving.ttl and max(there.ttl, arriving.ttl),
-        paths=tuple(dict.fromkeys(there.paths + arriving.paths))
-        if there.paths and arriving.paths
-        else (),
-    )
 
 
 def _move_page(transaction: Transaction, path: str, project: str, entity: str) -> list[Moved]:
@@ -132,7 +118,7 @@ def _move_page(transaction: Transaction, path: str, project: str, entity: str) -
         return moved
     for new, old in moved:
         if there := transaction.find(new):
-            transaction.put(_merged(there, new))
+            transaction.put(joined(there, new))
             page.remove(old.key)
         transaction.retire(old, archive.MOVED, replaced_by=new.id)
     if targets:

@@ -2,13 +2,13 @@
 
 from ai_context.home import clock
 from ai_context.model.fact import CAPTURED, ID_LENGTH, Fact, default_entity_type
+from ai_context.model.joining import joined_copies, repeated
 from ai_context.store import archive
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.store.entity_pages import Pages
 from ai_context.store.records import Submission
 from ai_context.util import times
 from ai_context.util.redact import redact
-from ai_context.util.text import name_key
 
 
 class Lifecycle:
@@ -46,7 +46,8 @@ class Lifecycle:
             page.put(fact, key)
             return True
         if fact.seen > stored.seen and (submission.revives or fact.origin == CAPTURED):
-            page.put(_reinforced(stored, submission), key)
+            fact = repeated(stored, fact)
+            page.put(fact._replace(ttl=0) if submission.clears_ttl else fact, key)
         return False
 
     def _may_restore(self, submission: Submission) -> bool:
@@ -99,7 +100,9 @@ class Lifecycle:
     def take_from_copy(self, fact: Fact) -> None:
         """Store a fact from a conflict copy, unless we have a later version or have dropped it."""
         found = self.pages.find(fact)
-        if fact.seen > found[1].seen if found else not self.was_dropped(fact):
+        if found and fact.seen > found[1].seen:
+            self.put(joined_copies(found[1], fact))
+        elif not found and not self.was_dropped(fact):
             self.put(fact)
 
     def was_dropped(self, fact: Fact) -> bool:
@@ -117,23 +120,3 @@ class Lifecycle:
     def save_clock(self) -> None:
         """Note the latest time that was used. Call it before saving the archive and the pages."""
         clock.advance(self.pages.root, self._latest)
-
-
-def _reinforced(stored: Fact, submission: Submission) -> Fact:
-    """Return a stored fact updated by a new submission of it."""
-    submitted = submission.fact
-    known_tags = set(map(name_key, stored.tags))
-    if submitted.extra:
-        stored = stored.marked(**submitted.marks)
-    return stored._replace(
-        created=stored.created or submitted.created,
-        seen=submitted.seen,
-        tellings=max(stored.tellings + 1, submitted.tellings),
-        type=stored.type if submitted.type == "general" else submitted.type,
-        tags=stored.tags + tuple(tag for tag in submitted.tags if name_key(tag) not in known_tags),
-        confidence=max(stored.confidence, submitted.confidence),
-        ttl=0 if submission.clears_ttl else submitted.ttl or stored.ttl,
-        pinned=stored.pinned or submitted.pinned,
-        refs=tuple(dict.fromkeys(stored.refs + submitted.refs)),
-        paths=tuple(dict.fromkeys(stored.paths + submitted.paths)),
-    )

@@ -1,0 +1,68 @@
+"""How two versions of one fact become one: after a repeat, a merge, or on two machines."""
+
+from collections.abc import Callable
+from operator import add, or_
+
+from ai_context.model.fact import CAPTURED, Fact
+from ai_context.util.quick_typing import Any
+from ai_context.util.text import name_key
+
+_UNCONFIRMED = "unconfirmed"
+
+
+def _all_of(older: tuple[str, ...], newer: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(older + newer))
+
+
+def _all_tags(older: tuple[str, ...], newer: tuple[str, ...]) -> tuple[str, ...]:
+    known = set(map(name_key, older))
+    return older + tuple(tag for tag in newer if name_key(tag) not in known)
+
+
+def _all_marks(older: str, newer: str) -> str:
+    words = {word.partition("=")[0]: word for word in f"{older} {newer}".split()}
+    if _UNCONFIRMED not in older.split() or _UNCONFIRMED not in newer.split():
+        words.pop(_UNCONFIRMED, None)
+    return " ".join(words.values())
+
+
+# By field, what the older and the newer version's values give. No rule narrows or shortens a fact.
+RULES: dict[str, Callable[[Any, Any], Any]] = {
+    "created": lambda older, newer: min(older or newer, newer or older),  # 0 is unknown
+    "seen": max,
+    "tellings": add,
+    "type": lambda older, newer: older if newer == "general" else newer,
+    "tags": _all_tags,
+    "confidence": max,
+    "ttl": lambda older, newer: older and newer and max(older, newer),  # 0 is for ever
+    "pinned": or_,
+    "refs": _all_of,
+    "extra": _all_marks,
+    "paths": lambda older, newer: older and newer and _all_of(older, newer),  # none is everywhere
+}
+
+
+def joined(fact: Fact, other: Fact) -> Fact:
+    """Return one fact for two that say the same. Its wording, place and source are the first's."""
+    older, newer = sorted((fact, other), key=lambda version: version.seen)
+    return fact._replace(
+        **{name: rule(getattr(older, name), getattr(newer, name)) for name, rule in RULES.items()}
+    )
+
+
+def joined_copies(fact: Fact, copy: Fact) -> Fact:
+    """Join two versions that have a common past, whose tellings must not count twice."""
+    return joined(fact, copy)._replace(tellings=max(fact.tellings, copy.tellings))
+
+
+def repeated(stored: Fact, again: Fact) -> Fact:
+    """Return a stored fact after it has been told again."""
+    fact = joined(stored, again)._replace(
+        tellings=max(stored.tellings + 1, again.tellings),
+        ttl=again.ttl or stored.ttl,  # a repeat renews the TTL, or names a new one
+    )
+    if again.origin == CAPTURED:
+        fact = fact._replace(paths=stored.paths)  # capture cannot say for which files it holds
+        if again.source == stored.source:  # a conversation does not confirm itself
+            return fact
+    return fact._replace(extra=_all_marks(fact.extra, ""))
