@@ -1,9 +1,10 @@
 """Brings the facts and skills back to those of a snapshot or a backup.
 
 Nothing is destroyed: the present state is saved first, facts that go are archived, the journal
-and the archive only grow, and the inbox is left as it is.
+and the archive only grow, and the inbox and the settings are left as they are.
 """
 
+import json
 import os
 import tempfile
 import time
@@ -24,6 +25,8 @@ from ai_context.util.quick_typing import NamedTuple
 
 SNAPSHOT = "snapshot"
 BACKUP = "backup"
+# The sections of config.json that spend nothing, and show no memory to anyone else.
+_HARMLESS_SETTINGS = ("capture", "context", "conversations", "search")
 
 
 class Source(NamedTuple):
@@ -94,7 +97,17 @@ def _replace_files(db: Database, source: Source, started: float) -> None:
     present = trees.read(db.root)
     trees.replace(db.root, present, _restored(present, target, coming, started, now))
     if layout.CONFIG in target:
-        files.write(settings.path(db.root), target[layout.CONFIG].data)
+        _restore_settings(db, json.loads(target[layout.CONFIG].data))
+
+
+def _restore_settings(db: Database, saved: files.Json) -> None:
+    """Give the backup's settings to a hub that has none, but for those that let data out."""
+    present = files.read_json(settings.path(db.root))
+    if present.keys() <= {"version"}:
+        present |= {name: saved[name] for name in _HARMLESS_SETTINGS if name in saved}
+        files.write_json(settings.path(db.root), present)
+    if left := sorted(name for name in saved if saved[name] != present.get(name)):
+        db.notify(f"the backup's settings for {', '.join(left)} were not restored; see `config`")
 
 
 def _archive(root: str, going: list[Fact], started: float) -> None:

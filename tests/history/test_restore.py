@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub
+from ai_context.db.database import Database
 from ai_context.history import restore, unfinished
+from ai_context.home import settings
 from ai_context.store import backups
 from ai_context.util import files
 from tests import node_hub
@@ -191,3 +193,18 @@ def test_without_git_the_rest_works_and_these_say_so(hub, home):
         run(*words.split(), env=no_git)
     for words in ("snapshot", "history", "restore --to x", "remote set x", "remote sync"):
         assert "install git" in run(*words.split(), env=no_git, status=1).stderr
+
+
+def test_a_restore_loosens_no_setting_and_switches_on_no_model(hub, home, notices):
+    hub.remember("Old")
+    for key, value in (("extractor.tool", "claude"), ("context.budget", 500)):
+        settings.put(hub.root, key, value)
+    source = restore.Source(restore.BACKUP, backups.create(hub.root, "test"))
+    for key, value in (("extractor.tool", ""), ("conversations.days", 0)):
+        settings.put(hub.root, key, value)
+    fresh = Hub(home / "fresh", notify=notices.append)
+    keys = ("extractor.tool", "conversations.days", "context.budget")
+    for one, expected in ((hub, ["", 0, 500]), (fresh, ["", 365, 500])):
+        restore.run(Database(one.root, notices.append), source)
+        assert [settings.get(one.root, key) for key in keys] == expected
+        assert "extractor were not restored" in notices[-1]
