@@ -4,11 +4,12 @@ import math
 import os
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 from ai_context.db.transaction import Transaction
-from ai_context.home import clock, layout, log, settings
+from ai_context.errors import Busy
+from ai_context.home import clock, layout, lock, log, settings
 from ai_context.model.fact import Fact
 from ai_context.model.results import Notify, Progress, Synced
 from ai_context.search.index.index import CORRUPTION_ERRORS, Index
@@ -20,6 +21,7 @@ from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 _ATTEMPTS = 5
+_WRITER_SECONDS = 0.3  # how long each attempt of an overtaken read waits for the lock
 _found_unedited_at: dict[str, float] = {}  # by hub, when this process last found no file edited
 
 
@@ -41,22 +43,38 @@ class Engine:
         If the saved index is behind or damaged, `refresh` gets one chance to mend it, and is told
         which of the two it is. Failing that, the index is brought up to date in memory.
         """
-        for _ in range(_ATTEMPTS):
-            with suppress(files.ChangedMeanwhile):
-                return self._read_once(answer, refresh)
-        return self._read_once(answer, refresh)
+        for attempt in range(_ATTEMPTS):
+            with suppress(files.ChangedMeanwhile), ExitStack() as stack:
+                if refresh and attempt > 1:  # overtaken twice, so keep the writers out
+                    with suppress(Busy, OSError):
+                        stack.enter_context(lock.held(self._root, _WRITER_SECONDS))
+                        refresh = None
+                # Without `refresh` the lock is held, or there is no hub.
+                return self._read_once(answer, refresh, watch_moves=bool(refresh))
+        return self._read_once(answer, refresh, watch_moves=False)
 
     def _read_once(
-        self, answer: Callable[[Transaction], T], refresh: Callable[[bool], None] | None
+        self,
+        answer: Callable[[Transaction], T],
+        refresh: Callable[[bool], None] | None,
+        *,
+        watch_moves: bool,
     ) -> T:
         problems: list[str] = []
+        at_start = self._progress_of_moves() if watch_moves else None
         # The inbox comes first: a sync that runs meanwhile moves facts out of it, not into it.
         submissions = _submissions_in(inbox.read(self._root, problems)) + self._doctors_probe()
 
         def finish(view: Transaction) -> T:
             view.merge(submissions)
             self._check_listing(view)
-            result = answer(view)
+            try:
+                result = answer(view)
+            finally:  # "no such fact" may be the wrong answer, too
+                # The index alone is of one moment. A page beside it may be of another.
+                is_mixed = watch_moves and (submissions or view.pages.loaded)
+                if is_mixed and (at_start is None or at_start != self._progress_of_moves()):
+                    raise files.ChangedMeanwhile(f"{self._root} is being changed; try again")
             self._report(view, problems)
             return result
 
@@ -75,6 +93,12 @@ class Engine:
                 may_refresh(is_damaged)
         with closing(Index()) as index:
             return finish(Transaction(self._root, index, self._progress))
+
+    def _progress_of_moves(self) -> dict[str, str] | None:
+        """Return what changes whenever a fact leaves a page, or None while one is on its way."""
+        stamps = files.stamps_below(layout.hub_path(self._root, layout.ARCHIVE), ".jsonl")
+        notes = (layout.hub_path(self._root, one) for one in (layout.FILE_PLAN, layout.UNFINISHED))
+        return None if any(map(os.path.exists, notes)) else stamps
 
     def write(self, change: Callable[[Transaction], T], *, merge: bool) -> tuple[T, Synced]:
         """Merge the inbox if `merge`, make a change, and save both. The caller holds the lock."""
@@ -145,6 +169,7 @@ class Engine:
         The inbox is cleared last, so that a crash repeats work but loses none.
         """
         from ai_context.db import derived, saving
+        from ai_context.db.remembered import Remembered
 
         os.makedirs(os.path.dirname(self._index_path), exist_ok=True)
         problems: list[str] = []
@@ -156,12 +181,14 @@ class Engine:
             transaction = self._open(index)
             graph_is_current = derived.is_graph_current(self._root, index)
             saving.archive_deleted_lines(transaction, graph_is_current, self._notify)
-            transaction.merge(submissions)
+            remembered = Remembered(transaction, inbox_files)
+            transaction.merge(submissions, remembered.watching)
             result = change(transaction)
             self._check_listing(transaction)
             rejected, keep_index = saving.save(
                 transaction, inbox_files, graph_is_current, self._notify
             )
+            remembered.save()
             if batches is None:
                 stored = [file for file in inbox_files if _is_stored(transaction, file)]
                 inbox.clear(self._root, stored)

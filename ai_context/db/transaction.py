@@ -12,9 +12,11 @@ from ai_context.model.results import Progress
 from ai_context.projects import registry
 from ai_context.search.index.index import Index
 from ai_context.store import entity_pages
+from ai_context.store.archive import ArchivedFact
 from ai_context.store.records import Submission
 from ai_context.util import files
 from ai_context.util.files import Json
+from ai_context.util.hashing import sha256
 
 
 class Transaction(View):
@@ -89,6 +91,16 @@ class Transaction(View):
     def can_save(self, fact: Fact) -> bool:
         """Return False if the fact belongs in a file that could not be read."""
         return not self._unreadable_file_of(fact)
+
+    def hash_of(self, path: str) -> str | None:
+        """Return the hash of a page's text as it stands, or None if there is no such page."""
+        page = self.pages.open(path)
+        return sha256(page.text().encode()).hexdigest() if self.pages.exists(path) else None
+
+    @property
+    def newly_archived(self) -> list[ArchivedFact]:
+        """What this transaction has archived so far, in order."""
+        return self._lifecycle.archive.unsaved
 
     def _prepare_change(self, fact: Fact) -> None:
         if problem := self._unreadable_file_of(fact):
@@ -191,7 +203,7 @@ class Transaction(View):
 
     def _must_be_whole(self) -> bool:
         """Return whether half of the save could double a fact, or leave it only in the archive."""
-        if not (self.manifests or any(one.is_a_step for one in self._lifecycle.archive.unsaved)):
+        if not (self.manifests or any(one.is_a_step for one in self.newly_archived)):
             return False
         # What has just come from the inbox is in no page yet, and its entry would bar a replay.
         return bool(self.arrived) or len(self.pages.unsaved()) + len(self.manifests) > 1

@@ -3,7 +3,8 @@
 Readers and writers build the same picture in memory. Only a writer then saves it.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from operator import attrgetter
 
@@ -239,7 +240,11 @@ class View:
             return {fact_id: fact for _, fact_id, fact in page.numbered()}
         return {fact.id: fact for fact in self._index.in_file(path)}
 
-    def merge(self, submissions: list[Submission]) -> None:
+    def merge(
+        self,
+        submissions: list[Submission],
+        around_each: Callable[[Submission], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
         """Apply what the inbox holds to the pages in memory, oldest first."""
         submissions = sorted(submissions, key=attrgetter("fact.seen"))
         unindexed: dict[str, Fact] = {}  # what `supersedes` may name, beside the index's facts
@@ -252,10 +257,11 @@ class View:
         for done, submission in enumerate(submissions):
             if done % _SUBMISSIONS_PER_REPORT == 0:
                 self.progress("merging", done, len(submissions))
-            if self._lifecycle.submit(submission):
-                self.arrived.append(submission.fact)
-            if len(submission.supersedes) == ID_LENGTH and self.find(submission.fact):
-                self._supersede(submission, unindexed)
+            with around_each(submission):
+                if self._lifecycle.submit(submission):
+                    self.arrived.append(submission.fact)
+                if len(submission.supersedes) == ID_LENGTH and self.find(submission.fact):
+                    self._supersede(submission, unindexed)
         self._index_is_behind = True
 
     def _supersede(self, submission: Submission, unindexed: dict[str, Fact]) -> None:

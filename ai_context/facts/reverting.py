@@ -1,4 +1,4 @@
-"""Takes back the last change that `undo.undoably` has noted."""
+"""Takes back the last change in the undo log."""
 
 import os
 from collections.abc import Iterable
@@ -8,10 +8,9 @@ from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.errors import HubError, NotFound, translate_os_errors
 from ai_context.facts import moving
-from ai_context.facts.undo import hash_of
 from ai_context.model.fact import Fact
 from ai_context.projects import registry
-from ai_context.store import archive, entity_pages, records, undo_log
+from ai_context.store import archive, entity_pages, inbox, records, undo_log
 from ai_context.store.undo_log import Change
 from ai_context.util.quick_typing import NamedTuple
 
@@ -30,32 +29,40 @@ class Undone(NamedTuple):
 def last_change(db: Database) -> str:
     """Return the id of the change that `undo` would take back, or an empty string."""
     with translate_os_errors():
+        if inbox.waiting(db.root):  # a `remember` enters the log when it is merged
+            db.sync()
         return undo_log.latest_id(db.root)
 
 
 def undo(db: Database, *, apply: bool, only: str = "") -> Undone:
     """Take back the last change, unless what it touched has changed since."""
-    if not last_change(db):
-        raise NotFound("there is no change to undo; `history` and `restore` go further back")
-    if not apply:
-        change = undo_log.load(db.root, last_change(db))
+    if not apply or not db.exists():
+        change = undo_log.load(db.root, _change_to_undo(db, only))
         return db.write(lambda transaction: _take_back(transaction, change), apply=False)
     with db.locked():
-        if only and only != last_change(db):
-            raise HubError("another change has been made since; undo that one first")
-        change = undo_log.load(db.root, last_change(db))
+        change_id = _change_to_undo(db, only)
+        change = undo_log.load(db.root, change_id)
         undone = db.write(lambda transaction: _take_back(transaction, change))
-        undo_log.remove(db.root, change.id)
+        undo_log.remove(db.root, change_id)
         for project in {fact.project for fact in undone.removed if fact.project}:
             with suppress(OSError):  # it goes only if nothing is left in it
                 os.rmdir(registry.folder_of(db.root, project))
     return undone
 
 
+def _change_to_undo(db: Database, only: str) -> str:
+    change_id = last_change(db)
+    if not change_id:
+        raise NotFound("there is no change to undo; `history` and `restore` go further back")
+    if only and only != change_id:
+        raise HubError("another change has been made since; undo that one first")
+    return change_id
+
+
 def _take_back(transaction: Transaction, change: Change) -> Undone:
     _refuse_if_changed_since(transaction, change)
     untouched = [
-        path for path, page in change.pages.items() if hash_of(transaction, path) == page.hash_after
+        path for path, page in change.pages.items() if transaction.hash_of(path) == page.hash_after
     ]
     removed = [after for before, after in change.facts if after and not before]
     restored = [before for before, _ in change.facts if before]

@@ -1,6 +1,5 @@
 """Makes a person's change so that `reverting` can take it back."""
 
-import time
 from collections.abc import Callable
 
 from ai_context.db.database import Database
@@ -9,7 +8,6 @@ from ai_context.errors import NotFound
 from ai_context.projects import registry
 from ai_context.store import undo_log
 from ai_context.store.undo_log import Change, FactChange, PageChange
-from ai_context.util.hashing import sha256
 from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
@@ -49,17 +47,9 @@ def _change_made_by(transaction: Transaction, what: str) -> Change:
             facts.append(FactChange(before, after))
     pages = {}
     for path in paths:
-        before_text, after_hash = transaction.pages_before.get(path), hash_of(transaction, path)
+        before_text, after_hash = transaction.pages_before.get(path), transaction.hash_of(path)
         if len(before_text or "") <= _LARGEST_PAGE_KEPT or after_hash is None:
             pages[path] = PageChange(before_text, after_hash)
     manifests = {one: registry.manifest_of(transaction.root, one) for one in transaction.manifests}
-    last = int(undo_log.latest_id(transaction.root) or 0)
-    change_id = f"{max(time.time_ns(), last + 1):020}"
     new_projects = sorted(manifests.keys() - registry.ids(transaction.root))
-    return Change(change_id, what, facts, pages, manifests, new_projects)
-
-
-def hash_of(transaction: Transaction, path: str) -> str | None:
-    """Return the hash of a page's text as it stands, or None if there is no such page."""
-    page = transaction.pages.open(path)
-    return sha256(page.text().encode()).hexdigest() if transaction.pages.exists(path) else None
+    return Change(what, facts, pages, manifests, new_projects)

@@ -1,5 +1,6 @@
 """A file for each of the latest changes that a person made, which says how things were before."""
 
+import time
 from contextlib import suppress
 
 from ai_context.errors import HubError, InvalidInput
@@ -10,7 +11,7 @@ from ai_context.util import files, slugs
 from ai_context.util.files import Json
 from ai_context.util.quick_typing import NamedTuple
 
-_MOST_KEPT = 20
+MOST_KEPT = 20
 
 
 class FactChange(NamedTuple):
@@ -30,7 +31,6 @@ class PageChange(NamedTuple):
 class Change(NamedTuple):
     """All that one action changed."""
 
-    id: str  # later changes sort later
     what: str  # such as "move"
     facts: list[FactChange]
     pages: dict[str, PageChange]  # by path below canonical/
@@ -41,8 +41,9 @@ class Change(NamedTuple):
 def add(root: str, change: Change) -> None:
     """Keep a change, and drop the oldest. The caller holds the lock."""
     facts = [[fact and records.from_fact(fact) for fact in pair] for pair in change.facts]
-    files.write(_path(root, change.id), files.to_json(change._asdict() | {"facts": facts}).encode())
-    for old in _ids(root)[:-_MOST_KEPT]:
+    change_id = f"{max(time.time_ns(), int(latest_id(root) or 0) + 1):020}"  # later sorts later
+    files.write(_path(root, change_id), files.to_json(change._asdict() | {"facts": facts}).encode())
+    for old in _ids(root)[:-MOST_KEPT]:
         remove(root, old)
 
 
@@ -61,9 +62,7 @@ def load(root: str, change_id: str) -> Change:
             for pair in saved["facts"]
         ]
         pages = {page: PageChange(*fields) for page, fields in saved["pages"].items()}
-        change = Change(
-            change_id, saved["what"], facts, pages, saved["manifests"], saved["new_projects"]
-        )
+        change = Change(saved["what"], facts, pages, saved["manifests"], saved["new_projects"])
         if _is_sound(change):
             return change
     raise HubError(f"{path} is damaged; delete it")

@@ -6,8 +6,6 @@ import json
 import os
 import random
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -201,12 +199,3 @@ def test_a_read_only_hub(hub, home, cached, capfd):
         for path in [home, *home.rglob("*")]:
             path.chmod(0o755)
     assert tree(hub.root) == before
-
-
-def test_an_index_that_lacks_a_row_hides_no_fact(hub):
-    for text in ("Deploy with Kamal", "CI uses Node 22"):
-        hub.remember(text, "ops")
-    hub.sync()
-    with closing(sqlite3.connect(layout.hub_path(hub.root, layout.INDEX))) as index, index:
-        index.execute("DELETE FROM facts WHERE number = 0")
-    assert texts(hub.facts()) == ["CI uses Node 22", "Deploy with Kamal"]

@@ -59,7 +59,10 @@ def test_undo_takes_a_change_back_to_the_byte_and_spares_what_came_since(hub, fi
     hub.tidy.undo()
     assert files_of(hub) == before
     CHANGES[change](hub, filled)
-    later = [hub.remember("Later", name, project="shop").id for name in ("payment", "billing")]
+    later = [
+        hub.remember("Later", name, project="shop", tool="claude").id
+        for name in ("payment", "billing")
+    ]
     hub.tidy.undo()
     assert len(hub.export()) == len(exported) + len(later)
     assert [one for one in hub.export() if one.get("text") != "Later"] == exported
@@ -74,7 +77,7 @@ def test_undo_takes_a_change_back_to_the_byte_and_spares_what_came_since(hub, fi
 def test_undo_says_what_has_changed_since_and_passes_over_a_models_forget(hub, filled):
     (moved,) = hub.tidy.move([filled["Likes tea"].id], entity="me")
     hub.forget(moved.fact.id, by_person=False)
-    hub.remember("Likes tea", project="")
+    hub.remember("Likes tea", project="", tool="claude")
     with pytest.raises(HubError, match=r"Likes tea.*since; nothing was undone"):
         hub.tidy.undo()
 
@@ -200,7 +203,7 @@ def test_undoing_a_rename_keeps_what_was_said_and_ignored_since(hub, filled, sho
         hub.remember("Opens at nine", project="store")
         hub.sync()
     hub.tidy.rename_project("shop", "store")
-    hub.remember("Said since", project=".", folder=str(shop))
+    hub.remember("Said since", project=".", folder=str(shop), tool="claude")
     hub.projects.ignore(str(shop))
     hub.tidy.undo()
     places = {fact.text: fact.project for fact in hub.facts()}
@@ -241,6 +244,6 @@ def test_a_fact_that_was_only_just_stored_is_renamed_once(hub):
         hub.tidy.undo,
     )
     for number, step in enumerate(steps):
-        hub.remember(f"Fact {number}", f"e{number}", project="shop")
+        hub.remember(f"Fact {number}", f"e{number}", project="shop", tool="claude")
         step()
         assert len(hub.facts()) == sum(one.facts for one in hub.entities()) == number + 1

@@ -11,7 +11,7 @@ from contextlib import suppress
 from tests.faults.child import COMMAND
 
 PATIENCE = 150
-_UNDOABLE = ("forget", "edit", "pin", "unpin", "tidy.")
+_UNDOABLE = ("remember", "forget", "edit", "pin", "unpin", "tidy.")
 _turns = defaultdict(threading.RLock)  # by hub
 
 

@@ -98,7 +98,8 @@ class Tidying(Everyday):
         return (self.doors.root / "local/undo").glob("*.json")
 
     def _is_own(self, change):
-        return self.model.prefix in json.dumps(json.loads(change.read_text())["facts"])
+        made = json.loads(change.read_text())
+        return made["what"] != "remember" and self.model.prefix in json.dumps(made["facts"])
 
     def on_both_hubs(self, what):
         """The outcome must be that of docs/machines.md, whether or not a sync comes between."""

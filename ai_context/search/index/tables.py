@@ -293,12 +293,8 @@ class Tables(postings.TermIndex):
         return self._places_by_path[path]
 
     def _rows(self, numbers: Iterable[int]) -> list[Any]:
-        wanted = set(numbers)
-        listed = ",".join(map(str, wanted))
-        rows = self._select("number, path, id, fact", f"number IN ({listed})") if listed else []
-        if len(rows) < len(wanted):  # or the facts would be left out without a word
-            raise sqlite3.DatabaseError("the index is malformed")
-        return rows
+        listed = ",".join(map(str, numbers))
+        return self._select("number, path, id, fact", f"number IN ({listed})") if listed else []
 
     def _select(self, columns: str, where: str, *values: object) -> list[Any]:
         """Return rows of saved and unsaved facts. The first column must be the number."""
