@@ -24,7 +24,7 @@ def client(home, hub):
     gone = hub.remember("Globex once wanted invoices by fax", "user", folder=str(folder))
     hub.forget(gone.id)
     hub.journal.write("Sent Globex the invoices", folder=str(folder))
-    hub.remember("Number invoices from 1", project="")
+    hub.remember("Number invoices from 1", project="", tool="claude")
     transcripts.overhear(hub, folder, "Why do the Globex invoices fail?", "A date was wrong.")
     return folder
 

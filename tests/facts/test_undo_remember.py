@@ -3,7 +3,7 @@
 import pytest
 
 from ai_context.errors import HubError, NotFound
-from tests.support import canonical, drop, texts
+from tests.support import canonical, drop, run, texts
 
 
 @pytest.mark.parametrize("is_synced", [True, False])
@@ -51,3 +51,12 @@ def test_a_named_change_is_not_undone_past_a_waiting_remember(hub):
     hub.remember("New")
     with pytest.raises(HubError, match="another change"):
         hub.tidy.undo(only=change)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("flags", [[], ["--apply"]])
+def test_an_agent_neither_sees_nor_undoes_a_remember_in_another_project(hub, shop, flags):
+    hub.remember("Globex pays late", project="client")
+    refused = run("undo", *flags, cwd=shop, env={"CLAUDECODE": "1"}, status=1)
+    assert "Globex" not in refused.stdout + refused.stderr
+    assert texts(hub.facts()) == ["Globex pays late"]
