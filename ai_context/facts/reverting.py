@@ -60,6 +60,9 @@ def _change_to_undo(db: Database, only: str) -> str:
 
 
 def _take_back(transaction: Transaction, change: Change) -> Undone:
+    projects = [fact.project for pair in change.facts for fact in pair if fact]
+    for project in [*projects, *change.manifests]:
+        transaction.reach.check(project)
     _refuse_if_changed_since(transaction, change)
     untouched = [
         path for path, page in change.pages.items() if transaction.hash_of(path) == page.hash_after
