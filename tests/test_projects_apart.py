@@ -169,6 +169,7 @@ def test_the_instruction_blocks_own_commands_are_narrow(home, hub, client, shop)
 def test_what_was_learned_and_is_global_waits_until_it_is_kept(hub, home, shop, source):
     write(home / ".claude/projects/-work-client/memory/me.md", "Globex invoices go out on Fridays")
     record = {"text": "Globex invoices go out on Fridays", "source": source, "pinned": True}
+    record |= {"factType": "fact", "confidence": 0.8}
     drop(hub, "old.jsonl", [record])
     hub.sync()
     briefing = hub.briefing("codex", "one", str(shop))

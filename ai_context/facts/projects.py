@@ -56,7 +56,7 @@ class Projects:
                 ignored=bool(registry.manifest_of(root, project).get("ignored")),
             )
             for project in sorted(facts)
-            if project
+            if project and self._db.reach.covers(project)
         ]
 
     def ignore(self, folder: str = os.curdir, *, ignored: bool = True) -> Project:

@@ -61,13 +61,13 @@ def is_unconfirmed(fact: Fact) -> bool:
 
     Only a person can make what was learned in one project hold in all of them.
     """
-    was_learned = fact.origin == CAPTURED or _is_from_a_repositorys_memory(fact)
+    was_learned = fact.origin == CAPTURED or _is_a_tools_note_on_the_user(fact)
     return was_learned and not (fact.project or fact.is_digest or marks_of(fact).kept)
 
 
-def _is_from_a_repositorys_memory(fact: Fact) -> bool:
-    """Tools keep their notes on a repository in a folder of this name."""
-    return fact.source_file.replace("\\", "/").split("/")[-2:-1] == ["memory"]
+def _is_a_tools_note_on_the_user(fact: Fact) -> bool:
+    """A tool keeps such a note to one repository. Nothing else is imported with these fields."""
+    return bool(fact.source_file) and fact.type == "fact" and fact.confidence < 1
 
 
 def may_age(fact: Fact) -> bool:

@@ -5,9 +5,13 @@ Its parts have little in common, so each is imported where it is used.
 
 from __future__ import annotations
 
+import os
+
 from ai_context.db.database import Database
 from ai_context.errors import translate_os_errors
 from ai_context.home import layout
+from ai_context.projects import scope
+from ai_context.projects.reach import Reach
 from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,8 +28,10 @@ _EMBED_TIMEOUT = 60  # seconds to wait for another process that is embedding
 class Upkeep:
     """Keeps a hub in order."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, reach: Reach) -> None:
+        """It works on all of `db`, but tells the caller only of the projects within `reach`."""
         self._db = db
+        self._reach = reach
 
     def make_folders(self) -> None:
         """Create the hub, or the folders that it lacks."""
@@ -44,13 +50,17 @@ class Upkeep:
         from ai_context.upkeep import ageing
 
         with translate_os_errors():
-            return ageing.consolidate(self._db, apply=apply)
+            done = ageing.consolidate(self._db, apply=apply)
+        return done._make(
+            [fact for fact in facts if self._reach.covers(fact.project)] for facts in done
+        )
 
     def forget_project(self, id: str, apply: bool = False) -> ForgottenProject:
         """Archive a project's facts, and delete its conversations and journal entries for good."""
         from ai_context.upkeep import forgetting
 
         with translate_os_errors():
+            self._reach.check(scope.named(self._db.root, id, os.curdir).project)
             return forgetting.forget_project(self._db, id, apply=apply)
 
     def tidy_if_due(self) -> None:

@@ -46,7 +46,6 @@ def project_ignore(hub: Hub, args: Args) -> Reply:
     "project forget shop --apply", arg("id", 'its id, or "." for this one', required=True), *APPLY
 )
 def project_forget(hub: Hub, args: Args) -> Reply:
-    hub.filter(hub.projects.resolve(args.id))  # raises if a model names a project that is shut
     done = hub.upkeep.forget_project(args.id, apply=args.apply)
     facts = f"{plural(len(done.facts), 'fact')} of {done.id}"
     rest = (
