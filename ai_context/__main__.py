@@ -13,19 +13,12 @@ def run() -> None:
 
         if quick.has_nothing_to_say(sys.argv[1:]):
             os._exit(0)
-    _skip_datetime_in_python()
     from ai_context.cli.main import main
 
     status = main()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)  # every file is closed, and tidying up memory costs a tenth of a command
-
-
-def _skip_datetime_in_python() -> None:
-    """Python 3.11 defines all of `datetime` in Python, only to replace it by the C version."""
-    if sys.version_info < (3, 12) and sys.implementation.name == "cpython":
-        sys.modules["datetime"] = __import__("_datetime")
 
 
 if __name__ == "__main__":

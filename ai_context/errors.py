@@ -3,6 +3,10 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FunctionType
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class HubError(Exception):
@@ -59,3 +63,11 @@ def translate_os_errors() -> Iterator[None]:
             remedy = "check that path and try again"
         place = f"{error.filename}: " if error.filename else ""
         raise StorageError(f"{place}{error.strerror or error}; {remedy}") from error
+
+
+def with_clear_errors(public: type[T]) -> type[T]:
+    """Have the public methods of a class raise StorageError in place of OSError."""
+    for name, member in list(vars(public).items()):
+        if isinstance(member, FunctionType) and not name.startswith("_"):
+            setattr(public, name, translate_os_errors()(member))
+    return public

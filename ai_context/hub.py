@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ai_context.db.database import Database
+from ai_context.errors import with_clear_errors
 from ai_context.home import layout, log, settings
 from ai_context.model.filter import Filter
 from ai_context.model.results import Notify, Progress, no_notices, no_progress
 from ai_context.model.search_modes import KEYWORD, RANKED
 from ai_context.projects import reach, registry
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.access.api import Access
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 ProjectIds = str | Sequence[str] | None  # one id or several, "" for global facts; None is all
 
 
+@with_clear_errors
 class Hub:
     """A memory in one folder. It is cheap to make; give each thread its own.
 
@@ -315,7 +317,9 @@ class Hub:
             "entity": entity,
         }
         fields = {key: value for key, value in given.items() if value is not None}
-        return self._change(fact_id, lambda db: edit.edit(db, fact_id, text, fields), folder)
+        return self._change(
+            fact_id, lambda db: edit.edit(db, fact_id, text, fields, folder), folder
+        )
 
     def forget(self, fact_id: str, *, by_person: bool = True, folder: str = os.curdir) -> Fact:
         """Move a fact to the archive. `undo` passes over what was not done by a person."""

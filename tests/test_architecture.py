@@ -43,7 +43,7 @@ DOORS = {
 SHORTCUTS = [("hooks.quick", "conversations.errors"), ("hooks.quick", "recall.watchlist")]
 CLOSED_TO_DOORS = {"store", "search", "db"}
 # Each of these loads one of a list of modules by its name.
-LOADING_BY_NAME = {"__main__", "__init__", "hosts.__init__", "cli.command_table"}
+LOADING_BY_NAME = {"__init__", "hosts.__init__", "cli.command_table"}
 
 
 @cache
@@ -91,11 +91,7 @@ def allowed_for(package):
 
 def test_only_the_standard_library_is_imported():
     tops = {package_of(name) for tree in modules().values() for name in imported(tree)}
-    assert tops - sys.stdlib_module_names <= {
-        "ai_context",
-        "_sha2",
-        "_sha256",
-    }  # each in some versions
+    assert tops - sys.stdlib_module_names == {"ai_context"}
 
 
 def test_only_the_entry_points_are_loose_at_the_top():

@@ -4,13 +4,16 @@ import json
 import re
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
 from ai_context import Hub
 from ai_context.errors import HubError
+from ai_context.util import times
 from tests import transcripts
-from tests.support import ask, drop, repository, run, texts, write
+from tests.support import ask, drop, read, repository, run, texts, write
 
 AGENT = {"CLAUDECODE": "1"}
 SECRET = "Globex"
@@ -169,7 +172,7 @@ def test_the_instruction_blocks_own_commands_are_narrow(home, hub, client, shop)
 def test_what_was_learned_and_is_global_waits_until_it_is_kept(hub, home, shop, source):
     write(home / ".claude/projects/-work-client/memory/me.md", "Globex invoices go out on Fridays")
     record = {"text": "Globex invoices go out on Fridays", "source": source, "pinned": True}
-    record |= {"factType": "fact", "confidence": 0.8}
+    record |= {"tool": "claude", "factType": "fact", "confidence": 0.8}
     drop(hub, "old.jsonl", [record])
     hub.sync()
     briefing = hub.briefing("codex", "one", str(shop))
@@ -179,4 +182,39 @@ def test_what_was_learned_and_is_global_waits_until_it_is_kept(hub, home, shop, 
     assert item.kind == "unconfirmed"
     hub.review.keep(item)
     assert SECRET in hub.brief(folder=str(shop)).text
+    assert hub.review.queue() == []
+
+
+@pytest.mark.parametrize("how", ["pin", "remember", "move"])
+def test_a_person_confirms_a_learned_fact_by_choosing_it(hub, shop, how):
+    record = {"text": "Answer briefly", "source": "capture:3f2a9c000000"}
+    drop(hub, "old.jsonl", [record | {"project": "blog" if how == "move" else ""}])
+    [fact] = hub.facts()
+    assert hub.brief(folder=str(shop)).text == ""
+    if how == "pin":
+        hub.pin(fact.id)
+    elif how == "remember":
+        hub.remember(fact.text, project="")
+    else:
+        hub.tidy.move([fact.id], project="")
+    assert "Answer briefly" in hub.brief(folder=str(shop)).text
+
+
+def test_capture_never_retires_a_rule_that_the_person_also_stored(hub, shop):
+    rule = "From now on, use npm for installing packages."
+    transcripts.overhear(hub, shop, rule, days_ago=2)
+    hub.remember(rule, pin=True, folder=str(shop))
+    transcripts.overhear(hub, shop, "We moved from npm to pnpm.", days_ago=-0.0001)
+    assert rule in texts(hub.facts())
+
+
+def test_an_expired_fact_does_not_break_review(hub):
+    now = time.time()
+    old = {"text": "CI uses Node 20", "createdAt": times.iso(now - 100)}
+    hub.init()
+    drop(hub, "old.jsonl", [old])
+    hub.remember("CI uses Node 22", ttl=3600)
+    assert hub.review.sync()[0]
+    [page] = Path(hub.root, "memory/canonical").glob("preferences.md")
+    write(page, read(page).replace("ttl=3600", "ttl=0.001"))
     assert hub.review.queue() == []

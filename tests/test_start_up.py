@@ -12,8 +12,7 @@ EVERY_COMMAND = """
 errors hub cli.main cli.parsing cli.command cli.command_table cli.terminal db.database
 home.layout home.lock home.log home.settings model.fact model.filter model.results
 model.marks model.search_modes projects.reach projects.registry projects.scope
-util.files util.git_checkout util.hashing util.slugs util.text util.times util.redact
-util.quick_typing
+util.files util.git_checkout util.slugs util.text util.times util.redact
 """
 EVERY_HOOK = """
 hooks.run hooks.payload cli.commands.hooks
@@ -47,7 +46,6 @@ ALLOWED = {
     "hook stop": EVERY_HOOK + "capture.api home.launcher",
 }
 SLOW_TO_LOAD = {"argparse", "dataclasses", "pathlib", "urllib", "email", "shutil", "tempfile"}
-SLOW_TO_LOAD |= {"hashlib", "typing", "importlib"}
 LIST_MODULES = """
 import sys
 before = set(sys.modules)

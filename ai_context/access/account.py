@@ -6,7 +6,7 @@ import secrets
 from unicodedata import normalize
 
 from ai_context.access.keys import digest
-from ai_context.errors import InvalidInput, translate_os_errors
+from ai_context.errors import InvalidInput, with_clear_errors
 from ai_context.home.layout import ACCOUNT, hub_path
 from ai_context.util import files
 from ai_context.util.text import without_surrogates
@@ -16,6 +16,7 @@ _COST = {"n": 2**15, "r": 8, "p": 3}  # one of OWASP's settings: 32 MiB
 _MOST_MEMORY = 128 * 1024 * 1024  # bytes that scrypt may use
 
 
+@with_clear_errors
 class Account:
     """The account as it stands in its file at this moment."""
 
@@ -56,8 +57,7 @@ class Account:
         return hmac.compare_digest(typed, self._stored["scrypt"])
 
     def _save(self, stored: files.Json) -> None:
-        with translate_os_errors():
-            files.write_json(self._path, stored)
+        files.write_json(self._path, stored)
         self._stored = stored
 
 

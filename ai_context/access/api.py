@@ -6,9 +6,10 @@ from ai_context.access import keys
 from ai_context.access.account import Account
 from ai_context.access.keys import Key
 from ai_context.db.database import Database
-from ai_context.errors import translate_os_errors
+from ai_context.errors import with_clear_errors
 
 
+@with_clear_errors
 class Access:
     """Says who may reach the hub over HTTP."""
 
@@ -17,27 +18,22 @@ class Access:
 
     def list_keys(self) -> list[Key]:
         """Return the keys, without their secrets, which are not kept."""
-        with translate_os_errors():
-            return keys.listed(self._db.root)
+        return keys.listed(self._db.root)
 
     def create_key(self, name: str, scopes: Sequence[str] = ()) -> tuple[Key, str]:
         """Make a key. Returns it and its secret, which cannot be had again."""
         self._db.init()
-        with translate_os_errors():
-            return keys.create(self._db.root, name, list(scopes))
+        return keys.create(self._db.root, name, list(scopes))
 
     def revoke_key(self, name: str) -> Key:
         """End a key at once."""
         self._db.init()
-        with translate_os_errors():
-            return keys.revoke(self._db.root, name)
+        return keys.revoke(self._db.root, name)
 
     def use_key(self, secret: str) -> Key | None:
         """Return the key with this secret, if there is one, and note that it was used."""
-        with translate_os_errors():
-            return keys.use(self._db.root, secret)
+        return keys.use(self._db.root, secret)
 
     def account(self) -> Account:
         """Return the web page's account."""
-        with translate_os_errors():
-            return Account(self._db.root)
+        return Account(self._db.root)

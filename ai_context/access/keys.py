@@ -7,6 +7,7 @@ import secrets
 import time
 from contextlib import suppress
 from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.home import lock, log
@@ -14,7 +15,6 @@ from ai_context.home.layout import KEY_USES, KEYS, KEYS_LOCK, hub_path
 from ai_context.model.key_scopes import JOURNAL, KNOWLEDGE, READ_ONLY, SCOPES
 from ai_context.util import files, times
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import without_surrogates
 
 _USE_FILE_DIGITS = 16

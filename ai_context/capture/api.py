@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ai_context import hosts
 from ai_context.db.database import Database
+from ai_context.errors import with_clear_errors
 from ai_context.home import launcher, settings
 from ai_context.home.layout import CAPTURE_JOB
 from ai_context.projects import scope
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # the stop hook loads this module, and must not wait for the pipeline
     from ai_context.capture.pipeline import Captured
@@ -21,6 +22,7 @@ _HANDED_OVER = "AI_CONTEXT_STOPPED"  # tells a detached `capture` which conversa
 _LONGEST_REPLY = 4000  # an environment variable holds only so much
 
 
+@with_clear_errors
 class Capture:
     """Reads conversations for lasting statements, and for where the work stopped."""
 

@@ -1,6 +1,7 @@
 """What the rules, the handoff and the extractor each make of a conversation's clean turns."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ai_context.capture import corrections
 from ai_context.conversations.reader import CleanTurn, Reader
@@ -10,7 +11,6 @@ from ai_context.lasting import cues
 from ai_context.lasting.statements import Statement, statements
 from ai_context.model import budget
 from ai_context.util import sentences
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import redact
 
 # All in characters.

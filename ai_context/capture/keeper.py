@@ -5,6 +5,7 @@ counts for it, and saying the opposite takes it back.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 from ai_context.capture.taking_back import TakingBack
 from ai_context.db.database import Database
@@ -20,7 +21,6 @@ from ai_context.projects.scope import Scope
 from ai_context.store import inbox, records, suggestions
 from ai_context.store.records import Submission
 from ai_context.util import times
-from ai_context.util.quick_typing import NamedTuple
 
 _MOST_COMPARED = 3000  # of the captured facts, and of the others
 _SAME = 0.7  # the likeness from which a sure statement adds nothing to a fact

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context import hosts
 from ai_context.home import settings
@@ -14,7 +15,6 @@ from ai_context.llm.headless import ToolChat
 from ai_context.model import budget
 from ai_context.model.fact import FACT_TYPES
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING, NamedTuple
 from ai_context.util.redact import redact
 from ai_context.util.text import visible, without_surrogates
 

@@ -3,6 +3,7 @@
 import math
 import os
 import sqlite3
+from typing import NamedTuple
 
 from ai_context import hosts
 from ai_context.capture import llm_extractor, state
@@ -20,7 +21,6 @@ from ai_context.llm import endpoints
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.rules import discover, mirror
-from ai_context.util.quick_typing import NamedTuple
 
 _LOCK_TIMEOUT = 600  # seconds to wait for another capture; nobody waits for a hook's
 
@@ -40,7 +40,7 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
     or a model that fails, does not stop the rest.
     """
     db.init()
-    with translate_os_errors(), lock.held(db.root, _LOCK_TIMEOUT, CAPTURE_LOCK):
+    with lock.held(db.root, _LOCK_TIMEOUT, CAPTURE_LOCK):
         captured = Filter(origin=CAPTURED)
         known = {fact.id for fact in db.read(lambda view: view.select(captured))}
         run = _Run(db, ended)

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
 from ai_context.model.fact import GLOBAL, MAX_TEXT_BYTES
-from ai_context.util.quick_typing import Any, NamedTuple
 
 Args = SimpleNamespace
 _STDIN_SLACK = 16  # bytes beyond the longest text, for a byte order mark and a line ending

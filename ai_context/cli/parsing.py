@@ -1,9 +1,10 @@
 """From the words typed to a command and its arguments, and the help texts."""
 
+from typing import Any
+
 from ai_context.cli import command_table
 from ai_context.cli.command import Args, Argument, Command, arg, flag
 from ai_context.errors import InvalidInput
-from ai_context.util.quick_typing import Any
 
 EVERYWHERE = (
     arg("--root", "the hub's folder (default: $AI_CONTEXT_ROOT, or ~/.ai-context)", metavar="PATH"),

@@ -2,12 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ai_context import hosts
 from ai_context.connect import project_init, snippets, wiring
 from ai_context.connect.wiring import Outcome
 from ai_context.db.database import Database
-from ai_context.errors import HubError, InvalidSkills, NotFound, translate_os_errors
+from ai_context.errors import (
+    HubError,
+    InvalidSkills,
+    NotFound,
+    translate_os_errors,
+    with_clear_errors,
+)
 from ai_context.history import git, snapshots
 from ai_context.home import settings
 from ai_context.home.layout import MCP_SNIPPETS, hub_path
@@ -17,7 +24,6 @@ from ai_context.projects.registry import Project
 from ai_context.skills import catalog
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import NamedTuple
 
 _ABOUT_CONVERSATIONS = (
     "the hooks keep a copy of each conversation for {days} days, so that you can search it. The "
@@ -43,10 +49,10 @@ class InitialisedProject(NamedTuple):
 
 
 def _chosen(tools: Sequence[str]) -> list[Host]:
-    with translate_os_errors():
-        return hosts.chosen(tools)
+    return hosts.chosen(tools)
 
 
+@with_clear_errors
 class Tools:
     """Edits the tools' own settings. Without `apply`, each method only returns its plan.
 
@@ -77,13 +83,12 @@ class Tools:
             without.append(wiring.HOOKS)
         if not mcp:
             without.append(wiring.MCP)
-        with translate_os_errors():
-            skills = catalog.find(catalog.folder_of(self._db.root))
-            if problems := [f"{one.folder}: {error}" for one in skills for error in one.errors]:
-                raise InvalidSkills(problems)
-            folder = os.path.abspath(folder)
-            outcome = wiring.enable(self._db, chosen, folder, apply=apply, without=without)
-            days = settings.get(self._db.root, "conversations.days")
+        skills = catalog.find(catalog.folder_of(self._db.root))
+        if problems := [f"{one.folder}: {error}" for one in skills for error in one.errors]:
+            raise InvalidSkills(problems)
+        folder = os.path.abspath(folder)
+        outcome = wiring.enable(self._db, chosen, folder, apply=apply, without=without)
+        days = settings.get(self._db.root, "conversations.days")
         if chosen and hooks and days and not apply:
             outcome.notes.append(_ABOUT_CONVERSATIONS.format(days=days))
         if not (apply and chosen):
@@ -98,15 +103,13 @@ class Tools:
         """Take out all that `enable` put in. For all tools, also what `init_project` did."""
         chosen = _chosen(tools)
         wholly = len(chosen) == len(hosts.NAMES)
-        with translate_os_errors():
-            return wiring.disable(self._db, chosen, folder, apply=apply, wholly=wholly)
+        return wiring.disable(self._db, chosen, folder, apply=apply, wholly=wholly)
 
     def link(
         self, tools: Sequence[str] = (), *, apply: bool = True, folder: str = os.curdir
     ) -> Outcome:
         """Give tools only the instruction block and the skills."""
-        with translate_os_errors():
-            return wiring.link(self._db, hosts.chosen(tools), folder, apply=apply)
+        return wiring.link(self._db, hosts.chosen(tools), folder, apply=apply)
 
     def adopt(
         self, tools: Sequence[str] = (), *, skill: str | None = None, apply: bool = True
@@ -116,28 +119,23 @@ class Tools:
         def is_meant(place: Part) -> bool:
             return skill in (None, os.path.basename(place.path))
 
-        with translate_os_errors():
-            shared = [one.name for one in catalog.find(catalog.folder_of(self._db.root))]
-            if skill and skill not in shared:
-                raise NotFound(
-                    f"no shared skill is called {skill!r:.70}; `import` brings skills in"
-                )
-            return wiring.adopt(self._db, hosts.chosen(tools), is_meant, apply=apply)
+        shared = [one.name for one in catalog.find(catalog.folder_of(self._db.root))]
+        if skill and skill not in shared:
+            raise NotFound(f"no shared skill is called {skill!r:.70}; `import` brings skills in")
+        return wiring.adopt(self._db, hosts.chosen(tools), is_meant, apply=apply)
 
     def init_project(
         self, project_id: str | None = None, *, apply: bool = True, folder: str = os.curdir
     ) -> InitialisedProject:
         """Give a repository, or a plain folder with an id, its own part of the memory."""
-        with translate_os_errors():
-            project = project_init.identify(self._db.root, folder, project_id)
-            pages = list(project_init.missing_pages(self._db.root, project.id))
-            outcome = project_init.init(self._db, project, apply=apply)
+        project = project_init.identify(self._db.root, folder, project_id)
+        pages = list(project_init.missing_pages(self._db.root, project.id))
+        outcome = project_init.init(self._db, project, apply=apply)
         return InitialisedProject(project, pages, outcome)
 
     def remote_snippets(self, url: str) -> dict[str, str]:
         """Return, by file name, each tool's settings for reaching `serve` at this URL."""
-        with translate_os_errors():
-            return snippets.remote(url)
+        return snippets.remote(url)
 
     def export_snippets(self, url: str) -> list[str]:
         """Write each tool's MCP settings, local and remote, to exports/mcp/. Returns the paths."""
@@ -145,11 +143,10 @@ class Tools:
         url = url.rstrip("/").removesuffix("/mcp") + "/mcp"
         remote = {f"remote-{name}": text for name, text in self.remote_snippets(url).items()}
         paths = []
-        with translate_os_errors():
-            for name, text in (snippets.local(self._db.root) | remote).items():
-                path = hub_path(self._db.root, MCP_SNIPPETS, name)
-                files.write(path, text.encode())
-                paths.append(path)
+        for name, text in (snippets.local(self._db.root) | remote).items():
+            path = hub_path(self._db.root, MCP_SNIPPETS, name)
+            files.write(path, text.encode())
+            paths.append(path)
         return paths
 
     def _snapshot(self) -> Json | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.connect import instructions, skill_links
 from ai_context.db.database import Database
@@ -12,7 +13,6 @@ from ai_context.patch.ledger import Ledger, Owners
 from ai_context.patch.parts import Part
 from ai_context.patch.plan import Edit, Plan
 from ai_context.projects import registry
-from ai_context.util.quick_typing import NamedTuple
 
 # The sides of a tool's wiring.
 RULES = "rules"

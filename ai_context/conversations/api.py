@@ -4,18 +4,18 @@ import os
 import re
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from ai_context.conversations import reading, retention
 from ai_context.conversations.index import TurnIndex
 from ai_context.db.database import Database
-from ai_context.errors import InvalidInput, NotFound, translate_os_errors
+from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.home import layout, lock
 from ai_context.model.conversation import Conversation, Excerpt, Passage, Selection
 from ai_context.model.request_checks import checked_query, validate_limit
 from ai_context.projects import registry, scope
 from ai_context.store import conversation_files
 from ai_context.util import files, times
-from ai_context.util.quick_typing import TypeVar
 from ai_context.util.text import without_surrogates
 
 T = TypeVar("T")
@@ -23,6 +23,7 @@ AROUND = 3  # turns that are shown on each side of one
 _SHORTEST_ID = 4
 
 
+@with_clear_errors
 class Conversations:
     """Searches, shows and forgets conversations."""
 
@@ -45,13 +46,12 @@ class Conversations:
         is an edited file, or a folder of such. A time is a date, or a span back such as `7d`.
         """
         root = self._db.root
-        with translate_os_errors():
-            named = None if project is None else scope.named(root, project, folder).project
-            wanted = Selection(
-                projects=registry.valid_ids(root, named),
-                tool=without_surrogates(tool).lower() if tool else None,
-                file=_as_kept(root, without_surrogates(file), folder) or None if file else None,
-            )
+        named = None if project is None else scope.named(root, project, folder).project
+        wanted = Selection(
+            projects=registry.valid_ids(root, named),
+            tool=without_surrogates(tool).lower() if tool else None,
+            file=_as_kept(root, without_surrogates(file), folder) or None if file else None,
+        )
         if since:
             wanted = wanted._replace(since=_moment(since))
         if until:
@@ -82,8 +82,7 @@ class Conversations:
     def show(self, conversation_id: str, turn: int | None = None) -> Excerpt:
         """Return a conversation, by the start of its id: whole, or the turns around one."""
         conversation = self._get(conversation_id, self._still_kept(None).since)
-        with translate_os_errors():
-            turns = conversation_files.read(self._db.root, conversation.id).turns
+        turns = conversation_files.read(self._db.root, conversation.id).turns
         if turn is not None:
             if not 1 <= turn <= conversation.turns:
                 raise InvalidInput(f"{conversation.id} has the turns 1 to {conversation.turns}")
@@ -106,7 +105,7 @@ class Conversations:
 
         root = self._db.root
         conversation = self._get(conversation_id, 0)
-        with translate_os_errors(), lock.held(root, name=layout.CAPTURE_LOCK):
+        with lock.held(root, name=layout.CAPTURE_LOCK):
             archive = Archive(self._db)
             archive.forget(conversation.id)
             archive.finish()
@@ -134,12 +133,10 @@ class Conversations:
     def _still_kept(self, wanted: Selection | None) -> Selection:
         wanted = wanted or Selection()
         wanted = wanted._replace(projects=self._db.reach.narrowed(wanted.projects))
-        with translate_os_errors():
-            return wanted._replace(since=max(wanted.since, retention.oldest_kept(self._db.root)))
+        return wanted._replace(since=max(wanted.since, retention.oldest_kept(self._db.root)))
 
     def _read(self, answer: Callable[[TurnIndex], T]) -> T:
-        with translate_os_errors():
-            return reading.with_index(self._db, answer)
+        return reading.with_index(self._db, answer)
 
 
 def _moment(when: str) -> float:

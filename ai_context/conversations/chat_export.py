@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
+from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.conversations import reader
 from ai_context.conversations.archive import Archive, bounded, missing
@@ -17,8 +19,6 @@ from ai_context.projects.scope import Scope
 from ai_context.store import blocklist, conversation_files
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import NamedTuple
 
 FILE_NAME = "conversations.json"
 _PART_NAME = r"conversations-\d+\.json"

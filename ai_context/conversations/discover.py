@@ -4,12 +4,12 @@ import os
 import sqlite3
 from contextlib import suppress
 from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.hosts.base import Host
 from ai_context.hosts.transcript import Cursor
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 UNKNOWN_FORMAT = "transcript.unknown"  # the event in the log, from which `doctor` reports it
 _KEY_LENGTH = 12

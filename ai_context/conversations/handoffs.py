@@ -7,11 +7,11 @@ names commands and files, so it stays on this one. The start hook loads this mod
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home.layout import WORK, hub_path
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 
 UNFINISHED, FINISHED, ASIDE = "unfinished", "finished", "aside"  # an aside is no work at all
 _FRESH_DAYS = 14  # older work is only mentioned

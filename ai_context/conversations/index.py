@@ -4,12 +4,12 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 from ai_context.model.conversation import Conversation, Fix, KeptTurn, Selection
 from ai_context.search.index import bitsets, postings, tables, terms
 from ai_context.search.index.labels import label
 from ai_context.util.files import to_json
-from ai_context.util.quick_typing import Any
 
 _VERSION = 100 * tables.VERSION + 2  # raise the 2 when these tables, or what is learned, change
 _EVERY_TURN = label("turn")

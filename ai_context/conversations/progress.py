@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ai_context.conversations import commands, errors, fixes, steps
 from ai_context.conversations.handoffs import ASIDE, FINISHED, UNFINISHED
 from ai_context.conversations.steps import Step
 from ai_context.hosts.transcript import HUMAN, MODEL, PLAN
 from ai_context.model.conversation import KeptTurn
-from ai_context.util.quick_typing import NamedTuple
 
 _OPEN = "[ ] "
 _QUESTION = (

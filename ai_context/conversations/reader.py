@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 from ai_context.conversations import commands, errors
 from ai_context.conversations.discover import Transcript
@@ -33,7 +34,6 @@ from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
 from ai_context.store import blocklist
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import MARK, redact
 
 _TIME_DECIMALS = 3  # facts keep their times to the millisecond

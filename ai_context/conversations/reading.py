@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import TypeVar
 
 from ai_context.conversations.index import TurnIndex
 from ai_context.db.database import Database
@@ -10,7 +11,6 @@ from ai_context.home import layout, lock, settings
 from ai_context.home.layout import hub_path
 from ai_context.search.index.tables import CORRUPTION_ERRORS
 from ai_context.util import files
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 _LOCK_SECONDS = 2  # a capture of one turn is over by then; a long one is not waited for

@@ -1,10 +1,10 @@
 """What the assistant did in a conversation: each command with how it ended, and each edit."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ai_context.hosts.transcript import COMMAND, FAILED, FILE
 from ai_context.model.conversation import KeptTurn
-from ai_context.util.quick_typing import NamedTuple
 
 
 class Step(NamedTuple):

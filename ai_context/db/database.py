@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
-from ai_context.errors import Busy, HubError, StorageError, translate_os_errors
+from ai_context.errors import Busy, HubError, StorageError, translate_os_errors, with_clear_errors
 from ai_context.home import layout, lock, settings
 from ai_context.model.results import Notify, Progress, Synced, no_notices, no_progress
 from ai_context.projects.reach import Reach, of_model
 from ai_context.util import files
-from ai_context.util.quick_typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from ai_context.db.engine import Engine
@@ -25,6 +25,7 @@ _NODE_FORMAT = 1
 _PLAN_SECONDS = 1  # how long a read waits for a change to several files
 
 
+@with_clear_errors
 class Database:
     """One hub, for one thread. It opens nothing until it is asked to read or write."""
 
@@ -45,8 +46,7 @@ class Database:
     @cached_property
     def reach(self) -> Reach:
         """The projects that the caller may read."""
-        with translate_os_errors():
-            return of_model(self.root, self.model_in) if self.model_in else Reach()
+        return of_model(self.root, self.model_in) if self.model_in else Reach()
 
     def exists(self) -> bool:
         """Return whether the folder holds a hub, even one that has lost its config.json."""
@@ -61,10 +61,9 @@ class Database:
 
     def init(self) -> None:
         """Create the hub, or upgrade it, unless it has today's format."""
-        with translate_os_errors():
-            if settings.format_of(self.root) != settings.FORMAT:
-                with self.locked():
-                    pass
+        if settings.format_of(self.root) != settings.FORMAT:
+            with self.locked():
+                pass
 
     @contextmanager
     def locked(self, timeout: float = lock.TIMEOUT) -> Iterator[None]:
@@ -99,17 +98,16 @@ class Database:
         """
         if apply:
             return self.sync_and(change)[0]
-        with translate_os_errors():
-            version = settings.format_of(self.root)
-            if version == _NODE_FORMAT:
-                self._upgrade_for_reading()
-            may_refresh = version != _NO_HUB and not self._holds_lock
-            if may_refresh and self._has_file_plan():  # or a fact may be in two files, or in none
-                with suppress(HubError), self.locked(timeout=_PLAN_SECONDS):
-                    pass
-            return self._engine.read(
-                self._within_reach(change), self._refresh_index if may_refresh else None
-            )
+        version = settings.format_of(self.root)
+        if version == _NODE_FORMAT:
+            self._upgrade_for_reading()
+        may_refresh = version != _NO_HUB and not self._holds_lock
+        if may_refresh and self._has_file_plan():  # or a fact may be in two files, or in none
+            with suppress(HubError), self.locked(timeout=_PLAN_SECONDS):
+                pass
+        return self._engine.read(
+            self._within_reach(change), self._refresh_index if may_refresh else None
+        )
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown. With `rebuild`, build the index from scratch too."""

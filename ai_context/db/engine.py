@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from typing import TypeVar
 
 from ai_context.db.transaction import Transaction
 from ai_context.errors import Busy
@@ -17,7 +18,6 @@ from ai_context.store import inbox
 from ai_context.store.inbox import InboxFile
 from ai_context.store.records import Submission
 from ai_context.util import files
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 _ATTEMPTS = 5

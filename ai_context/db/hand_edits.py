@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ai_context.model.fact import Fact, entity_key
 from ai_context.store import archive
-from ai_context.util.quick_typing import NamedTuple
 
 
 class Departure(NamedTuple):

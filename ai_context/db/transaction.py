@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
+from hashlib import sha256
 
 from ai_context.db.view import View
 from ai_context.errors import HubError
@@ -16,7 +17,6 @@ from ai_context.store.archive import ArchivedFact
 from ai_context.store.records import Submission
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.hashing import sha256
 
 
 class Transaction(View):

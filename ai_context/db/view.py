@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from operator import attrgetter
+from typing import NamedTuple
 
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.home.layout import CANONICAL, hub_path
@@ -23,7 +24,6 @@ from ai_context.store.entity_pages import Pages
 from ai_context.store.lifecycle import Lifecycle
 from ai_context.store.records import Submission
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 SHORTEST_ID = 4
 _SUBMISSIONS_PER_REPORT = 500

@@ -1,8 +1,7 @@
 """What a check reports."""
 
 from collections.abc import Callable, Iterable, Iterator
-
-from ai_context.util.quick_typing import NamedTuple
+from typing import NamedTuple
 
 OK, WARNING, ERROR = "ok", "warning", "error"
 FIX = "run `ai-context doctor --fix`"

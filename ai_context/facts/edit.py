@@ -6,13 +6,13 @@ from collections.abc import Callable
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View, id_prefix
-from ai_context.errors import InvalidInput, NotFound, translate_os_errors
+from ai_context.errors import InvalidInput, NotFound
 from ai_context.facts import moving, undo
 from ai_context.facts.remember import from_the_top
 from ai_context.home import log
 from ai_context.model.fact import CAPTURED, RELATION, SHARED, Fact
 from ai_context.model.filter import Filter
-from ai_context.model.marks import Marks, marks_of, may_age, with_marks
+from ai_context.model.marks import Marks, kept, marks_of, may_age, with_marks
 from ai_context.model.results import Hit
 from ai_context.projects import cited_files, scope
 from ai_context.store import archive, records, usage
@@ -44,8 +44,7 @@ def edit(
     if "entity" in fields and not fields["entity"].strip():
         raise InvalidInput("the entity's name is empty")
     entity = given.entity if "entity" in fields else None
-    with translate_os_errors():
-        project = scope.named(db.root, given.project, None).project if "project" in fields else None
+    project = scope.named(db.root, given.project, None).project if "project" in fields else None
 
     def reword(transaction: Transaction) -> Fact:
         old = transaction.get(fact_id).fact
@@ -95,7 +94,7 @@ def unforget(db: Database, fact_id: str) -> Fact:
             return stored
         now = transaction.next_timestamp(fact)
         ttl = 0 if fact.expired(now) else fact.ttl
-        fact = _kept(fact)._replace(created=fact.created or now, seen=now, ttl=ttl)
+        fact = kept(fact)._replace(created=fact.created or now, seen=now, ttl=ttl)
         return transaction.put(fact)
 
     return _change_one(db, "unforget", restore)
@@ -106,7 +105,8 @@ def pin(db: Database, fact_id: str, pinned: bool) -> Fact:
 
     def set_pin(transaction: Transaction) -> Fact:
         fact = transaction.get(fact_id).fact
-        return fact if fact.pinned == pinned else transaction.put(fact._replace(pinned=pinned))
+        changed = (kept(fact) if pinned else fact)._replace(pinned=pinned)
+        return fact if changed == fact else transaction.put(changed)
 
     return _change_one(db, "pin" if pinned else "unpin", set_pin)
 
@@ -158,7 +158,7 @@ def archived_fact(view: View, fact_id: str) -> ArchivedFact:
 
 def mark_confirmed(root: str, fact: Fact) -> Fact:
     """Return a fact that a person has just found true: it does not age, and it is not stale."""
-    return cited_files.with_fresh_fingerprints(root, _kept(fact))
+    return cited_files.with_fresh_fingerprints(root, kept(fact))
 
 
 def _after_its_moves(view: View, gone: ArchivedFact) -> ArchivedFact:
@@ -172,11 +172,6 @@ def _after_its_moves(view: View, gone: ArchivedFact) -> ArchivedFact:
             raise NotFound(f"{first} was moved, and is now {gone.replaced_by}")
         gone = next(view.archived(gone.replaced_by), gone)
     return gone
-
-
-def _kept(fact: Fact) -> Fact:
-    # Only captured facts age, so no other needs the mark.
-    return with_marks(fact, Marks(kept=True)) if fact.origin == CAPTURED else fact
 
 
 def _change_one(

@@ -1,13 +1,15 @@
 """Moves facts, entities and projects. Dates, counts, pins and relations go with them."""
 
+from typing import NamedTuple
+
 from ai_context.db.transaction import Transaction
 from ai_context.facts.relations import target_project
 from ai_context.model.fact import RELATION, USER, Entity, Fact, relation_text
 from ai_context.model.filter import Filter
 from ai_context.model.joining import joined
+from ai_context.model.marks import kept
 from ai_context.projects import registry
 from ai_context.store import archive, entity_pages
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
 
@@ -28,6 +30,8 @@ def move(
         new = old._replace(project=to, entity=entity or _entity_in(to, old.project, old.entity))
         if new.source_file and to != old.project:
             new = new._replace(source=new.tool)  # or its whole rule file would be followed there
+        if old.project and not to:
+            new = kept(new)  # or it would wait for the person who has just chosen this
         if new.key != old.key:
             moved.append(Moved(_take_the_place(transaction, old, new), old))
     return moved

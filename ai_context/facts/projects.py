@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from functools import cache, partial
+from typing import NamedTuple
 
 from ai_context.db.database import Database
+from ai_context.errors import with_clear_errors
 from ai_context.model.filter import Filter
 from ai_context.projects import registry, scope
 from ai_context.projects.registry import Project
-from ai_context.util.quick_typing import NamedTuple
 
 
 class ProjectSummary(NamedTuple):
@@ -21,6 +22,7 @@ class ProjectSummary(NamedTuple):
     ignored: bool
 
 
+@with_clear_errors
 class Projects:
     """Finds, lists and ignores projects. `Hub.tools.init_project` sets one up."""
 

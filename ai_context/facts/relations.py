@@ -2,17 +2,17 @@
 
 import os
 from collections import Counter
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
-from ai_context.errors import InvalidInput, NotFound
+from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.facts import undo
 from ai_context.model.fact import GLOBAL, RELATION, RELATION_KINDS, Entity, Fact, entity_key
 from ai_context.model.filter import Filter
 from ai_context.projects import scope
 from ai_context.store import archive, records
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
 
@@ -32,6 +32,7 @@ class Links(NamedTuple):
     inbound: list[Fact]
 
 
+@with_clear_errors
 class Relations:
     """Adds, reads and removes relations."""
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from ai_context.db.database import Database
-from ai_context.errors import InvalidInput, translate_os_errors
+from ai_context.errors import InvalidInput
 from ai_context.home import clock, log
 from ai_context.model.fact import USER, Fact
 from ai_context.model.results import Remembered
@@ -22,30 +22,29 @@ def remember(db: Database, record: Json, *, project: str | None, folder: str | N
     submission = records.to_submission(record, 0)  # refuses bad input before anything is written
     fact = submission.fact
     entity = fact.entity if (record.get("entity") or "").strip() else None
-    with translate_os_errors():
-        where = scope.for_reading(db.root, project, folder)
-        if old_id := record.get("supersedes"):
-            old = db.read(lambda view: view.get(old_id)).fact
-            submission = submission._replace(supersedes=old.id)
-            entity = entity or _own_entity(old)
-            if project is None and old.project and not where.is_off_limits(db.root):
-                where = Scope(old.project)
-            elif project is None and where.project and not old.project:
-                db.notify(
-                    f"{old.id} was global, and this holds only in {where.project}; "
-                    "`move --to-global` makes it hold everywhere"
-                )
-        if where.project and not where.checkout and where.project not in registry.ids(db.root):
-            db.notify(f"{where.project} is a new project; `project list` shows the others")
+    where = scope.for_reading(db.root, project, folder)
+    if old_id := record.get("supersedes"):
+        old = db.read(lambda view: view.get(old_id)).fact
+        submission = submission._replace(supersedes=old.id)
+        entity = entity or _own_entity(old)
+        if project is None and old.project and not where.is_off_limits(db.root):
+            where = Scope(old.project)
+        elif project is None and where.project and not old.project:
+            db.notify(
+                f"{old.id} was global, and this holds only in {where.project}; "
+                "`move --to-global` makes it hold everywhere"
+            )
+    if where.project and not where.checkout and where.project not in registry.ids(db.root):
+        db.notify(f"{where.project} is a new project; `project list` shows the others")
 
-        db.init()
-        where.register(db.root)
-        now = clock.now(db.root)
-        entity = entity or where.project or USER
-        fact = fact._replace(entity=entity, project=where.project, created=now, seen=now)
-        if folder is not None:
-            fact = cited_files.with_cited_files(db.root, fact, folder)
-        file = inbox.publish(db.root, [submission._replace(fact=fact)])
+    db.init()
+    where.register(db.root)
+    now = clock.now(db.root)
+    entity = entity or where.project or USER
+    fact = fact._replace(entity=entity, project=where.project, created=now, seen=now)
+    if folder is not None:
+        fact = cited_files.with_cited_files(db.root, fact, folder)
+    file = inbox.publish(db.root, [submission._replace(fact=fact)])
     log.write(db.root, "remember", id=fact.id, tool=fact.tool)
     return Remembered(fact.id, fact, file, redacted=fact.text != record["text"])
 

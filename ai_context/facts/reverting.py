@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
-from ai_context.errors import HubError, NotFound, translate_os_errors
+from ai_context.errors import HubError, NotFound
 from ai_context.facts import moving
 from ai_context.model.fact import Fact
 from ai_context.projects import registry
 from ai_context.store import archive, entity_pages, inbox, records, undo_log
 from ai_context.store.undo_log import Change
-from ai_context.util.quick_typing import NamedTuple
 
 _QUOTED = 60  # characters of a fact in a message
 _MOST_STEPS = 2  # one change may reword a fact and then move it
@@ -28,10 +28,9 @@ class Undone(NamedTuple):
 
 def last_change(db: Database) -> str:
     """Return the id of the change that `undo` would take back, or an empty string."""
-    with translate_os_errors():
-        if inbox.waiting(db.root):  # a `remember` enters the log when it is merged
-            db.sync()
-        return undo_log.latest_id(db.root)
+    if inbox.waiting(db.root):  # a `remember` enters the log when it is merged
+        db.sync()
+    return undo_log.latest_id(db.root)
 
 
 def undo(db: Database, *, apply: bool, only: str = "") -> Undone:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
-from ai_context.errors import InvalidInput, NotFound, translate_os_errors
+from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.facts import edit, moving, reverting, undo
 from ai_context.facts.moving import Moved
 from ai_context.facts.reverting import Undone
@@ -15,7 +16,6 @@ from ai_context.model.filter import Filter, Matching
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
 from ai_context.store import archive, journal_files, records
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
 Chosen = Sequence[str] | Matching
@@ -30,6 +30,7 @@ class Renamed(NamedTuple):
     moved: list[Moved]
 
 
+@with_clear_errors
 class Tidying:
     """Moves, renames and forgets many facts at once, and takes changes back."""
 
@@ -48,8 +49,7 @@ class Tidying:
         """Move facts to a project, an entity or both. "" is global, and "." is around `folder`."""
         if project is None and entity is None:
             raise InvalidInput("say where to: give --to-project, --to-global or --to-entity")
-        with translate_os_errors():
-            target = None if project is None else scope.named(self._db.root, project, folder)
+        target = None if project is None else scope.named(self._db.root, project, folder)
         name = None if entity is None else _valid_name(entity)
 
         def change(transaction: Transaction) -> list[Moved]:
@@ -64,8 +64,7 @@ class Tidying:
             self._db.notify(f"{target.project} is a new project; `project list` shows the others")
         moved = undo.undoably(self._db, "move", change, apply=apply)
         if apply and moved and target:
-            with translate_os_errors():
-                target.register(self._db.root)
+            target.register(self._db.root)
         return moved
 
     def forget(

@@ -1,6 +1,7 @@
 """Makes a person's change so that `reverting` can take it back."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -8,7 +9,6 @@ from ai_context.errors import NotFound
 from ai_context.projects import registry
 from ai_context.store import undo_log
 from ai_context.store.undo_log import Change, FactChange, PageChange
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 _LARGEST_PAGE_KEPT = 300_000  # characters; in a larger file, only the facts are put back

@@ -1,16 +1,16 @@
 """`Hub.history`: snapshots, backups, the remote and purging."""
 
 import os
+from typing import NamedTuple
 
 from ai_context.db.database import Database
-from ai_context.errors import NotFound, UnsavedChanges, translate_os_errors
+from ai_context.errors import NotFound, UnsavedChanges, with_clear_errors
 from ai_context.history import purge, remote, restore, snapshots
 from ai_context.history.purge import Findings
 from ai_context.history.remote import Exchanged, IfEmptied
 from ai_context.history.restore import Difference, Source
 from ai_context.history.snapshots import Snapshot, Taken
 from ai_context.store import backups, inbox
-from ai_context.util.quick_typing import NamedTuple
 
 
 class Backup(NamedTuple):
@@ -44,6 +44,7 @@ class Purged(NamedTuple):
     left: Findings
 
 
+@with_clear_errors
 class History:
     """The hub over time and across machines. Without `apply`, a method only previews."""
 
@@ -116,24 +117,21 @@ class History:
         If the remote has lost most of the memory, this raises HubError, unless `if_emptied` says
         to "accept" the removals or to "resend" what this hub has.
         """
-        with translate_os_errors():
-            return remote.sync(self._db, attended=attended, if_emptied=if_emptied)
+        return remote.sync(self._db, attended=attended, if_emptied=if_emptied)
 
     def purge(self, id_or_text: str, *, apply: bool = True) -> Purged:
         """Remove every copy of a text, or of the text of the fact with this whole id, for good."""
-        with translate_os_errors():
-            secret = purge.secret_named(self._db, id_or_text)
-            found = purge.find(self._db, secret)
-            if not apply:
-                return Purged(found, left=found)
-            purge.run(self._db, secret)
-            return Purged(found, left=purge.find(self._db, secret))
+        secret = purge.secret_named(self._db, id_or_text)
+        found = purge.find(self._db, secret)
+        if not apply:
+            return Purged(found, left=found)
+        purge.run(self._db, secret)
+        return Purged(found, left=purge.find(self._db, secret))
 
     def _restore(self, source: Source, apply: bool) -> Restored:
-        with translate_os_errors():
-            if apply:
-                return Restored(source.name, *restore.run(self._db, source))
-            return Restored(source.name, restore.preview(self._db, source), previous="")
+        if apply:
+            return Restored(source.name, *restore.run(self._db, source))
+        return Restored(source.name, restore.preview(self._db, source), previous="")
 
 
 def _describe(path: str) -> Backup:

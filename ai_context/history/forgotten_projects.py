@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.conversations import handoffs
 from ai_context.conversations.archive import Archive
@@ -24,7 +25,6 @@ from ai_context.model.filter import Filter
 from ai_context.projects import registry
 from ai_context.store import archive, conversation_files, journal_files, open_conflicts, suggestions
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 
 Until = Mapping[str, float]  # for each project id, the time up to which it is forgotten
 _START_BYTES = 2000  # of a conversation's file; they hold its title and its first heading

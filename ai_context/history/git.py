@@ -13,13 +13,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1, sha256
-from typing import IO
+from typing import IO, NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.history.trees import TRACKED, File, Tree
 from ai_context.home.layout import GIT, MEMORY, hub_path
 from ai_context.util import files, git_checkout
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import redact
 
 NETWORK_SECONDS = 120

@@ -4,6 +4,8 @@ Files merge by id. That alone would lose a pin on a fact that the other side has
 double a fact that one side has moved and the other reworded. The archive says what became of each.
 """
 
+from typing import NamedTuple
+
 from ai_context.history import archived, trees
 from ai_context.history.archived import Entries
 from ai_context.history.merge_fact import merge_fact
@@ -14,7 +16,6 @@ from ai_context.store import archive
 from ai_context.store.archive import ArchivedFact
 from ai_context.store.page import Page
 from ai_context.util import times
-from ai_context.util.quick_typing import NamedTuple
 
 _NOT_DELIBERATE = (archive.AGED, archive.EXPIRED, archive.ROLLED_BACK)
 

@@ -3,6 +3,8 @@
 Throughout, `base` is what both sides last agreed on, `ours` is this hub and `theirs` the other.
 """
 
+from typing import NamedTuple
+
 from ai_context.history import archived, lineage, manifests, renames, trees
 from ai_context.history.archived import Entries
 from ai_context.history.merge_fact import merge_fact
@@ -14,7 +16,6 @@ from ai_context.model.fact import ID_LENGTH, Fact, entity_key
 from ai_context.model.marks import may_age
 from ai_context.store import archive, fact_line
 from ai_context.store.page import Page, split_lines
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import fold
 
 # While lines are merged, these stand in for the heading and the facts. No line starts with NUL.

@@ -1,8 +1,7 @@
 """A three-way merge of sequences that never conflicts: where both sides changed, both stay."""
 
 from difflib import SequenceMatcher
-
-from ai_context.util.quick_typing import NamedTuple
+from typing import NamedTuple
 
 
 class _Changes(NamedTuple):

@@ -8,6 +8,7 @@ import json
 import posixpath
 import re
 from contextlib import suppress
+from hashlib import sha256
 
 from ai_context.conversations import handoffs
 from ai_context.db.database import Database
@@ -21,7 +22,6 @@ from ai_context.store import conversation_files, journal_files, suggestions
 from ai_context.store.archive import ArchivedFact
 from ai_context.store.fact_line import quote
 from ai_context.util import files, git_checkout, slugs
-from ai_context.util.hashing import sha256
 
 
 def find(root: str, base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:

@@ -8,6 +8,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import HubError, InvalidInput, NotFound
@@ -24,7 +25,6 @@ from ai_context.store import archive, backups, blocklist, fact_line, journal_fil
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.store.blocklist import Secrets
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import MARK
 from ai_context.util.text import fold
 

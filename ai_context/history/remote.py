@@ -8,7 +8,7 @@ import os
 import random
 import time
 from contextlib import AbstractContextManager, nullcontext
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -35,7 +35,6 @@ from ai_context.store import archive, blocklist, file_plan, open_conflicts, summ
 from ai_context.store.archive import ArchivedFact
 from ai_context.store.open_conflicts import OpenConflict
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import redact
 
 BRANCH = "refs/heads/main"

@@ -8,6 +8,7 @@ import json
 import os
 import tempfile
 import time
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import NotFound
@@ -21,7 +22,6 @@ from ai_context.store import archive, backups, blocklist, inbox
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.store.page import Page
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 SNAPSHOT = "snapshot"
 BACKUP = "backup"

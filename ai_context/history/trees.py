@@ -6,6 +6,7 @@ import stat
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, CANONICAL, MEMORY, SKILLS, hub_path, is_inside
@@ -13,7 +14,6 @@ from ai_context.model.fact import Fact
 from ai_context.store import backups, entity_pages, sync_tools
 from ai_context.store.page import Page
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import fold
 
 TRACKED = layout.tracked_folders()

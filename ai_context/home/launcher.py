@@ -6,9 +6,9 @@ Every hook loads this module and needs little of it, so its imports come late.
 import os
 import sys
 from contextlib import suppress
+from typing import BinaryIO, NamedTuple
 
 from ai_context.home import lock, settings
-from ai_context.util.quick_typing import BinaryIO, NamedTuple
 
 NAME = "ai-context"
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))

@@ -5,10 +5,10 @@ constant and a row of `PLACES` here, so that purges, backups and history treat i
 """
 
 import os
+from typing import NamedTuple
 
 from ai_context.home import settings
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 CONFIG = settings.FILE_NAME
 GIT = ".git"

@@ -5,10 +5,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from ai_context.errors import Busy
 from ai_context.home.layout import HUB_LOCK, LOCAL, hub_path
-from ai_context.util.quick_typing import BinaryIO
 
 TIMEOUT = 120.0  # seconds; the first sync of a million facts takes about that long
 _RETRY_SECONDS = 0.01

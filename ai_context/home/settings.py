@@ -3,10 +3,10 @@
 import json
 import os
 import re
+from typing import Any
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.util import files
-from ai_context.util.quick_typing import Any
 
 FORMAT = 2
 FILE_NAME = "config.json"

@@ -3,13 +3,13 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context.hosts import transcript
 from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ENTRY, ITEM, Part
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

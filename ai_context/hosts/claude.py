@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
 from ai_context.hosts import folder_names
@@ -39,7 +40,6 @@ from ai_context.hosts.transcript import (
 from ai_context.patch.parts import ITEM, Part
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

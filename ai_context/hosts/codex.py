@@ -7,6 +7,8 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from hashlib import sha256
+from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
@@ -27,8 +29,6 @@ from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, t
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
 from ai_context.util import files, git_checkout
 from ai_context.util.files import Json
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

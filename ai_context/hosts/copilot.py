@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
@@ -28,7 +29,6 @@ from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, t
 from ai_context.patch.parts import ENTRY, Part
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

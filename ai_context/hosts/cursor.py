@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from ai_context.hosts import folder_names
 from ai_context.hosts.base import (
@@ -22,7 +23,6 @@ from ai_context.hosts.base import (
 from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, text_in
 from ai_context.patch.parts import ENTRY, Part
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

@@ -7,6 +7,7 @@ import os
 import re
 from binascii import crc32
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
@@ -40,7 +41,6 @@ from ai_context.hosts.transcript import (
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, Part
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
@@ -33,7 +34,6 @@ from ai_context.hosts.transcript import (
 from ai_context.patch.parts import ENTRY, ITEM, OWN_FILE, OWN_FILE_MARK, Part
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

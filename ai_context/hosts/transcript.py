@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from typing import Any, BinaryIO, NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.util import files, times
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import Any, BinaryIO, NamedTuple
 from ai_context.util.text import without_surrogates
 
 HUMAN, MODEL = "user", "assistant"

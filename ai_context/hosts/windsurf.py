@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ai_context.hosts.base import (
     COMPACT,
@@ -36,7 +37,6 @@ from ai_context.hosts.transcript import (
 )
 from ai_context.patch.parts import Part
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch

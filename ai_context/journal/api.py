@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ai_context.db.database import Database
-from ai_context.errors import translate_os_errors
+from ai_context.errors import with_clear_errors
 from ai_context.home import clock, settings
 from ai_context.model.filter import Filter
 from ai_context.model.journal_entry import JOURNAL_ENTITY, JournalEntry
@@ -20,6 +20,7 @@ from ai_context.util.text import name_key
 Projects = str | Sequence[str] | None  # one id or several, "" for no project; None is all
 
 
+@with_clear_errors
 class Journal:
     """Writes, lists and searches journal entries."""
 
@@ -37,8 +38,7 @@ class Journal:
         """Add an entry, under the project that `Hub.remember` would choose."""
         root = self._db.root
         fact = records.to_submission({"text": text, "entity": JOURNAL_ENTITY, "tool": tool}, 0).fact
-        with translate_os_errors():
-            where = scope.for_reading(root, project, folder)
+        where = scope.for_reading(root, project, folder)
         with self._db.locked():
             where.register(root)
             now = clock.now(root)
@@ -48,8 +48,7 @@ class Journal:
     def recent(self, limit: int = 10, *, projects: Projects = None) -> list[JournalEntry]:
         """Return the latest entries, the newest first."""
         validate_limit(limit)
-        with translate_os_errors():
-            return list(islice(self._entries(projects), limit))
+        return list(islice(self._entries(projects), limit))
 
     def select(
         self,
@@ -66,15 +65,14 @@ class Journal:
 
         validate_limit(limit)
         needed = keyword.words_of(words)
-        with translate_os_errors():
-            chosen = (
-                entry
-                for entry in self._entries(projects, since, until)
-                if since <= entry.likely_time < until
-                and (not tool or name_key(tool) == name_key(entry.tool))
-                and keyword.matches(needed, entry.fact)
-            )
-            return list(islice(chosen, limit))
+        chosen = (
+            entry
+            for entry in self._entries(projects, since, until)
+            if since <= entry.likely_time < until
+            and (not tool or name_key(tool) == name_key(entry.tool))
+            and keyword.matches(needed, entry.fact)
+        )
+        return list(islice(chosen, limit))
 
     def search(
         self, query: str, limit: int = 10, *, projects: Projects = None
@@ -92,8 +90,7 @@ class Journal:
             self._db,
             Request(query, BLENDED, limit, self._filter(projects)),
         )
-        with translate_os_errors():
-            found = search.find(self._db.root, request)
+        found = search.find(self._db.root, request)
         named: list[Hit] = [
             hit._replace(fact=hit.fact._replace(entity=JOURNAL_ENTITY)) for hit in found.hits
         ]
@@ -101,8 +98,7 @@ class Journal:
 
     def searchable(self, projects: Projects = None) -> list[JournalEntry]:
         """Return all entries in the form in which they are ranked and embedded."""
-        with translate_os_errors():
-            return list(map(journal_files.nameless, self._entries(projects)))
+        return list(map(journal_files.nameless, self._entries(projects)))
 
     def _filter(self, projects: Projects) -> Filter:
         return Filter(self._db.reach.narrowed(registry.valid_ids(self._db.root, projects)))

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ai_context.util import sentences
-from ai_context.util.quick_typing import NamedTuple
 
 _LONGEST_WHOLE = 170  # bytes; a longer sentence is a run-on, and is cut at its commas
 _MOST_CLAUSES = 120

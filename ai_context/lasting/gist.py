@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from ai_context.lasting import changes, clauses
 from ai_context.search import relevance
 from ai_context.search.text import stopwords, vocabulary
 from ai_context.search.text.tokens import CHARACTER, PAIR, WHOLE, tokens
-from ai_context.util.quick_typing import NamedTuple
 
 _REFUSAL = (
     r"\b(?:don'?t|do not|never|not|no|stop|avoid|instead of|rather than|over)\b"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ai_context.lasting import cues, scorer
 from ai_context.lasting.levels import MAYBE
 from ai_context.util import sentences
-from ai_context.util.quick_typing import NamedTuple
 
 _PUNCTUATION = " \t,:;.!-–—，：；。！、"  # may stand between a request and what it asks to keep
 _COLONS = (":", "：")

@@ -1,10 +1,10 @@
 """Chat: what the extractor needs of a model, and how a server provides it."""
 
 from contextlib import suppress
+from typing import Protocol
 
 from ai_context.llm.endpoints import Endpoint, Unavailable
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import Protocol
 
 TIMEOUT_SECONDS = 120
 

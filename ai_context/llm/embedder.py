@@ -3,11 +3,11 @@
 import math
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.home import settings
 from ai_context.llm import endpoints
 from ai_context.llm.endpoints import Endpoint, Unavailable
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import redact
 
 MAX_INPUT_BYTES = 8000  # OpenAI takes 8,192 tokens, and no token is less than a byte

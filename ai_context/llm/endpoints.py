@@ -5,11 +5,11 @@ import os
 import re
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home import settings
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING, NamedTuple
 from ai_context.util.redact import MARK, redact
 from ai_context.util.text import without_surrogates
 

@@ -7,12 +7,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Protocol
 
 from ai_context.home import settings
 from ai_context.llm.chat import TIMEOUT_SECONDS
 from ai_context.llm.endpoints import Unavailable, quoted
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import Protocol
 
 _QUESTION_SECONDS = 30  # for a command that calls no model
 _MOST_OUTPUT_BYTES = 16 * 1024 * 1024

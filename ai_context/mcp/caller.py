@@ -1,12 +1,12 @@
 """Caller: who is on the other end of an MCP connection."""
 
 import os
+from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
 from ai_context.model.fact import GLOBAL
 from ai_context.model.key_scopes import CONVERSATIONS, JOURNAL, KNOWLEDGE
-from ai_context.util.quick_typing import NamedTuple
 
 
 class Place(NamedTuple):

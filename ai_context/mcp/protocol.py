@@ -7,13 +7,13 @@ import base64
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context import __version__
-from ai_context.errors import HubError, translate_os_errors
+from ai_context.errors import HubError
 from ai_context.mcp import tools
 from ai_context.mcp.caller import Caller
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import visible
 
 MAX_MESSAGE_BYTES = 1024 * 1024
@@ -211,8 +211,7 @@ def _tools(caller: Caller, method: str, params: Json, unknown_status: int) -> Js
     if name not in offered:
         raise _Refusal(INVALID_PARAMS, f"{name!r:.60} is not among {', '.join(offered)}", 200)
     try:
-        with translate_os_errors():
-            text = tools.call(caller, offered[name], params.get("arguments") or {})
+        text = tools.call(caller, offered[name], params.get("arguments") or {})
     except HubError as error:
         return _tool_result(str(error), failed=True)
     return _tool_result(text, failed=False)

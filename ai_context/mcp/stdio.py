@@ -1,9 +1,10 @@
 """MCP over standard input and output: one message a line, until the input ends."""
 
+from typing import BinaryIO
+
 from ai_context.mcp import protocol
 from ai_context.mcp.caller import Caller
 from ai_context.mcp.protocol import MAX_MESSAGE_BYTES
-from ai_context.util.quick_typing import BinaryIO
 
 
 def serve(caller: Caller, requests: BinaryIO, replies: BinaryIO) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.mcp import conversations, handlers
@@ -9,7 +10,6 @@ from ai_context.mcp.caller import Caller
 from ai_context.model.fact import FACT_TYPES
 from ai_context.model.key_scopes import CONVERSATIONS, JOURNAL, KNOWLEDGE, READ_ONLY
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import Any, NamedTuple
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50

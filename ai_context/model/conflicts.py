@@ -1,11 +1,11 @@
 """Facts that look like two versions of one. They are pointed out, and never replaced."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ai_context.model.fact import GLOBAL, RELATION, USER, Fact
 from ai_context.model.results import Hit
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import find_words, fold, name_key
 
 _WORD = r"[一-鿿぀-ヿ]|\d+(?:[.:]\d+)*|[^\W\d一-鿿぀-ヿ]+(?:'\w+)?"

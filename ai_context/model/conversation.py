@@ -1,6 +1,6 @@
 """A conversation in the archive, and what searching the archive returns."""
 
-from ai_context.util.quick_typing import NamedTuple
+from typing import NamedTuple
 
 
 class KeptTurn(NamedTuple):

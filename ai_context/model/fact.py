@@ -1,10 +1,10 @@
 """The core types, Fact and Entity."""
 
 from functools import lru_cache
+from hashlib import sha256
+from typing import NamedTuple
 from unicodedata import normalize
 
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import fold, name_key
 
 FACT_TYPES = ("general", "fact", "preference", "decision", "procedure", "troubleshooting")

@@ -1,10 +1,10 @@
 """Filter: which facts a read may return."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ai_context.model.fact import RELATION, Fact
 from ai_context.model.marks import is_unconfirmed
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from operator import add, or_
+from typing import Any
 
 from ai_context.model.fact import CAPTURED, Fact
-from ai_context.util.quick_typing import Any
+from ai_context.model.marks import kept
 from ai_context.util.text import name_key
-
-_UNCONFIRMED = "unconfirmed"
 
 
 def _all_of(older: tuple[str, ...], newer: tuple[str, ...]) -> tuple[str, ...]:
@@ -21,8 +20,6 @@ def _all_tags(older: tuple[str, ...], newer: tuple[str, ...]) -> tuple[str, ...]
 
 def _all_marks(older: str, newer: str) -> str:
     words = {word.partition("=")[0]: word for word in f"{older} {newer}".split()}
-    if _UNCONFIRMED not in older.split() or _UNCONFIRMED not in newer.split():
-        words.pop(_UNCONFIRMED, None)
     return " ".join(words.values())
 
 
@@ -62,7 +59,5 @@ def repeated(stored: Fact, again: Fact) -> Fact:
         ttl=again.ttl or stored.ttl,  # a repeat renews the TTL, or names a new one
     )
     if again.origin == CAPTURED:
-        fact = fact._replace(paths=stored.paths)  # capture cannot say for which files it holds
-        if again.source == stored.source:  # a conversation does not confirm itself
-            return fact
-    return fact._replace(extra=_all_marks(fact.extra, ""))
+        return fact._replace(paths=stored.paths)  # capture cannot say for which files it holds
+    return fact if again.origin else kept(fact)

@@ -4,9 +4,9 @@ Every mark is declared here. Words that are not are kept in `Fact.extra` as they
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ai_context.model.fact import CAPTURED, Fact
-from ai_context.util.quick_typing import NamedTuple
 
 _FILE_PREFIX = "file."
 
@@ -54,6 +54,12 @@ def with_marks(fact: Fact, marks: Marks) -> Fact:
     if marks.conversations:
         words["conversations"] = str(marks.conversations)
     return fact.marked(**words)
+
+
+def kept(fact: Fact) -> Fact:
+    """Return a fact that somebody has vouched for. Only one that was learned needs the mark."""
+    needs_it = fact.origin == CAPTURED or is_unconfirmed(fact)
+    return with_marks(fact, Marks(kept=True)) if needs_it else fact
 
 
 def is_unconfirmed(fact: Fact) -> bool:

@@ -1,9 +1,9 @@
 """What reads and writes return."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ai_context.model.fact import PROSE, Fact
-from ai_context.util.quick_typing import NamedTuple
 
 Notify = Callable[[str], None]  # receives a sentence that is meant for the user
 Progress = Callable[[str, int, int], None]  # receives a task's name, the steps done, and all steps

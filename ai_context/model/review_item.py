@@ -1,9 +1,10 @@
 """ReviewItem: a fact that deserves a person's attention, and why."""
 
+from typing import NamedTuple
+
 from ai_context.model.fact import Fact
 from ai_context.model.serialize import fact_data
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import NamedTuple
 
 CONFLICT = "conflict"  # it looks like a later version of another fact
 STALE = "stale"  # a file that it cites has changed

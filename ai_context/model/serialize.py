@@ -1,10 +1,11 @@
 """Facts, hits and conversations as the command line and the web page give them out in JSON."""
 
+from typing import TYPE_CHECKING
+
 from ai_context.model.fact import Fact
 from ai_context.model.results import Hit
 from ai_context.util import times
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.model.conversation import Conversation

@@ -1,10 +1,11 @@
 """How each kind of part goes into a file's text, is found there, and comes out."""
 
+from typing import Any
+
 from ai_context.errors import HubError
 from ai_context.patch import block, json_text, toml_text
 from ai_context.patch.json_text import Path
 from ai_context.patch.parts import BLOCK, ENTRY, ITEM, OWN_FILE, OWN_FILE_MARK, TABLE, Part
-from ai_context.util.quick_typing import Any
 
 
 def current(text: str, part: Part) -> Any:

@@ -7,10 +7,10 @@ are replaced by spaces. Both have the same length, so a position holds in either
 import json
 import re
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.patch.block import newline_of
-from ai_context.util.quick_typing import Any, NamedTuple
 
 Path = Sequence[str | int]
 _STRING = r'"(?:[^"\\]|\\.)*+"?'

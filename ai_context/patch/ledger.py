@@ -4,12 +4,12 @@ import os
 import time
 from contextlib import suppress
 from hashlib import sha256
+from typing import Any
 
 from ai_context.home.layout import ENABLED, ORIGINALS, hub_path
 from ai_context.patch.parts import Part
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import Any
 
 Owners = dict[str, list[Part]]
 _BACKUP_DIGITS = 12

@@ -1,6 +1,6 @@
 """The kinds of thing that we put into a tool's files and folders."""
 
-from ai_context.util.quick_typing import Any, NamedTuple
+from typing import Any, NamedTuple
 
 BLOCK = "block"  # marked lines in Markdown; `where` holds the text that a new file starts with
 OWN_FILE = "file"  # a whole file, which carries OWN_FILE_MARK

@@ -9,10 +9,10 @@ import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from ai_context.errors import HubError
 from ai_context.patch.block import newline_of
-from ai_context.util.quick_typing import Any
 
 _ANY_HEADER = r"(?m)^[ \t]*\[[^\n]*\][ \t]*(?:#[^\n]*)?\r?$"
 _COMMENT_OR_STRING = (

@@ -6,12 +6,12 @@ A path inside the project's checkout is kept relative, so that it holds on every
 import os
 import re
 from contextlib import suppress
+from hashlib import sha256
 
 from ai_context.model.fact import Fact
 from ai_context.model.marks import Marks, marks_of, with_marks
 from ai_context.model.results import Hit
 from ai_context.projects import registry
-from ai_context.util.hashing import sha256
 
 MOST_WATCHED = 20
 _MOST_NAMES_TRIED = 200

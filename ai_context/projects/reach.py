@@ -4,10 +4,11 @@ A person reaches all. A model reaches the global memory, the project that it wor
 that the person has opened. This stops accidents; it is no wall around the files.
 """
 
+from typing import NamedTuple
+
 from ai_context.errors import HubError
 from ai_context.home import settings
 from ai_context.projects import registry, scope
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
 SETTING = "projects.open"

@@ -9,13 +9,13 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.home.layout import CHECKOUTS, PROJECT_MANIFEST, PROJECTS, WORKTREES, hub_path
 from ai_context.util import files, git_checkout, slugs, times
 from ai_context.util.git_checkout import Repository
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import NamedTuple
 
 _MOST_RENAMES = 20  # in a row; two machines may have renamed a project in a circle
 

@@ -1,6 +1,7 @@
 """Scope: the project that a read or a write is about, from its name or from a folder."""
 
 import os
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.model.fact import GLOBAL
@@ -8,7 +9,6 @@ from ai_context.model.filter import Filter
 from ai_context.projects import registry
 from ai_context.projects.registry import Project
 from ai_context.util import slugs
-from ai_context.util.quick_typing import NamedTuple
 
 HERE = "."  # stands for the project around the folder
 

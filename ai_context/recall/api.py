@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
-from ai_context.errors import InvalidInput, translate_os_errors
+from ai_context.errors import InvalidInput
 from ai_context.model.results import Brief
 from ai_context.projects import scope
 from ai_context.recall import brief, file_rules
@@ -38,8 +38,7 @@ def _notes(
     limit: int | None,
     budget: int | None,
 ) -> Brief:
-    with translate_os_errors():
-        most_tokens = brief.budget_for(db.root, budget)
+    most_tokens = brief.budget_for(db.root, budget)
     if paths and query:
         raise InvalidInput("give either a query or paths")
     if paths:
@@ -68,8 +67,7 @@ def _for_paths(db: Database, audience: Audience, paths: list[str], budget: int) 
 
 def audience_for(db: Database, project: str | None, folder: str, tool: str) -> Audience:
     """Return the audience in a folder. The checkout's files count only for its own project."""
-    with translate_os_errors():
-        here = scope_around(db, folder)
-        where = scope.for_reading(db.root, project, folder)
+    here = scope_around(db, folder)
+    where = scope.for_reading(db.root, project, folder)
     db.reach.check(where.project)
     return Audience(here if here.project == where.project else where, os.path.abspath(folder), tool)

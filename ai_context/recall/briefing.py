@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from ai_context.db.database import Database
-from ai_context.errors import HubError
+from ai_context.errors import HubError, with_clear_errors
 from ai_context.home import layout, log, settings
 from ai_context.hosts.transcript import own_words
 from ai_context.model.budget import tokens
@@ -27,6 +27,7 @@ from ai_context.util import files, git_checkout, globs
 _NOTHING = Brief("", [])
 
 
+@with_clear_errors
 class Briefing:
     """The memory as one conversation of one tool gets it. In an ignored project, it is silent.
 

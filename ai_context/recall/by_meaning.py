@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from itertools import islice
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home import launcher
@@ -17,7 +18,6 @@ from ai_context.search.index.index import Index
 from ai_context.search.vectors import fusion
 from ai_context.search.vectors.cache import CORRUPTION_ERRORS, Vectors
 from ai_context.search.vectors.quantize import Vector
-from ai_context.util.quick_typing import NamedTuple
 
 QUERY_SECONDS = 0.8
 _FEW = 1000  # if a filter passes no more facts than this, they are all compared

@@ -4,6 +4,7 @@ import os
 from binascii import crc32
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
@@ -19,7 +20,6 @@ from ai_context.rules.library import Library
 from ai_context.rules.matching import wording_key
 from ai_context.rules.source import Source, with_tilde
 from ai_context.util import globs
-from ai_context.util.quick_typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 

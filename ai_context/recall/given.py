@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
-from ai_context.errors import NotFound
+from ai_context.errors import NotFound, with_clear_errors
 from ai_context.home.layout import GIVEN, hub_path
 from ai_context.model.budget import tokens
 from ai_context.model.fact import Fact
@@ -17,7 +18,6 @@ from ai_context.model.results import Brief, Hit
 from ai_context.projects import registry, scope
 from ai_context.store import archive, usage
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 
 MAX_BYTES = 1024 * 1024  # past this, the older half goes
 
@@ -41,6 +41,7 @@ class Fate(NamedTuple):
     is_statement: bool = False  # of a rule file, which the hub has no copy of
 
 
+@with_clear_errors
 class Given:
     """Notes and lists what models were told."""
 

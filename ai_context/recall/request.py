@@ -1,11 +1,12 @@
 """Request: what to search for, and how."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
 from ai_context.errors import InvalidInput
 from ai_context.model.fact import FACT_TYPES
 from ai_context.model.filter import Filter
 from ai_context.model.request_checks import checked_query, validate_limit
 from ai_context.model.search_modes import MODES
-from ai_context.util.quick_typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ai_context.recall.by_meaning import Meaning

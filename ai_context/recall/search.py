@@ -8,10 +8,10 @@ from functools import partial
 from heapq import merge
 from itertools import chain
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
-from ai_context.errors import translate_os_errors
 from ai_context.home import settings
 from ai_context.home.layout import ARCHIVE, VOCABULARY, hub_path
 from ai_context.model import conflicts
@@ -28,7 +28,6 @@ from ai_context.search import keyword
 from ai_context.search.index.index import Index
 from ai_context.store import archive, usage
 from ai_context.util import files
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.rules.library import Library
@@ -76,12 +75,11 @@ def newest(db: Database, wanted: Filter, limit: int) -> list[Hit]:
 def prepare(db: Database, request: Request) -> Request:
     """Validate a request, and embed its query if it is ranked and a server is set."""
     request = validate(request)
-    with translate_os_errors():
-        if request.mode == KEYWORD or not settings.get(db.root, "embeddings.url"):
-            return request
-        from ai_context.recall import by_meaning  # most hubs have no server
+    if request.mode == KEYWORD or not settings.get(db.root, "embeddings.url"):
+        return request
+    from ai_context.recall import by_meaning  # most hubs have no server
 
-        return request._replace(meaning=by_meaning.embed_query(db.root, request.query, db.notify))
+    return request._replace(meaning=by_meaning.embed_query(db.root, request.query, db.notify))
 
 
 def search_view(view: View, request: Request) -> Found:

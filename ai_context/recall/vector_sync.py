@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
-from ai_context.errors import HubError, translate_os_errors
+from ai_context.errors import HubError
 from ai_context.home import lock, log
 from ai_context.home.layout import EMBED_LOCK
 from ai_context.llm import embedder
@@ -19,7 +20,6 @@ from ai_context.search.vectors.cache import CORRUPTION_ERRORS, Vectors, file_of
 from ai_context.search.vectors.quantize import Vector
 from ai_context.store import journal_files
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import fold, name_key
 
 BATCH = 64  # OpenAI allows 2,048 texts
@@ -59,8 +59,7 @@ def survey(db: Database, known: set[str]) -> tuple[set[str], list[Text]]:
         ]
 
     ids, missing = db.read(look)
-    with translate_os_errors():
-        entries = [journal_files.nameless(e).fact for e in journal_files.newest_first(db.root)]
+    entries = [journal_files.nameless(e).fact for e in journal_files.newest_first(db.root)]
     for entry in entries:
         if entry.id not in known and entry.id not in ids:
             missing.append(Text(entry.id, entry.project, entry.text, entry.seen))
@@ -72,7 +71,7 @@ def fill(db: Database, *, rebuild: bool = False, timeout: float = 0) -> Embedded
     """Fetch the missing vectors. Each batch is saved as it comes, so a kill loses little."""
     server = _configured_server(db.root)
     db.init()
-    with translate_os_errors(), lock.held(db.root, timeout, EMBED_LOCK):
+    with lock.held(db.root, timeout, EMBED_LOCK):
         try:
             with closing(_open_cache(db.root, server, rebuild)) as vectors:
                 return _fill(db, server, vectors)

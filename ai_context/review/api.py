@@ -1,6 +1,7 @@
 """`Hub.review`: the queue of facts that deserve a person's attention, and how each is settled."""
 
 from ai_context.db.database import Database
+from ai_context.errors import with_clear_errors
 from ai_context.model.conflicts import Conflict
 from ai_context.model.fact import Fact
 from ai_context.model.results import Synced
@@ -8,6 +9,7 @@ from ai_context.model.review_item import CONFLICT, ReviewItem
 from ai_context.review import corrections
 
 
+@with_clear_errors
 class Review:
     """Lists what needs a look, and carries out the answers.
 

@@ -1,7 +1,8 @@
 """What the index of statements notes about each one, in place of a stored fact's marks."""
 
+from typing import NamedTuple
+
 from ai_context.model.fact import Fact
-from ai_context.util.quick_typing import NamedTuple
 
 
 class Appraisal(NamedTuple):

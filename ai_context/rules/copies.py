@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
+from hashlib import sha256
 
 from ai_context.db.view import View
 from ai_context.home.layout import ARCHIVE, hub_path
@@ -16,7 +17,6 @@ from ai_context.rules.source_index import SourceIndex
 from ai_context.search.index import bitsets
 from ai_context.store import archive, summaries
 from ai_context.util import files
-from ai_context.util.hashing import sha256
 
 # Nobody wished these facts away, so their files may say them again.
 _NOT_BY_WISH = (

@@ -1,13 +1,13 @@
 """The way in to the rule files, for every read."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from ai_context.db.view import View
 from ai_context.model.fact import GLOBAL
 from ai_context.model.filter import Filter
 from ai_context.projects.scope import Scope
 from ai_context.rules.library import Library
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 

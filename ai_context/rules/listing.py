@@ -8,12 +8,12 @@ checkout, when git's own index does, which git reads without a walk.
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ai_context.rules import places
 from ai_context.rules.ask_git import printed_by_git
 from ai_context.rules.source import stamps_of
 from ai_context.util import files, git_checkout
-from ai_context.util.quick_typing import NamedTuple
 
 _MOST_WATCHED_FOLDERS = 300  # a checkout with more counts as large
 _MOST_WALKED_FOLDERS = 3000  # where there is no git to ask

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
+from typing import TypeVar
 
 from ai_context.db.view import View
 from ai_context.home import settings
@@ -17,8 +19,6 @@ from ai_context.rules.source import Source
 from ai_context.rules.source_index import SourceIndex
 from ai_context.search.index.cached import with_cached_index
 from ai_context.search.index.index import CORRUPTION_ERRORS, Index
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 

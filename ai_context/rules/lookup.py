@@ -1,16 +1,16 @@
 """Statements by their id, so that they can be shown, forgotten, pinned and edited as facts are."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from ai_context.db.database import Database
 from ai_context.db.view import View, id_prefix
-from ai_context.errors import NotFound, translate_os_errors
+from ai_context.errors import NotFound
 from ai_context.model.filter import Filter
 from ai_context.model.results import Hit
 from ai_context.projects import scope
 from ai_context.rules import follow
 from ai_context.rules.library import Library
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 
@@ -40,8 +40,7 @@ def as_stored_fact(db: Database, fact_id: str, folder: str, change: Callable[[Da
         statement = db.exists() and db.read(lambda view: statement_with_id(view, fact_id, folder))
         if not statement:
             raise
-    with translate_os_errors():
-        scope.for_reading(db.root, None, folder).register(db.root)
+    scope.for_reading(db.root, None, folder).register(db.root)
     db.write(lambda transaction: transaction.add(statement.fact._replace(extra="")))
     return change(db)
 

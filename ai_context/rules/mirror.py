@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -20,7 +21,6 @@ from ai_context.rules.rule_file import RuleFile
 from ai_context.rules.source import Header, Source
 from ai_context.store import archive, blocklist, inbox
 from ai_context.store.records import Submission
-from ai_context.util.quick_typing import NamedTuple
 
 
 class ImportedFile(NamedTuple):

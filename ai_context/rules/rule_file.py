@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict, deque
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.hosts.transcript import own_words
@@ -14,7 +15,6 @@ from ai_context.rules.markdown.statements import Statement
 from ai_context.rules.source import ALWAYS, BY_PATH, ON_REQUEST, Header
 from ai_context.util import files, front_matter, globs
 from ai_context.util.front_matter import Fields
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import redact
 
 MAX_FILE_BYTES = 4 * 1024 * 1024

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.model.fact import IMPORTED
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 # When a file's own tool reads it.
 ALWAYS = "always"

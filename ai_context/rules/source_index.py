@@ -7,6 +7,7 @@ branch, and nothing about a branch reaches the hub's history.
 import os
 import time
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ai_context.errors import HubError, translate_os_errors
 from ai_context.model.fact import Entity, Fact
@@ -17,7 +18,6 @@ from ai_context.rules.listing import Listing
 from ai_context.rules.source import Header, Source, stamps_of
 from ai_context.search.index.index import Index
 from ai_context.util import files, globs
-from ai_context.util.quick_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ai_context.rules.rule_file import RuleFile

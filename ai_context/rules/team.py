@@ -7,6 +7,8 @@ people who share on two branches never have a conflict in git.
 import os
 import re
 from collections.abc import Sequence
+from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -19,8 +21,6 @@ from ai_context.rules.ask_git import printed_by_git
 from ai_context.rules.library import Library
 from ai_context.rules.matching import wording_key
 from ai_context.util import files, slugs
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key
 
 _NAME_WORDS = 5

@@ -1,9 +1,9 @@
 """How much a statement is worth to a conversation that has not asked for anything yet."""
 
 import re
+from typing import NamedTuple
 
 from ai_context.rules.commands import is_command
-from ai_context.util.quick_typing import NamedTuple
 
 # The kinds of statement. A brief takes some of each, rather than all of the best kind.
 TESTING, BUILDING, CHECKING, RUNNING = "testing", "building", "checking", "running"

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ai_context.search import relevance
 from ai_context.search.index import terms
@@ -12,7 +13,6 @@ from ai_context.search.spelling import similar_terms
 from ai_context.search.text import stopwords
 from ai_context.search.text.tokens import CHARACTER, PAIR, WHOLE, WORD, Token, tokens
 from ai_context.search.text.vocabulary import Expansion, Terms, Vocabulary
-from ai_context.util.quick_typing import NamedTuple
 
 MAX_CHARACTERS = 4000
 MAX_TERMS = 96

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
 from urllib.parse import parse_qsl
 
 from ai_context.errors import (
@@ -26,7 +27,6 @@ from ai_context.server.http import Refused, Request, Response, as_json
 from ai_context.server.parameters import Parameters
 from ai_context.util import files
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TypeVar
 from ai_context.util.text import without_surrogates
 
 T = TypeVar("T")

@@ -10,8 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
-
-from ai_context.util.quick_typing import Any, NamedTuple
+from typing import Any, NamedTuple
 
 MAX_BODY_BYTES = 1024 * 1024
 MAX_CONNECTIONS = 128

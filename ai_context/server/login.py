@@ -4,10 +4,10 @@ import secrets
 import threading
 import time
 from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.hub import Hub
 from ai_context.server.http import Refused
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import without_surrogates
 
 SESSION_SECONDS = 12 * 3600

@@ -1,9 +1,10 @@
 """Parameters: the values that the web page sends with a request."""
 
+from typing import NamedTuple
+
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import visible, without_surrogates
 
 PAGE = 50

@@ -1,11 +1,12 @@
 """`Hub.skills`: the skills that all tools share."""
 
 from ai_context.db.database import Database
-from ai_context.errors import translate_os_errors
+from ai_context.errors import with_clear_errors
 from ai_context.skills import catalog
 from ai_context.skills.catalog import Skill
 
 
+@with_clear_errors
 class Skills:
     """Lists and checks the shared skills."""
 
@@ -19,8 +20,7 @@ class Skills:
 
     def all(self) -> list[Skill]:
         """Return every skill, with what is wrong in its front matter."""
-        with translate_os_errors():
-            return catalog.find(self.folder)
+        return catalog.find(self.folder)
 
     def status(self) -> str:
         """Return the worst status of any skill: ok, warning or error."""

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home.layout import SKILLS, hub_path
 from ai_context.util import files, front_matter
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import visible
 
 FILE = "SKILL.md"

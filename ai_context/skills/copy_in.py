@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Container
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.home.layout import COPIED_SKILLS
@@ -14,7 +15,6 @@ from ai_context.patch.ledger import Ledger
 from ai_context.skills import catalog
 from ai_context.skills.catalog import Skill
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 _LONGEST_STEM = 50  # leaves room in a name for the tool and a number
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.home.layout import ARCHIVE, hub_path
 from ai_context.model.fact import Fact
 from ai_context.store import records, sync_tools
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 
 # The reasons for which a fact is archived.
 FORGOTTEN = "forgotten"

@@ -9,12 +9,12 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home import layout
 from ai_context.home.layout import hub_path
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 SUMS = "SHA256SUMS"
 SUFFIX = ".tar.gz"

@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Iterable
 from hashlib import sha256
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home.layout import BLOCKLIST, hub_path
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import MARK
 
 # In Markdown, a fact's comment ends its first line, and so may stand in the middle of a secret.

@@ -11,13 +11,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.home.layout import CONVERSATIONS, hub_path
 from ai_context.model.conversation import KeptTurn
 from ai_context.store.fact_line import quote, unquote
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 
 OWN_LINE = r"(?m)^(# conversation .*|## \d+ .*)"
 OWN_WORDS = (

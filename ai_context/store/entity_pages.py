@@ -7,13 +7,13 @@ from binascii import crc32
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol
 
 from ai_context.errors import HubError
 from ai_context.home.layout import CANONICAL, hub_path
 from ai_context.model.fact import GLOBAL, USER, Entity, Fact, default_entity_type, entity_key
 from ai_context.store import page_names, sync_tools
 from ai_context.util import files, slugs
-from ai_context.util.quick_typing import TYPE_CHECKING, Protocol
 from ai_context.util.text import fold, without_surrogates
 
 if TYPE_CHECKING:

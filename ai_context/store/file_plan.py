@@ -8,11 +8,11 @@ import errno
 from binascii import crc32
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home.layout import FILE_PLAN, hub_path
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -7,14 +7,14 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from hashlib import sha256
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.home.layout import INBOX, INBOX_PROGRESS, hub_path
 from ai_context.store import records
 from ai_context.store.records import Submission
 from ai_context.util import files, slugs, times
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import TYPE_CHECKING, NamedTuple
 from ai_context.util.text import without_surrogates
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.model.fact import USER, Fact
 from ai_context.store import records
 from ai_context.store.page import Page
 from ai_context.util.files import Json, to_json
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.redact import redact
 
 MAX_DEPTH = 32

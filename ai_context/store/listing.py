@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from ai_context.home.layout import CANONICAL, hub_path
 from ai_context.store import sync_tools
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 _LINES_ABOVE_HEADING = 50  # of front matter, at most
 

@@ -12,13 +12,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from typing import BinaryIO, NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.home.layout import INBOX, hub_path
 from ai_context.store import inbox, inbox_formats
 from ai_context.store.inbox import InboxFile, Rejection
 from ai_context.util import files
-from ai_context.util.quick_typing import BinaryIO, NamedTuple
 
 MAX_BYTES = 256 * 1024 * 1024
 # An entity's page is held in memory whole.

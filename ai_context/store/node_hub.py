@@ -11,6 +11,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.home import layout, settings
@@ -21,7 +22,6 @@ from ai_context.store.lifecycle import Lifecycle
 from ai_context.store.page import Page
 from ai_context.store.records import Submission
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import name_key, without_surrogates
 
 _SUFFIX = r" _\(source: ([^\n]{0,1000}?), (\d{4}-\d\d-\d\dT[\d:.]+Z)\)_[ \t]*(?=\r?\n|\Z)"

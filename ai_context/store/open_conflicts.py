@@ -1,13 +1,13 @@
 """The conflicts that have been noticed on this machine, and that wait to be settled."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.home.layout import CONFLICTS, CONFLICTS_CHECKED, hub_path
 from ai_context.model.fact import Fact
 from ai_context.store import records
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 
 class OpenConflict(NamedTuple):

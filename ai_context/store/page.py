@@ -3,10 +3,10 @@
 import io
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ai_context.model.fact import ID_LENGTH, PROSE, Fact, default_entity_type
 from ai_context.store import fact_line
-from ai_context.util.quick_typing import NamedTuple
 
 _BULLET = re.compile(r"([ \t]*)(?:[-*+]|[0-9]{1,3}[.)])[ \t\xa0]+(?=\S)|([ \t]*)•\s*(?=\S)")
 _ITEM_INDENT = 2  # how much deeper than its bullet an item's further lines are

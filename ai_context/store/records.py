@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.model.fact import (
@@ -18,7 +19,6 @@ from ai_context.model.fact import (
 from ai_context.projects import registry
 from ai_context.util import times
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import Any, NamedTuple
 from ai_context.util.redact import redact
 
 MAX_NAME = 200

@@ -4,11 +4,11 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from hashlib import sha256
 
 from ai_context.home.layout import REJECTED, hub_path
 from ai_context.store.inbox import InboxFile, Rejection
 from ai_context.util import files, slugs
-from ai_context.util.hashing import sha256
 from ai_context.util.redact import redact
 
 _SEPARATOR = "\x1e"

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from ai_context.errors import HubError
 from ai_context.home.layout import ARCHIVE, CACHE, SUMMARIES, hub_path
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.util import files
-from ai_context.util.quick_typing import Any
 
 Rows = list[Any]  # of JSON values
 

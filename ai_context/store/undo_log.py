@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.home.layout import UNDO, hub_path
@@ -9,7 +10,6 @@ from ai_context.model.fact import Fact
 from ai_context.store import records
 from ai_context.util import files, slugs
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import NamedTuple
 
 MOST_KEPT = 20
 

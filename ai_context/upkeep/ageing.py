@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from operator import itemgetter
+from typing import NamedTuple
 
 from ai_context.capture import llm_extractor, state
 from ai_context.conversations.archive import Archive
@@ -24,7 +25,6 @@ from ai_context.store import archive, journal_files, records, summaries
 from ai_context.store.archive import ArchivedFact
 from ai_context.upkeep import leftovers
 from ai_context.util import files, times
-from ai_context.util.quick_typing import NamedTuple
 
 FULL_DAYS = 3  # from a week's end until it gets a digest
 LIVE_DAYS = 90  # from when a finding or digest was last stored until it is archived, if unused

@@ -6,13 +6,13 @@ Its parts have little in common, so each is imported where it is used.
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from ai_context.db.database import Database
-from ai_context.errors import translate_os_errors
+from ai_context.errors import with_clear_errors
 from ai_context.home import layout
 from ai_context.projects import scope
 from ai_context.projects.reach import Reach
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.doctor.result import Finding
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _EMBED_TIMEOUT = 60  # seconds to wait for another process that is embedding
 
 
+@with_clear_errors
 class Upkeep:
     """Keeps a hub in order."""
 
@@ -42,47 +43,42 @@ class Upkeep:
         """Sync, expire, consolidate, share and embed once, and report on each step."""
         from ai_context.upkeep import watch
 
-        with translate_os_errors():
-            return watch.cycle(self._db, snapshot=snapshot)
+        return watch.cycle(self._db, snapshot=snapshot)
 
     def consolidate(self, *, apply: bool = True) -> Consolidated:
         """Fold old conversations into weekly digests, and archive old, unused findings."""
         from ai_context.upkeep import ageing
 
-        with translate_os_errors():
-            done = ageing.consolidate(self._db, apply=apply)
-        return done._make(
-            [fact for fact in facts if self._reach.covers(fact.project)] for facts in done
+        done = ageing.consolidate(self._db, apply=apply)
+        return done._replace(
+            digests=[fact for fact in done.digests if self._reach.covers(fact.project)],
+            aged=[fact for fact in done.aged if self._reach.covers(fact.project)],
         )
 
     def forget_project(self, id: str, apply: bool = False) -> ForgottenProject:
         """Archive a project's facts, and delete its conversations and journal entries for good."""
         from ai_context.upkeep import forgetting
 
-        with translate_os_errors():
-            self._reach.check(scope.named(self._db.root, id, os.curdir).project)
-            return forgetting.forget_project(self._db, id, apply=apply)
+        self._reach.check(scope.named(self._db.root, id, os.curdir).project)
+        return forgetting.forget_project(self._db, id, apply=apply)
 
     def tidy_if_due(self) -> None:
         """Expire and consolidate, unless that was done within the last few hours."""
         from ai_context.upkeep import ageing
 
-        with translate_os_errors():
-            ageing.tidy_if_due(self._db)
+        ageing.tidy_if_due(self._db)
 
     def embed(self, *, rebuild: bool = False) -> Embedded:
         """Fetch the vectors that search by meaning lacks. `rebuild` drops the others first."""
         from ai_context.recall import vector_sync
 
-        with translate_os_errors():
-            return vector_sync.fill(self._db, rebuild=rebuild, timeout=_EMBED_TIMEOUT)
+        return vector_sync.fill(self._db, rebuild=rebuild, timeout=_EMBED_TIMEOUT)
 
     def load_embedding_model(self) -> None:
         """Have the embedding server load its model, and wait for that."""
         from ai_context.recall import vector_sync
 
-        with translate_os_errors():
-            vector_sync.load_model(self._db.root)
+        vector_sync.load_model(self._db.root)
 
     def embed_in_background(self) -> None:
         """Start a thread that embeds whatever is new, for as long as this process runs."""
@@ -94,19 +90,16 @@ class Upkeep:
         """Write the scheduler's files for running `cycle` and, with `apply`, install the job."""
         from ai_context.upkeep import schedule
 
-        with translate_os_errors():
-            return schedule.add(self._db, name, minutes, apply=apply)
+        return schedule.add(self._db, name, minutes, apply=apply)
 
     def unschedule(self, name: str, *, apply: bool = True) -> Scheduled:
         """Take a job out of this system's scheduler."""
         from ai_context.upkeep import schedule
 
-        with translate_os_errors():
-            return schedule.remove(self._db, name, apply=apply)
+        return schedule.remove(self._db, name, apply=apply)
 
     def examine(self, *, sync: bool = True, fix: bool = False) -> list[tuple[str, Finding]]:
         """Run every check, and return each finding with its check's name."""
         from ai_context.doctor import checks
 
-        with translate_os_errors():
-            return checks.examine(self._db, sync=sync, fix=fix)
+        return checks.examine(self._db, sync=sync, fix=fix)

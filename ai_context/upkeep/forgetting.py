@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -13,7 +14,6 @@ from ai_context.home import layout, lock
 from ai_context.model.fact import Fact
 from ai_context.projects import registry, scope
 from ai_context.store import archive, journal_files
-from ai_context.util.quick_typing import NamedTuple
 
 # Facts that left for these reasons wait in `review`, or return by themselves.
 _MAY_RETURN = (archive.AGED, archive.TAKEN_BACK, archive.REMOVED_BY_HAND, archive.WITHDRAWN)

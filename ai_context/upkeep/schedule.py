@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import HubError
@@ -14,7 +15,6 @@ from ai_context.patch.parts import OWN_FILE, Part
 from ai_context.patch.plan import Plan
 from ai_context.upkeep.scheduler_files import Job
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 CRON = "cron"
 SYSTEMD = "systemd"

@@ -4,13 +4,13 @@ import os
 import plistlib
 import re
 import shlex
+from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 from ai_context.errors import InvalidInput
 from ai_context.home import launcher
 from ai_context.home.layout import SCHEDULER_FILES, hub_path
 from ai_context.patch.parts import OWN_FILE_MARK
-from ai_context.util.quick_typing import NamedTuple
 
 _TASK = """\
 <?xml version="1.0" encoding="UTF-16"?>

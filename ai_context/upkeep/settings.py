@@ -1,12 +1,14 @@
 """`Hub.settings`: the settings in config.json."""
 
+from typing import Any
+
 from ai_context.db.database import Database
-from ai_context.errors import HubError, InvalidInput, translate_os_errors
+from ai_context.errors import HubError, InvalidInput, with_clear_errors
 from ai_context.home import settings
 from ai_context.projects import reach, registry
-from ai_context.util.quick_typing import Any
 
 
+@with_clear_errors
 class Settings:
     """Reads and changes settings, by keys such as `context.budget`."""
 
@@ -15,9 +17,8 @@ class Settings:
 
     def get(self, key: str) -> Any:
         """Return a setting's value, or its default."""
-        with translate_os_errors():
-            settings.format_of(self._db.root)  # refuses a newer format
-            return settings.get(self._db.root, key)
+        settings.format_of(self._db.root)  # refuses a newer format
+        return settings.get(self._db.root, key)
 
     def all(self) -> dict[str, Any]:
         """Return every setting by its key."""

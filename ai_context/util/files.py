@@ -8,10 +8,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
+from hashlib import sha256
+from typing import Any, BinaryIO, TypeVar
 
 from ai_context.errors import HubError
-from ai_context.util.hashing import sha256
-from ai_context.util.quick_typing import Any, BinaryIO, TypeVar
 from ai_context.util.text import without_surrogates
 
 Json = dict[str, Any]

@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 _URL_ADDRESS = r"\w[\w+]*://(?:.*@)?([^/:]+)(?::\d*)?/([^?#]*)"  # https://host/path
 _SCP_ADDRESS = r"(?:[^/]*@)?([^/\\:]{2,}):(.*)"  # git@host:path

@@ -41,7 +41,7 @@ def tidy(globs: Globs) -> tuple[str, ...]:
 
 def escape(path: str) -> str:
     """Return the glob that matches just this path."""
-    return re.sub(r"[*?[{]|(?<=[@+!])\(", r"[\g<0>]", path)
+    return re.sub(r"[*?[{]|(?<=[@+!])\(|\A\s|\s\Z", r"[\g<0>]", path)
 
 
 def is_exclusion(glob: str) -> bool:

@@ -1,8 +1,7 @@
 """Reads a command line as a shell would, in linear time. Nothing is expanded or run."""
 
 import re
-
-from ai_context.util.quick_typing import NamedTuple
+from typing import NamedTuple
 
 CUT = "…"  # stands where a here-document's body was
 _DEEPEST = 16  # substitutions inside one another; deeper ones stay text

@@ -1,9 +1,9 @@
 """Names for files and folders that are valid, and distinct, on every system."""
 
 from functools import lru_cache
+from hashlib import sha256
 from unicodedata import category
 
-from ai_context.util.hashing import sha256
 from ai_context.util.text import name_key
 
 # Windows takes these names for devices, whatever their suffix.

@@ -36,23 +36,17 @@ def test_merging_entities_drops_no_field(hub, old, new):
 
 
 @pytest.mark.parametrize("join", WAYS)
-def test_a_fact_stays_unconfirmed_only_if_both_versions_are(join):
-    waiting = Fact("Use pnpm", seen=1, source="capture:a", extra="unconfirmed recalled")
+def test_a_fact_is_kept_if_either_version_is(join):
+    waiting = Fact("Use pnpm", seen=1, source="capture:a", extra="recalled")
     sure = waiting._replace(extra="kept")
-    assert "unconfirmed" in join(waiting, waiting._replace(seen=2)).extra
+    assert join(waiting, waiting._replace(seen=2)).extra == "recalled"
     assert join(waiting, sure._replace(seen=2)).extra == "recalled kept"
     assert join(sure, waiting._replace(seen=2)).extra == "kept recalled"
 
 
-@pytest.mark.parametrize("source", ["capture:b", "manual"])
-def test_a_repeat_from_elsewhere_confirms(source):
-    waiting = Fact("Use pnpm", seen=1, source="capture:a", extra="unconfirmed")
-    assert joining.repeated(waiting, waiting._replace(seen=2, source=source)).extra == ""
-
-
 def test_a_confirmation_on_one_machine_survives_a_mark_on_the_other():
-    before = Fact("Use pnpm", extra="unconfirmed")
-    sides = [before._replace(extra="kept"), before._replace(extra="unconfirmed recalled")]
+    before = Fact("Use pnpm")
+    sides = [before._replace(extra="kept"), before._replace(extra="recalled")]
     assert merge_fact(before, sides).extra == "kept recalled"
 
 

@@ -1,11 +1,11 @@
 """Completion scripts for bash, zsh and fish, made from the commands' own definitions."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from ai_context.cli import command_table, parsing
 from ai_context.cli.command import Args, Reply, arg, command
 from ai_context.hub import Hub
-from ai_context.util.quick_typing import NamedTuple
 
 # Each script finds the command typed so far, and offers the words that `_cases` lists for it.
 _BASH = """\

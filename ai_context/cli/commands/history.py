@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 from ai_context.cli.command import (
     APPLY,
@@ -26,7 +27,6 @@ from ai_context.errors import InvalidInput, UnsavedChanges
 from ai_context.hub import Hub
 from ai_context.model.fact import Fact
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.history.api import Restored

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ai_context.cli.command import Args, Reply, command
 from ai_context.cli.terminal import paint, plural, safe
 from ai_context.hub import Hub
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.skills.catalog import Skill

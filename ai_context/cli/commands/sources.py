@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ai_context.cli.command import (
     SCOPE,
     Args,
@@ -21,7 +23,6 @@ from ai_context.cli.terminal import (
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.rules.mirror import ImportedFile

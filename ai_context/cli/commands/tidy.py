@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ai_context.cli.command import (
     APPLY,
@@ -23,7 +24,6 @@ from ai_context.model.fact import GLOBAL
 from ai_context.model.filter import Matching
 from ai_context.model.serialize import fact_data
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.facts.moving import Moved

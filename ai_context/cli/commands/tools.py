@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ai_context import hosts
 from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, mode, words
 from ai_context.cli.terminal import diff, paint, plural, safe
 from ai_context.errors import InvalidSkills
 from ai_context.hub import Hub
 from ai_context.util.files import Json
-from ai_context.util.quick_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ai_context.connect.wiring import Outcome

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-
-from ai_context.util.quick_typing import NamedTuple
+from typing import NamedTuple
 
 HEADING, PARAGRAPH, ITEM, TABLE, CODE = "heading", "paragraph", "item", "table", "code"
 BOLD_LEVEL = 7  # of a line in bold, which people use as the smallest heading

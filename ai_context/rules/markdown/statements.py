@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from ai_context.rules.markdown import code
 from ai_context.rules.markdown.blocks import CODE, HEADING, ITEM, PARAGRAPH, TABLE, Block
-from ai_context.util.quick_typing import NamedTuple
 
 _LONGEST_CONTEXT = 120  # characters of one heading or lead-in
 _LONGEST_NEST = 280  # a list item with more than this below it is taken apart

@@ -4,10 +4,10 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import TypeVar
 
 from ai_context.search.index.index import CORRUPTION_ERRORS, Index
 from ai_context.util import files
-from ai_context.util.quick_typing import TypeVar
 
 T = TypeVar("T")
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
-
-from ai_context.util.quick_typing import NamedTuple
+from typing import NamedTuple
 
 Unread = Sequence[tuple[range, int]]  # runs of lines that are as before, and how far each has moved
 

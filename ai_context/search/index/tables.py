@@ -10,6 +10,7 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from ai_context.model.fact import PROSE, RELATION, Entity, Fact, entity_key
 from ai_context.model.marks import may_age
@@ -18,7 +19,6 @@ from ai_context.search.index.integrity import PAGE_SIZE, SEAL, checked, opened
 from ai_context.search.index.labels import label
 from ai_context.search.index.places import Places, Unread
 from ai_context.util.files import read_only_address, to_json
-from ai_context.util.quick_typing import Any, NamedTuple
 
 VERSION = 9  # raise it whenever the tables, the tokens or the weights change
 _DEAD = label("dead")  # the term of the documents whose facts have changed or been removed

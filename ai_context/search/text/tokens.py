@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 from sys import intern
+from typing import NamedTuple
 from unicodedata import normalize
 
 from ai_context.search.text.stem import stem
-from ai_context.util.quick_typing import NamedTuple
 from ai_context.util.text import find_words
 
 # The kinds of token.

@@ -6,10 +6,10 @@ The text is searched as it is, and only the few lines that a query touches are p
 import os
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from ai_context.search.text.tokens import CHARACTER, PAIR, WHOLE, WORD, Token, tokens
 from ai_context.util import files
-from ai_context.util.quick_typing import NamedTuple
 
 Terms = tuple[str, ...]  # a fact holds an entry if it holds all of these
 _SHIPPED = os.path.join(os.path.dirname(__file__), "vocabulary.txt")
