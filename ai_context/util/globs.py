@@ -109,7 +109,7 @@ def _alternatives(glob: str) -> list[str]:
 
 
 def _any_matches(globs: list[str], path: str) -> bool:
-    parts = _comparable(path).split("/")
+    parts = _comparable(path).replace("\\", "/").split("/")
     return any(_matches_start(_comparable(glob), parts) for glob in _expanded(globs))
 
 
