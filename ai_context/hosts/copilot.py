@@ -107,8 +107,6 @@ class Copilot(Host):
     def answer(self, hook: str, payload: Json, text: str) -> Json:
         if "hook_event_name" in payload:  # from VS Code
             return super().answer(hook, payload, text)
-        if "transformedPrompt" in payload:  # the event that earlier releases registered
-            return {"modifiedTransformedPrompt": f"{payload['transformedPrompt']}\n\n{text}"}
         return {"additionalContext": text}
 
     def transcripts(self) -> list[str]:

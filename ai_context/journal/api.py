@@ -96,10 +96,6 @@ class Journal:
         ]
         return found._replace(hits=named)
 
-    def searchable(self, projects: Projects = None) -> list[JournalEntry]:
-        """Return all entries in the form in which they are ranked and embedded."""
-        return list(map(journal_files.nameless, self._entries(projects)))
-
     def _filter(self, projects: Projects) -> Filter:
         return Filter(self._db.reach.narrowed(registry.valid_ids(self._db.root, projects)))
 

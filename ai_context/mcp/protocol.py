@@ -7,7 +7,7 @@ import base64
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from ai_context import __version__
 from ai_context.errors import HubError
@@ -220,3 +220,19 @@ def _tools(caller: Caller, method: str, params: Json, unknown_status: int) -> Js
 def _tool_result(text: str, *, failed: bool) -> Json:
     # Text only: given structured content, Claude Code and Codex drop the text.
     return {"content": [{"type": "text", "text": visible(text)}], "isError": failed}
+
+
+def serve_lines(caller: Caller, requests: BinaryIO, replies: BinaryIO) -> None:
+    """Answer each line of `requests` on `replies`, until the input ends."""
+    while line := requests.readline(MAX_MESSAGE_BYTES + 1):
+        if len(line) > MAX_MESSAGE_BYTES:
+            while line and not line.endswith(b"\n"):  # skip the rest of the message
+                line = requests.readline(MAX_MESSAGE_BYTES)
+            reply = refusal(INVALID_REQUEST, "the message is over 1 MiB")
+        elif line.strip():
+            reply = answer(caller, line)
+        else:
+            continue
+        if reply.body:
+            replies.write(reply.body + b"\n")
+            replies.flush()

@@ -29,8 +29,6 @@ def test_each_caller_gets_a_prompts_facts_in_its_own_form(hub, shop):
     assert "Typst" in answer(sessionId="cli")["additionalContext"]
     in_editor = answer(session_id="editor", hook_event_name="UserPromptSubmit")
     assert in_editor["hookSpecificOutput"]["hookEventName"] == "UserPromptSubmit"
-    earlier = answer(sessionId="earlier", transformedPrompt="<now/> fix")
-    assert earlier["modifiedTransformedPrompt"].startswith("<now/> fix\n\n")
     assert answer(sessionId="child", agentId="child") is None
 
 

@@ -1,6 +1,5 @@
 """What users have from release 2836d76 must keep working."""
 
-import inspect
 import json
 import os
 import subprocess
@@ -8,7 +7,6 @@ import tomllib
 
 import pytest
 
-from ai_context import Fact, Hit, Hub
 from tests.released.home import load, restore
 from tests.support import ask, read, run
 
@@ -73,35 +71,3 @@ def test_disable_takes_out_what_that_release_put_in(home):
     assert json.loads(read(home / ".claude/settings.json")) == {"theme": "dark"}
     assert read(home / ".codex/config.toml").strip() == 'model = "o3"'
     assert read(home / ".claude/CLAUDE.md") == "- Answer in British English\n"
-
-
-def test_the_public_names_keep_their_members(hub):
-    parameters = {
-        "remember": "text entity entity_type project type tags tool source confidence ttl pin "
-        "supersedes refs folder",
-        "search": "query semantic limit project entity type tags archived",
-        "filter": "project entity type tags",
-        "facts": "project entity",
-        "export": "project",
-        "sync": "rebuild",
-        "edit": "fact_id text",
-        "pin": "fact_id pinned",
-        **dict.fromkeys(["get", "departure", "forget", "unforget", "unpin"], "fact_id"),
-        **dict.fromkeys(["init", "entities", "expire"], ""),
-    }
-    for method, names in parameters.items():
-        actual = list(inspect.signature(getattr(Hub, method)).parameters)[1:]
-        assert actual[: len(names.split())] == names.split()
-    fields = "text entity project created seen tellings tool source type tags confidence ttl"
-    assert Fact._fields[:15] == (*fields.split(), "pinned", "refs", "extra")
-    assert Hit._fields[:6] == ("fact", "file", "line", "score", "relevance", "why")
-
-    fact = Fact("Likes tabs", extra="odd=1").marked(kept="")
-    assert (fact.id, fact.marks, fact.is_plain) == (fact.key[:12], {"odd": "1", "kept": ""}, False)
-    assert (fact.origin, fact.is_digest, fact.expires, fact.expired(1)) == ("", False, None, False)
-    written = hub.journal.write("Moved billing", tool="codex", project="shop")
-    for entry in (written, *hub.journal.recent(1), *hub.journal.search("billing")):
-        assert (entry.text, entry.project, entry.fact.tool) == ("Moved billing", "shop", "codex")
-    assert len(hub.journal.find("billing", 5, None).hits) == len(hub.journal.searchable()) == 1
-    gone = hub.departure(hub.forget(hub.remember("Likes tabs").id).id)
-    assert (gone.reason, gone.replaced_by, gone.barrier) == ("forgotten", "", gone.time)

@@ -8,7 +8,7 @@ from ai_context import hosts
 from ai_context.cli.command import Args, Reply, arg, command, keep_running
 from ai_context.cli.terminal import safe
 from ai_context.hub import Hub
-from ai_context.mcp import stdio
+from ai_context.mcp import protocol
 from ai_context.mcp.caller import Caller
 
 
@@ -21,7 +21,9 @@ def mcp_serve(hub: Hub, args: Args) -> Reply:
         keep_running()
         hub.upkeep.embed_in_background()
         for_model = Hub(hub.root, notify=hub.notify, model_in=folder)
-        stdio.serve(Caller(for_model, args.tool, folder), sys.stdin.buffer, sys.stdout.buffer)
+        protocol.serve_lines(
+            Caller(for_model, args.tool, folder), sys.stdin.buffer, sys.stdout.buffer
+        )
     return Reply(None, "")
 
 
