@@ -5,9 +5,6 @@ import sys
 
 def run() -> None:
     gc.disable()  # we make many tuples and few cycles; commands that keep running turn it on
-    if folder := os.environ.pop("AI_CONTEXT_DETACHED_IN", ""):  # see `launcher.start_detached`
-        os.closerange(3, 1024)
-        os.chdir(folder)
     if sys.argv[1:3] == ["hook", "tool"]:
         from ai_context.hooks import quick
 

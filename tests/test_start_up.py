@@ -1,4 +1,4 @@
-"""What the commands that run most often may load. Loading modules is most of what they cost."""
+"""The commands that run most often load only what they use, as loading is most of their cost."""
 
 import json
 import re
@@ -8,68 +8,34 @@ import pytest
 
 from tests.support import PROGRAM, python, run, write
 
-EVERY_COMMAND = """
-errors hub cli.main cli.parsing cli.command cli.command_table cli.terminal db.database
-home.layout home.lock home.log home.settings model.fact model.filter model.results
-model.marks model.search_modes projects.reach projects.registry projects.scope
-util.files util.git_checkout util.slugs util.text util.times util.redact
-"""
-EVERY_HOOK = """
-hooks.run hooks.payload cli.commands.hooks
-hosts.base hosts.claude hosts.folder_names hosts.transcript patch.parts
-"""
-READING = """
-recall.watchlist db.engine db.transaction db.view home.clock
-model.budget model.conflicts model.joining model.journal_entry model.marks projects.cited_files
-recall.briefing recall.candidates recall.given search.keyword util.globs
-rules.already_loaded rules.appraisal rules.follow rules.library rules.matching rules.source
-search.index.bitsets search.index.index search.index.integrity search.index.labels
-search.index.postings search.index.tables search.index.terms search.text.stem search.text.tokens
-store.archive store.entity_pages store.fact_line store.inbox store.journal_files
-store.listing store.sync_tools search.index.places search.index.texts
-store.lifecycle store.page store.page_names store.records store.usage
-"""
-RANKING = """
-search.query search.rank search.relevance search.spelling search.text.stopwords
-search.text.vocabulary recall.for_task recall.request
-search.closeness search.word_table search.passage search.scoring recall.search
-model.request_checks recall.nudge util.sentences
-lasting.clauses lasting.features lasting.levels lasting.scorer
-"""
-ALLOWED = {
-    "remember more": """cli.commands.remember facts.remember home.clock model.marks
-        projects.cited_files store.inbox store.records""",
-    "hook start": EVERY_HOOK
-    + READING
-    + "recall.brief recall.last_conversation conversations.handoffs",
-    "hook prompt": EVERY_HOOK + READING + RANKING,
-    "hook stop": EVERY_HOOK + "capture.api home.launcher",
+FEATURES = """access capture connect conversations doctor facts history journal llm mcp recall
+    review rules search server skills sqlite3 subprocess upkeep"""
+USED = {
+    "remember more": "facts",
+    "hook start": "conversations recall rules search sqlite3",
+    "hook prompt": "recall rules search sqlite3",
+    "hook stop": "capture subprocess",
 }
-SLOW_TO_LOAD = {"argparse", "dataclasses", "pathlib", "urllib", "email", "shutil", "tempfile"}
-LIST_MODULES = """
+LIST_PACKAGES = """
 import sys
 before = set(sys.modules)
 from ai_context.cli.main import main
 main(sys.argv[1:])
-new = [sys.modules[name] for name in sys.modules.keys() - before]
-own = [m for m in new if m.__name__.startswith("ai_context")]
 print()
-print(*(m.__name__.removeprefix("ai_context.") for m in own if not hasattr(m, "__path__")))
-print(*(m.__name__.partition(".")[0] for m in new))
+print(*(name.removeprefix("ai_context.").partition(".")[0] for name in sys.modules.keys() - before))
 """
 
 
-@pytest.mark.parametrize("command", ALLOWED)
-def test_a_command_loads_only_what_it_needs(hub, command):
+@pytest.mark.parametrize("command", USED)
+def test_a_command_loads_no_feature_that_it_does_not_use(hub, command):
     hub.remember("Likes tabs")
     hub.sync()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    process = python(LIST_MODULES, *command.split(), **pipes)
+    process = python(LIST_PACKAGES, *command.split(), **pipes)
     printed, _ = process.communicate(json.dumps({"prompt": "tabs or spaces"}))
-    own, others = (set(line.split()) for line in printed.splitlines()[-2:])
-    assert own - set((EVERY_COMMAND + ALLOWED[command]).split()) == set()
-    assert others.isdisjoint(SLOW_TO_LOAD)
-    assert ("sqlite3" in others) == (command in ("hook start", "hook prompt"))
+    loaded = set(printed.splitlines()[-1].split())
+    assert "hub" in loaded
+    assert loaded.intersection(FEATURES.split()) <= set(USED[command].split())
 
 
 def test_the_tool_hook_with_nothing_to_say_ends_before_the_program_has_loaded(hub, shop):

@@ -5,7 +5,6 @@ Every hook loads this module and needs little of it, so its imports come late.
 
 import os
 import sys
-from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from ai_context.home import lock, settings
@@ -105,19 +104,13 @@ def give_up_job() -> None:
 
 def start_detached(root: str, words: list[str], stdin: BinaryIO, **variables: str) -> None:
     """Run a command of ours that outlives this process and its parent."""
-    command = [sys.executable, _PACKAGE, *words, "--root", root]
-    if sys.platform == "linux":
-        # A Python built for an old C library, as conda's is, cannot spawn into a new session.
-        with suppress(NotImplementedError):
-            _spawn(command, stdin, os.environ | variables | {"AI_CONTEXT_DETACHED_IN": root})
-            return
     import subprocess
 
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
-        command,
+        [sys.executable, _PACKAGE, *words, "--root", root],
         stdin=stdin,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -126,29 +119,6 @@ def start_detached(root: str, words: list[str], stdin: BinaryIO, **variables: st
         start_new_session=True,
         creationflags=flags,
     )
-
-
-if sys.platform == "linux":
-    _started: set[int] = set()
-
-    def _spawn(command: list[str], stdin: BinaryIO, environment: dict[str, str]) -> None:
-        """Start a process without `subprocess`, which takes half as long to load as Python does.
-
-        The new process changes its folder and closes the files that it has inherited by itself.
-        """
-        for pid in list(_started):  # or a server would leave a zombie for each
-            with suppress(ChildProcessError):
-                if not os.waitpid(pid, os.WNOHANG)[0]:
-                    continue
-            _started.discard(pid)
-        streams = [
-            (os.POSIX_SPAWN_DUP2, stdin.fileno(), 0),
-            (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
-            (os.POSIX_SPAWN_DUP2, 1, 2),
-        ]
-        _started.add(
-            os.posix_spawn(command[0], command, environment, file_actions=streams, setsid=True)
-        )
 
 
 class Launch(NamedTuple):

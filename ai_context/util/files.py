@@ -168,12 +168,9 @@ def relative_to(path: str, folder: str) -> str:
 
 def read_only_address(path: str) -> str:
     """Return the URI by which sqlite3.connect opens a file for reading only."""
-    # Importing pathlib for its as_uri would add a tenth to the cost of a search.
-    path = os.path.abspath(path).replace(os.sep, "/")
-    quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
-    if not quoted.startswith("/"):  # it starts with a Windows drive
-        quoted = f"/{quoted}"
-    return f"file://{quoted}?mode=ro"
+    from pathlib import Path  # `remember` and most hooks open no database
+
+    return f"{Path(path).absolute().as_uri()}?mode=ro"
 
 
 def tree_digest(folder: str) -> str:

@@ -5,7 +5,6 @@ What is shown to a person or a model, and what is typed without a zone, is in lo
 
 import re
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from time import localtime, struct_time
 
 from ai_context.errors import InvalidInput
@@ -13,7 +12,6 @@ from ai_context.errors import InvalidInput
 DAY = 86400
 TICK = 1e-6  # the smallest step between two times
 _EPOCH = datetime(1970, 1, 1)
-_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _LAST = 253402214400  # the end of year 9999
 _LONGEST_TTL = 1000 * 366 * DAY
@@ -24,18 +22,8 @@ _LAST_WITH_A_ZONE = 2**31 - 1  # not every system knows the local time of a late
 
 def iso(time: float) -> str:
     """Return a time in ISO 8601, with milliseconds or, if it needs them, microseconds."""
-    # By hand, because a large sync spends three times as long in datetime.isoformat.
-    time = min(time, _LAST)
-    whole = int(time)
-    carry, micros = divmod(round((time - whole) * 1e6), 1_000_000)
-    hour, second = divmod(whole + carry, 3600)
-    fraction = str(micros).zfill(6).removesuffix("000")
-    return f"{_hour(hour)}{_TWO_DIGITS[second // 60]}:{_TWO_DIGITS[second % 60]}.{fraction}Z"
-
-
-@lru_cache(maxsize=4096)
-def _hour(hours: int) -> str:
-    return (_EPOCH + timedelta(hours=hours)).isoformat().removesuffix("00:00")
+    moment = _EPOCH + timedelta(seconds=min(time, _LAST))
+    return moment.isoformat(timespec="microseconds").removesuffix("000") + "Z"
 
 
 def day(time: float) -> str:
