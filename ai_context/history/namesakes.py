@@ -17,7 +17,7 @@ from ai_context.history import archived, trees
 from ai_context.history.trees import File, Tree
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, PROJECTS, is_inside
-from ai_context.projects import registry
+from ai_context.projects import git_remotes, registry
 from ai_context.store import conversation_files, journal_files, suggestions
 from ai_context.store.archive import ArchivedFact
 from ai_context.store.fact_line import quote
@@ -54,7 +54,7 @@ def _origin(root: str, project: str) -> set[str]:
     return {
         address
         for checkout in filter(None, map(git_checkout.open_checkout, paths))
-        for address in checkout.origin()
+        for address in git_remotes.origin(root, checkout)
     }
 
 

@@ -42,6 +42,7 @@ SCHEDULER_FILES = "exports/watch"
 CACHE = "cache"
 INDEX = "cache/index.sqlite"
 VECTORS = "cache/vectors.sqlite"
+REMOTES = "cache/remotes"  # for each repository, the addresses that git gave
 SOURCE_CACHE = "cache/sources"
 SUMMARIES = "cache/summaries"  # what upkeep needs of each day, archive file and capture state
 JOURNAL_INDEX = "cache/journal.sqlite"
@@ -137,6 +138,7 @@ PLACES = (
     Place(CACHE, DERIVED, premade=True),
     Place(INDEX, DERIVED),
     Place(VECTORS, DERIVED),
+    Place(REMOTES, DERIVED),
     Place(SOURCE_CACHE, DERIVED),
     Place(SUMMARIES, DERIVED),
     Place(JOURNAL_INDEX, DERIVED),

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.home.layout import CHECKOUTS, PROJECT_MANIFEST, PROJECTS, WORKTREES, hub_path
+from ai_context.projects import git_remotes
 from ai_context.util import files, git_checkout, slugs, times
 from ai_context.util.git_checkout import Repository
 
@@ -283,7 +284,7 @@ def register(root: str, project: Project) -> None:
         files.write_json(path, checkout)
     manifest = manifest_path(root, project.id)
     listed = remotes(root, project.id)
-    new = [remote for remote in repository.remotes() if remote not in listed] if repository else []
+    new = set(git_remotes.addresses(root, repository) if repository else ()).difference(listed)
     if new or not os.path.exists(manifest):
         files.write_json(manifest, files.read_json(manifest) | {"remotes": sorted({*listed, *new})})
 
@@ -394,7 +395,7 @@ def _registered_id(root: str, checkout: str) -> str:
 def _recognise(root: str, repository: Repository) -> str:
     """Return the id of the project that this is a clone of, or that was moved here, if any."""
     # Only the first remote counts: unrelated repositories may share a template as a second one.
-    origin = repository.origin()
+    origin = git_remotes.origin(root, repository)
     for address in origin:
         if cloned := _registered_id(root, address):
             return cloned
@@ -407,7 +408,7 @@ def _recognise(root: str, repository: Repository) -> str:
             return str(checkout["id"])
         # A known checkout may have gained this remote since it was last written to.
         other = git_checkout.open_checkout(checkout["path"]) if origin else None
-        if other and other.has_remote(origin):
+        if other and git_remotes.has_any(root, other, origin):
             return str(checkout["id"])
     return ""
 

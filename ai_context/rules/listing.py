@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ai_context.rules import places
-from ai_context.rules.ask_git import printed_by_git
 from ai_context.rules.source import stamps_of
 from ai_context.util import files, git_checkout
+from ai_context.util.git_checkout import printed_by_git
 
 _MOST_WATCHED_FOLDERS = 300  # a checkout with more counts as large
 _MOST_WALKED_FOLDERS = 3000  # where there is no git to ask

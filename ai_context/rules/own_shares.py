@@ -6,10 +6,10 @@ it, the fact stands for the statement. Once a commit has taken it out, the team 
 
 from ai_context.model.fact import Fact
 from ai_context.rules import places, team_text
-from ai_context.rules.ask_git import printed_by_git
 from ai_context.rules.matching import wording_key
 from ai_context.rules.source_index import SourceIndex
 from ai_context.util import files, git_checkout
+from ai_context.util.git_checkout import printed_by_git
 
 # The repository's config could otherwise name programs to run, or change the format.
 _PLAIN_DIFFS = ("-p", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-color")

@@ -17,10 +17,10 @@ from ai_context.errors import InvalidInput, NotFound
 from ai_context.model.fact import GLOBAL, RELATION, SHARED, USER, Fact
 from ai_context.projects import scope
 from ai_context.rules import follow, lookup, places, rule_file, team_text
-from ai_context.rules.ask_git import printed_by_git
 from ai_context.rules.library import Library
 from ai_context.rules.matching import wording_key
 from ai_context.util import files, slugs
+from ai_context.util.git_checkout import printed_by_git
 from ai_context.util.text import name_key
 
 _NAME_WORDS = 5

@@ -1,20 +1,15 @@
-"""Learns about a git repository by reading git's files, which is far quicker than running git."""
+"""Finds a git checkout and its branch from `.git` and `HEAD`, and asks git for the rest."""
 
 import os
-import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from ai_context.util import files
 
-_URL_ADDRESS = r"\w[\w+]*://(?:.*@)?([^/:]+)(?::\d*)?/([^?#]*)"  # https://host/path
-_SCP_ADDRESS = r"(?:[^/]*@)?([^/\\:]{2,}):(.*)"  # git@host:path
-_MOST_INCLUDES = 5  # inside one another; a file may include itself
+_SECONDS = 2  # that git or ssh may take to answer
 _REFTABLE_STUB = ".invalid"  # the branch that the HEAD file names where reftables hold the refs
-_REFTABLE_HEADERS = {1: 24, 2: 28}  # their sizes, by version
-_DELETED, _SYMBOLIC = 0, 3  # kinds of ref in a reftable; those of kinds 1 and 2 hold that many ids
 
 
 class Repository(NamedTuple):
@@ -24,21 +19,6 @@ class Repository(NamedTuple):
     home: str  # the main working tree, the same for all linked ones
     git_dir: str
 
-    def remotes(self) -> list[str]:
-        """Return the remotes' addresses, origin first, without scheme, port or credentials."""
-        return list(dict.fromkeys(one for url in self._urls() for one in self._addresses(url)))
-
-    def origin(self) -> list[str]:
-        """Return the addresses of the first remote, which has several if it uses an alias."""
-        return [one for url in self._urls()[:1] for one in self._addresses(url)]
-
-    def has_remote(self, addresses: list[str]) -> bool:
-        """Return whether a remote has one of these addresses."""
-        # Aliases take long to look up, and leave the repository's own name as it is.
-        names = [os.path.basename(address).lower() for address in addresses]
-        likely = (url for url in self._urls() if any(name in url.lower() for name in names))
-        return any(one in addresses for url in likely for one in self._addresses(url))
-
     def branch(self) -> str:
         """Return the branch that is checked out, or an empty string if none is."""
         return self._head()[0]
@@ -47,7 +27,7 @@ class Repository(NamedTuple):
         """Return whether a local branch exists."""
         reference = f"refs/heads/{name}"
         if os.path.isdir(os.path.join(self.git_dir, "reftable")):
-            return bool(_in_reftables(self.git_dir, reference)[1])
+            return bool(printed_by_git(self.top, "show-ref", "--verify", reference))
         is_loose = os.path.isfile(os.path.join(self.git_dir, reference))
         return is_loose or f" {reference}\n" in _read(self.git_dir, "packed-refs") + "\n"
 
@@ -57,17 +37,19 @@ class Repository(NamedTuple):
         It is empty if that is unknown, as when the branch has been switched since.
         """
         branch, file = self._head()
-        with suppress(FileNotFoundError):  # git may just have merged that table into another
+        with suppress(FileNotFoundError):
             if branch and os.path.getmtime(file) <= time + 1:
                 return branch
         return ""
 
     def has_submodule(self, folder: str) -> bool:
         """Return whether .gitmodules lists a folder."""
-        return any(
-            key == "path" and os.path.normpath(os.path.join(self.top, value)) == folder
-            for _, _, key, value in _settings(os.path.join(self.top, ".gitmodules"))
-        )
+        paths = values_in(os.path.join(self.top, ".gitmodules"), "path").values()
+        return any(os.path.normpath(os.path.join(self.top, path)) == folder for path in paths)
+
+    def mentions(self, name: str) -> bool:
+        """Return whether a name stands anywhere in the repository's own config, in any case."""
+        return name.lower() in _read(self.git_dir, "config").lower()
 
     def move_stable_id(self) -> str:
         """Return an id for the checkout that stays the same when it is moved."""
@@ -81,33 +63,15 @@ class Repository(NamedTuple):
         branch = _read(file).partition("refs/heads/")[2]
         if branch != _REFTABLE_STUB:
             return branch, file
-        target, table = _in_reftables(git_dir, "HEAD")
-        return target.partition("refs/heads/")[2], table
+        file = os.path.join(git_dir, "reftable", "tables.list")
+        return _reftable_branch(self.top, _read(file)), file
 
-    def _urls(self) -> list[str]:
-        found: dict[str, str] = {}
-        for section, name, key, value in _settings(os.path.join(self.git_dir, "config")):
-            if (section, key) == ("remote", "url") and value:
-                found.setdefault(name, value)
-        return [found[name] for name in sorted(found, key=lambda name: name != "origin")]
 
-    def _addresses(self, url: str) -> list[str]:
-        """Return a URL's address as written, and as the aliases of git and of ssh make it.
-
-        All count, as an alias may lead from the usual name to a mirror just as well as back.
-        """
-        rewritten = _instead_of(url, self.git_dir).removeprefix("file://")
-        written, hosted = _hosted(url), _hosted(rewritten)
-        found = [address for address in (written, hosted) if address]
-        if not hosted:
-            local = os.path.realpath(os.path.join(self.home, rewritten))
-            found.append(os.path.dirname(local) if os.path.basename(local) == ".git" else local)
-        elif not rewritten.startswith(("http:", "https:")):
-            alias, _, path = hosted.partition("/")
-            # The large hosts put one of these in front of their name for ssh on port 443.
-            host = _ssh_host(alias).removeprefix("ssh.").removeprefix("altssh.")
-            found.append(f"{host}/{path}")
-        return found
+@lru_cache(maxsize=16)
+def _reftable_branch(top: str, tables: str) -> str:
+    """Ask git for the branch, once for each list of tables, as capture asks at every turn."""
+    head = printed_by_git(top, "symbolic-ref", "HEAD") or ""
+    return head.strip().removeprefix("refs/heads/")
 
 
 def open_checkout(folder: str) -> Repository | None:
@@ -143,6 +107,50 @@ def git_program() -> str | None:
     return found
 
 
+def printed_by_git(top: str, *words: str) -> str | None:
+    """Return what a git command prints in a checkout, or None if it fails or git cannot say.
+
+    It changes nothing and fetches nothing.
+    """
+    if not os.path.exists(os.path.join(top, ".git")) or not git_program():
+        return None
+    # A repository's own config must not make us run its programs.
+    return printed_by("git", "-C", top, "-c", "core.fsmonitor=false", *words)
+
+
+def printed_by(*command: str) -> str | None:
+    """Return what git or ssh prints, or None if it is missing, fails or takes too long."""
+    import subprocess  # most reads find the answer in their cache
+
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
+    }
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.check_output(
+            command,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=environment | {"GIT_ALLOW_PROTOCOL": ""},  # a partial clone would fetch
+            timeout=_SECONDS,
+        ).decode(errors="replace")
+    return None
+
+
+def values_in(path: str, key: str) -> dict[str, str]:
+    """Return a key's value in each section of one of git's INI files, without running git."""
+    lines = _read(path).splitlines()
+    if not lines:
+        return {}
+    import configparser
+
+    ini = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#", ";"))
+    with suppress(configparser.Error):  # it still holds the lines that it understood
+        ini.read_file(map(str.strip, lines))
+    return {name: section[key].strip('"') for name, section in ini.items() if key in section}
+
+
 def _own_git_dir(top: str) -> str:
     """Return a working tree's .git folder, or the folder to which its .git file points."""
     dot_git = os.path.join(top, ".git")
@@ -152,138 +160,8 @@ def _own_git_dir(top: str) -> str:
 
 
 def _read(*path: str) -> str:
-    """Return a file's text, or nothing if it cannot be read, as a sandbox may hide ~/.ssh."""
+    """Return a file's text, or nothing if it cannot be read."""
     with suppress(OSError, ValueError):
         data = files.read_bytes(os.path.join(*path)) or b""
         return data.decode(errors="replace").removeprefix("\ufeff").strip()
     return ""
-
-
-def _hosted(url: str) -> str:
-    """Return a URL as host/path, or an empty string if it is a local path."""
-    url = url.removeprefix("file://").lower()
-    found = re.match(_URL_ADDRESS, url) or re.match(_SCP_ADDRESS, url)
-    return f"{found[1]}/{found[2].strip('/').removesuffix('.git')}" if found else ""
-
-
-def _settings(path: str) -> Iterator[tuple[str, str, str, str]]:
-    """Yield the section, subsection, key and value of each setting in a file of git's format."""
-    section = name = ""
-    for line in map(str.strip, _read(path).splitlines()):
-        if line.startswith("["):
-            header, _, line = line[1:].partition('"]' if '"]' in line else "]")
-            section, _, name = header.partition('"')
-        key, _, value = (part.strip() for part in line.partition("="))
-        if value.startswith('"'):
-            value = value[1:].partition('"')[0]
-        else:
-            value = value.partition("#")[0].partition(";")[0].rstrip()
-        if value:
-            yield section.strip().lower(), name, key.lower(), value.replace("\\\\", "\\")
-
-
-def _instead_of(url: str, git_dir: str) -> str:
-    """Apply the `url.BASE.insteadOf` setting that matches the longest start of a URL."""
-    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    paths = [os.path.join(config_home, "git", "config"), os.path.expanduser("~/.gitconfig")]
-    if "GIT_CONFIG_GLOBAL" in os.environ:
-        paths = [os.environ["GIT_CONFIG_GLOBAL"]]
-    aliases = (one for path in (*paths, os.path.join(git_dir, "config")) for one in _aliases(path))
-    matching = (alias for alias in aliases if url.startswith(alias[0]))
-    start, base = max(matching, key=lambda alias: len(alias[0]), default=("", ""))
-    return base + url.removeprefix(start)
-
-
-def _aliases(path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
-    """Yield each alias for a URL in one of git's config files, and what it stands for."""
-    for section, name, key, value in _settings(path):
-        if (section, key) == ("url", "insteadof"):
-            yield value, name
-        elif section in ("include", "includeif") and key == "path" and depth < _MOST_INCLUDES:
-            # A condition is taken to hold, since a remote that uses the alias works only then.
-            included = os.path.join(os.path.dirname(path), os.path.expanduser(value))
-            yield from _aliases(included, depth + 1)
-
-
-def _ssh_host(alias: str) -> str:
-    """Return the host that a name stands for in ~/.ssh/config, where the first match wins."""
-    applies = True
-    for keyword, words in _ssh_settings(os.path.expanduser("~/.ssh/config")):
-        if keyword in ("host", "match"):
-            matching = [word for word in words if _fits(word.lower().removeprefix("!"), alias)]
-            is_excepted = any(word.startswith("!") for word in matching)
-            applies = keyword == "host" and bool(matching) and not is_excepted
-        elif keyword == "hostname" and applies:
-            return words[0].lower().replace("%h", alias)
-    return alias
-
-
-def _ssh_settings(path: str, depth: int = 0) -> Iterator[tuple[str, list[str]]]:
-    """Yield each keyword of an ssh config file with its words, following includes."""
-    for line in _read(path).splitlines():
-        words = line.partition("#")[0].replace("=", " ", 1).replace('"', "").split()
-        if len(words) < 2:
-            continue
-        yield words[0].lower(), words[1:]
-        for included in words[1:] if words[0].lower() == "include" else []:
-            whole = os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(included))
-            folder, pattern = os.path.split(whole)
-            with suppress(OSError, ValueError):
-                for name in sorted(os.listdir(folder)):
-                    if depth < _MOST_INCLUDES and _fits(pattern, name):
-                        yield from _ssh_settings(os.path.join(folder, name), depth + 1)
-
-
-def _fits(pattern: str, name: str) -> bool:
-    """Match a name against one of ssh's patterns."""
-    if "*" not in pattern and "?" not in pattern:
-        return pattern == name
-    return bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."), name))
-
-
-def _in_reftables(git_dir: str, wanted: str) -> tuple[str, str]:
-    """Return what a ref names, if it is symbolic, and the table that holds it, if any does."""
-    folder = os.path.join(git_dir, "reftable")
-    for table in reversed(_read(folder, "tables.list").split()):  # the newest is the last
-        path = os.path.join(folder, table)
-        with suppress(OSError, LookupError):  # it has just been merged away, or is damaged
-            for name, kind, value in _refs_in(files.read_bytes(path) or b""):
-                if name == wanted and kind != _DELETED:
-                    return value.decode(errors="replace") if kind == _SYMBOLIC else "", path
-                if name == wanted:
-                    return "", ""
-                if name > wanted:
-                    break
-    return "", ""
-
-
-def _refs_in(table: bytes) -> Iterator[tuple[str, int, bytes]]:
-    """Yield each ref's name, kind and value, sorted. Git's "reftable" manual has the format."""
-    block, at = 0, _REFTABLE_HEADERS[table[4]]
-    id_size = 32 if table[at - 4 : at] == b"s256" else 20
-
-    def number() -> int:
-        nonlocal at
-        value = table[at] & 127
-        while table[at] & 128:
-            at += 1
-            value = (value + 1) << 7 | table[at] & 127
-        at += 1
-        return value
-
-    while table[at] == ord("r"):
-        end = block + int.from_bytes(table[at + 1 : at + 4])
-        restart_points = int.from_bytes(table[end - 2 : end])
-        name, at = b"", at + 4
-        while at < end - 2 - 3 * restart_points:
-            shared = number()  # how much of the name is that of the ref before
-            size, kind = divmod(number(), 8)
-            name, at = name[:shared] + table[at : at + size], at + size
-            number()  # which update wrote it
-            size = number() if kind == _SYMBOLIC else kind * id_size
-            yield name.decode(errors="replace"), kind, table[at : at + size]
-            at += size
-        at = max(at, end)
-        while not table[at]:  # padding
-            at += 1
-        block = at

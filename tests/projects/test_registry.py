@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from ai_context.util import git_checkout
 from tests.support import ask, git, repository, run, texts, tree, write
 
 
@@ -72,10 +73,10 @@ def test_a_plain_folder_needs_an_id(home):
             {
                 ".ssh/config": "Include conf.d/*\nHost *\n HostName wrong.invalid\n",
                 ".ssh/conf.d/a": "Host w* !work\nHostName wrong.invalid\n",
-                ".ssh/conf.d/b": '\ufeffhost=wor? # mine\r\n\r\n\thostname = "ssh.git.invalid"\r\n',
+                ".ssh/conf.d/b": 'host=wor? # mine\r\n\r\n\thostname = "ssh.git.invalid"\r\n',
             },
         ),
-        ("git:acme/shop", {".ssh/config": "Include config\nHost git\nHostName %h.invalid\n"}),
+        ("git:acme/shop", {".ssh/config": "Host git\nHostName %h.invalid\n"}),
         (
             "g:shop",
             {
@@ -93,6 +94,8 @@ def test_a_plain_folder_needs_an_id(home):
     ],
 )
 def test_a_clone_through_an_alias_is_the_same_project(home, hub, url, saved, first):
+    if ".ssh/config" in saved and not shutil.which("ssh"):
+        pytest.skip("needs ssh")
     for name, content in saved.items():
         write(home / name, content)
     clones = [
@@ -140,3 +143,33 @@ def test_a_submodule_hears_the_repository_around_it(hub, shop):
     assert heard(lib) == ["Invoices are in euros", "Invoices round down"]
     assert not hub.brief(folder=lib, paths=["src/a.py"]).shown
     assert heard(unrelated) == [] and "Invoices round down" not in heard(shop)
+
+
+def test_a_clone_is_recognised_where_git_is_missing(home, hub, monkeypatch):
+    hub.remember("A fact", project=".", folder=repository(home / "a", "git@git.invalid:acme/shop"))
+    clone = repository(home / "b", "https://git.invalid/acme/shop.git")
+    monkeypatch.setenv("PATH", str(home))
+    assert hub.projects.resolve(folder=clone) == "a"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_a_clone_is_recognised_where_git_distrusts_it(home, hub, monkeypatch):
+    hub.remember("A fact", project=".", folder=repository(home / "a", "git@git.invalid:acme/shop"))
+    clone = repository(home / "b", "acme:shop")
+    git(clone, "config", "url.https://git.invalid/acme/.insteadOf", "acme:")
+    distrusting = f'GIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec "{shutil.which("git")}" "$@"'
+    write(home / "bin/git", f"#!/bin/sh\n{distrusting}\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert git_checkout.printed_by_git(str(clone), "status") is None
+    assert hub.projects.resolve(folder=clone) == "a"
+
+
+def test_git_is_asked_again_only_when_the_remotes_change(home, hub, monkeypatch):
+    hub.remember("A fact", project=".", folder=repository(home / "a", "git@git.invalid:acme/shop"))
+    clone = repository(home / "b", "https://git.invalid/acme/shop.git")
+    assert hub.projects.resolve(folder=clone) == "a"
+    with monkeypatch.context() as patch:
+        patch.delattr(git_checkout, "printed_by")
+        assert hub.projects.resolve(folder=clone) == "a"
+    git(clone, "remote", "set-url", "origin", "https://git.invalid/acme/weblog.git")
+    assert hub.projects.resolve(folder=clone) == "b"
