@@ -16,7 +16,7 @@ from ai_context.home.layout import hub_path
 from ai_context.hosts.transcript import FAILED, HUMAN, MODEL
 from ai_context.model.conversation import KeptTurn
 from ai_context.model.fact import CAPTURED
-from ai_context.search.index.index import CORRUPTION_ERRORS
+from ai_context.search.index.integrity import CORRUPTION_ERRORS, is_busy, with_repair
 from ai_context.store import conversation_files
 from ai_context.util import files
 
@@ -77,18 +77,13 @@ class Archive:
             self._delete_index()  # somebody may have deleted the folder
             return
         try:
-            self._update_index()
+            with_repair(self._update_index, self._delete_index)
         except CORRUPTION_ERRORS as error:
-            if "locked" not in str(error):  # else the next reader sees that it is behind
-                self._delete_index()
-                try:
-                    self._update_index()
-                except CORRUPTION_ERRORS as again:  # as on a full disk
-                    raise StorageError(f"the conversations could not be indexed: {again}") from None
+            if not is_busy(error):  # else the next reader sees that it is behind
+                raise StorageError(f"the conversations could not be indexed: {error}") from None
 
     def _update_index(self) -> None:
         path = hub_path(self._root, layout.CONVERSATION_INDEX)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
         with closing(TurnIndex(path, writable=True)) as index:
             was_current = index.folder_stamp == self._folder_stamp
             indexing.update(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ai_context.model.conversation import Conversation, Fix, KeptTurn, Selection
-from ai_context.search.index import bitsets, postings, tables, terms
+from ai_context.search.index import bitsets, integrity, postings, tables, terms
 from ai_context.search.index.labels import label
 from ai_context.util.files import to_json
 
@@ -16,7 +16,6 @@ _EVERY_TURN = label("turn")
 _COLUMNS = ", ".join(Conversation._fields)
 # A turn is a document. `ranges` lists a conversation's document numbers, as starts and ends.
 _SCHEMA = f"""
-BEGIN;
 CREATE TABLE conversations({_COLUMNS}, ranges, stamp, size, checksum, PRIMARY KEY(id));
 CREATE INDEX by_end ON conversations(ended);
 CREATE TABLE turns(document INTEGER PRIMARY KEY, conversation, number, start, time);
@@ -25,8 +24,6 @@ CREATE INDEX by_conversation ON fixes(conversation, turn);
 CREATE TABLE state(size, folder_stamp);
 INSERT INTO state VALUES (0, '');
 {postings.SCHEMA}
-PRAGMA user_version = {_VERSION};
-COMMIT;
 """
 
 Ranges = list[tuple[int, int]]
@@ -37,15 +34,11 @@ class TurnIndex(postings.TermIndex):
 
     def __init__(self, path: str | None, *, writable: bool = False) -> None:
         """Open an index, or make one in memory. Raises one of CORRUPTION_ERRORS if unusable."""
-        self._database = tables.connect(path, writable)
+        self._database = integrity.connect(path, _SCHEMA, _VERSION, writable=writable)
         self._run = self._database.execute
         try:
-            if (writable or not path) and not self._run("SELECT 1 FROM sqlite_master").fetchone():
-                self._database.executescript(_SCHEMA)
             self._run("PRAGMA secure_delete = ON")  # a forgotten conversation leaves no words
             self._run("BEGIN")
-            if self._run("PRAGMA user_version").fetchone() != (_VERSION,):
-                raise sqlite3.DatabaseError("the index is of another version")
             self.size, self.folder_stamp = self._run("SELECT * FROM state").fetchone()
         except BaseException:
             self.close()

@@ -9,7 +9,7 @@ from ai_context.db.database import Database
 from ai_context.errors import Busy
 from ai_context.home import layout, lock, settings
 from ai_context.home.layout import hub_path
-from ai_context.search.index.tables import CORRUPTION_ERRORS
+from ai_context.search.index.integrity import CORRUPTION_ERRORS, with_repair
 from ai_context.util import files
 
 T = TypeVar("T")
@@ -21,17 +21,18 @@ def with_index(db: Database, answer: Callable[[TurnIndex], T]) -> T:
     settings.format_of(db.root)  # refuses a newer format
     path = hub_path(db.root, layout.CONVERSATION_INDEX)
     folder_stamp = files.stamp(hub_path(db.root, layout.CONVERSATIONS))
-    if folder_stamp:
-        is_damaged = False
-        try:
-            with closing(TurnIndex(path)) as index:
-                if index.folder_stamp == folder_stamp:
-                    return answer(index)
-        except CORRUPTION_ERRORS as error:
-            is_damaged = "locked" not in str(error)
-        _refresh(db, afresh=is_damaged)
-        with suppress(*CORRUPTION_ERRORS), closing(TurnIndex(path)) as index:
+
+    def from_saved_index() -> T:
+        with closing(TurnIndex(path)) as index:
+            if index.folder_stamp == folder_stamp:
+                return answer(index)
+        _refresh(db, afresh=False)
+        with closing(TurnIndex(path)) as index:
             return answer(index)
+
+    if folder_stamp:
+        with suppress(*CORRUPTION_ERRORS):
+            return with_repair(from_saved_index, lambda: _refresh(db, afresh=True))
     from ai_context.conversations import indexing
 
     with closing(TurnIndex(None)) as index:

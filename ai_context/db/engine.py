@@ -13,7 +13,8 @@ from ai_context.errors import Busy
 from ai_context.home import clock, layout, lock, log, settings
 from ai_context.model.fact import Fact
 from ai_context.model.results import Notify, Progress, Synced
-from ai_context.search.index.index import CORRUPTION_ERRORS, Index
+from ai_context.search.index.index import Index
+from ai_context.search.index.integrity import CORRUPTION_ERRORS, with_repair
 from ai_context.store import inbox
 from ai_context.store.inbox import InboxFile
 from ai_context.store.records import Submission
@@ -78,19 +79,21 @@ class Engine:
             self._report(view, problems)
             return result
 
-        for may_refresh in (refresh, None):
-            is_damaged = False
-            try:
-                with closing(Index(self._index_path)) as index:
-                    view = self._open(index)
-                    readable = set(view.edited_paths).difference(view.pages.unreadable)
-                    is_behind = bool(readable) or view.has_new_copies
-                    if not (is_behind and may_refresh):
-                        return finish(view)
-            except CORRUPTION_ERRORS as error:
-                is_damaged = "locked" not in str(error)
-            if may_refresh:
-                may_refresh(is_damaged)
+        def from_saved_index() -> T:
+            with closing(Index(self._index_path)) as index:
+                view = self._open(index)
+                if not (refresh and _is_behind(view)):
+                    return finish(view)
+            refresh(False)
+            with closing(Index(self._index_path)) as index:
+                return finish(self._open(index))  # what is still behind catches up in memory
+
+        def rebuild() -> None:
+            if refresh:
+                refresh(True)
+
+        with suppress(*CORRUPTION_ERRORS):
+            return with_repair(from_saved_index, rebuild)
         with closing(Index()) as index:
             return finish(Transaction(self._root, index, self._progress))
 
@@ -109,32 +112,25 @@ class Engine:
     def _merge_long_files(self) -> list[Synced]:
         """Merge the long inbox files, each batch in a write of its own."""
         done = []
-        for name, earlier in inbox.long_files(self._root).items():
-            from ai_context.store.long_inbox_files import LongFile
-
-            long_file = LongFile(self._root, name, earlier)
+        for name in inbox.long_files(self._root):
             is_stored = True
-            for batch in long_file.batches():
+            for batch in inbox.batches(self._root, name):
                 stored, synced = self._write_with_retries(partial(_is_stored, file=batch), [batch])
                 done.append(synced._replace(scanned_files=0))
-                is_stored &= stored
-            if long_file.note:
-                # If a page could not be read, the next sync tries the whole file again.
-                note = long_file.note if is_stored else {"inBatches": True}
-                inbox.note_merged(self._root, name, note)
+                is_stored &= stored  # if not, the next sync tries the whole file again
+                if is_stored and batch.merged:
+                    inbox.note_merged(self._root, name, batch.merged)
         return done
 
     def _write_with_retries(
         self, change: Callable[[Transaction], T], batches: list[InboxFile] | None
     ) -> tuple[T, Synced]:
-        for _ in range(_ATTEMPTS):
-            try:
-                return self._write_once(change, batches, self._index_path)
-            except files.ChangedMeanwhile:
-                continue
-            except CORRUPTION_ERRORS:
-                self.drop_index()
-        return self._write_once(change, batches, index_path=None)
+        write = partial(self._write_once, change, batches)
+        with suppress(*CORRUPTION_ERRORS):
+            for _ in range(_ATTEMPTS):
+                with suppress(files.ChangedMeanwhile):
+                    return with_repair(partial(write, self._index_path), self.drop_index)
+        return write(None)  # with an index in memory
 
     def drop_index(self) -> None:
         """Delete the index, which the next read or write builds again."""
@@ -212,6 +208,11 @@ class Engine:
     def _report(self, view: Transaction, problems: list[str]) -> None:
         for problem in [*problems, *view.pages.unreadable.values()]:
             self._notify(problem)
+
+
+def _is_behind(view: Transaction) -> bool:
+    """Return whether files have changed in a way that a saved index could catch up with."""
+    return bool(set(view.edited_paths).difference(view.pages.unreadable)) or view.has_new_copies
 
 
 def _submissions_in(inbox_files: list[InboxFile]) -> list[Submission]:

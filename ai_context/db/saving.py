@@ -4,7 +4,7 @@ from ai_context.db import derived
 from ai_context.db.transaction import Transaction
 from ai_context.home import layout, log
 from ai_context.model.results import Notify
-from ai_context.search.index.index import CORRUPTION_ERRORS
+from ai_context.search.index.integrity import CORRUPTION_ERRORS, is_damage
 from ai_context.store import archive, graph, journal_files
 from ai_context.store.inbox import InboxFile
 
@@ -62,4 +62,4 @@ def _save_derived(transaction: Transaction, graph_is_current: bool, notify: Noti
     except (OSError, *CORRUPTION_ERRORS) as error:
         log.write(transaction.root, "index.failed", "error", error=type(error).__name__)
         notify(f"the index could not be saved ({error}); the next sync tries again")
-        return "malformed" not in str(error)
+        return isinstance(error, OSError) or not is_damage(error)

@@ -11,7 +11,7 @@ from ai_context.model.fact import CAPTURED, USER, Fact
 from ai_context.model.results import Brief, Hit
 from ai_context.projects import registry
 from ai_context.recall.candidates import Audience
-from ai_context.search.index.tables import CORRUPTION_ERRORS
+from ai_context.search.index.integrity import CORRUPTION_ERRORS
 
 _BUDGET = 400
 _LONGEST_ERROR = 160

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from ai_context.db.database import Database
@@ -16,6 +17,7 @@ from ai_context.llm.endpoints import Unavailable
 from ai_context.model.fact import USER, Fact
 from ai_context.model.filter import Filter
 from ai_context.recall.by_meaning import check_fit
+from ai_context.search.index.integrity import with_repair
 from ai_context.search.vectors.cache import CORRUPTION_ERRORS, Vectors, file_of
 from ai_context.search.vectors.quantize import Vector
 from ai_context.store import journal_files
@@ -119,15 +121,15 @@ def _with_entity(fact: Fact) -> str:
 
 def _open_cache(root: str, server: Embedder, rebuild: bool) -> Vectors:
     """Open the cache for writing. It is emptied if it is damaged or of another model."""
-    os.makedirs(os.path.dirname(file_of(root)), exist_ok=True)
-    with suppress(*CORRUPTION_ERRORS):
-        vectors = Vectors(root, writable=True, timeout=_WRITE_TIMEOUT)
-        if not rebuild and vectors.model in ("", server.model):
-            return vectors
-        vectors.close()
-        server.embed_documents(["ping"])  # a mistyped model's name must not cost the old vectors
-    files.remove_database(file_of(root))
-    return Vectors(root, writable=True, timeout=_WRITE_TIMEOUT)
+    open_cache = partial(Vectors, root, writable=True, timeout=_WRITE_TIMEOUT)
+    delete = partial(files.remove_database, file_of(root))
+    vectors = with_repair(open_cache, delete)
+    if not rebuild and vectors.model in ("", server.model):
+        return vectors
+    vectors.close()
+    server.embed_documents(["ping"])  # a mistyped model's name must not cost the old vectors
+    delete()
+    return open_cache()
 
 
 def _fill(db: Database, server: Embedder, vectors: Vectors) -> Embedded:

@@ -5,13 +5,16 @@ import math
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
-from ai_context.home.layout import INBOX, INBOX_PROGRESS, hub_path
+from ai_context.home.layout import INBOX, INBOX_PROGRESS, LOCAL, hub_path
+from ai_context.model.fact import entity_key
 from ai_context.store import records
 from ai_context.store.records import Submission
 from ai_context.util import files, slugs, times
@@ -20,15 +23,20 @@ from ai_context.util.text import without_surrogates
 if TYPE_CHECKING:
     from ai_context.store.inbox_formats import Piece
 
-# For a file that is read whole. Merging one just within both takes less than 500 MB of memory.
-MAX_FILE_BYTES = 16 * 1024 * 1024
-MAX_RECORDS = 100_000
-_LONG_BYTES = 1024 * 1024  # a longer file is read in batches, if it is JSONL
-MAX_BYTES_FOR_READERS = 512 * 1024  # every read parses the inbox, and hooks have little time
+MAX_FILE_BYTES = 256 * 1024 * 1024
+# An entity's page is held in memory whole.
+MAX_BYTES_PER_ENTITY = 32 * 1024 * 1024
+MAX_RECORDS_PER_ENTITY = 200_000
+# Every read parses the inbox, and hooks have little time. A longer file waits for `batches`.
+LONG_BYTES = 512 * 1024
 SETTLING_SECONDS = 60  # a file that has not changed for this long is taken to be complete
 _FILE_TIME_SLACK = 2  # seconds; some file systems keep times no finer than this
 _PUBLISHED_NAME = r"[0-9T-]{20,30}Z-[0-9a-f]{12}\.jsonl"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".md", ".txt", "")
+_TOO_LARGE = (
+    "the file is too large and was not merged; split it (JSONL may have 256 MiB and any other "
+    "file 16 MiB, with 32 MiB or 200,000 records for one entity)"
+)
 
 
 class Rejection(NamedTuple):
@@ -49,10 +57,6 @@ class InboxFile(NamedTuple):
     rejections: list[Rejection]
     settled: bool  # its writer is done, so it can be removed once merged
     merged: files.Json  # how far it will have been merged once its submissions are stored
-
-
-class _TooLarge(Exception):
-    """A file is over one of the limits."""
 
 
 def publish(root: str, submissions: list[Submission]) -> str:
@@ -84,21 +88,6 @@ def merged(root: str) -> files.Json:
     return {}
 
 
-def long_files(root: str) -> dict[str, files.Json]:
-    """Return the long files that have not been dealt with, each with its note from `merged`."""
-    notes = merged(root)
-    found = {}
-    for name, entry in sorted(files.walk(hub_path(root, INBOX)), key=lambda one: one[0]):
-        with suppress(FileNotFoundError):
-            status, note = entry.stat(), notes.get(name, {})
-            is_new = files.stamp_of(status) not in (note.get("stamp"), note.get("refused"))
-            # One that was begun whole goes on so, or its first records would count twice.
-            least = MAX_FILE_BYTES if "count" in note else _LONG_BYTES
-            if status.st_size > least and is_new and _has_known_suffix(name):
-                found[name] = note
-    return found
-
-
 def note_merged(root: str, name: str, note: files.Json) -> None:
     """Record how far one file has been merged."""
     files.write(hub_path(root, INBOX_PROGRESS), json.dumps(merged(root) | {name: note}).encode())
@@ -111,20 +100,26 @@ def _has_known_suffix(name: str) -> bool:
 def read(root: str, problems: list[str], *, to_merge: bool = False) -> list[InboxFile]:
     """Read every inbox file. One that cannot be read is left alone and noted in `problems`.
 
-    So is a large one, unless it is read `to_merge` it.
+    So is a long one, which only `batches` reads.
     """
     notes = merged(root)
     inbox_files = []
     for name in waiting(root):
-        path = hub_path(root, INBOX, name)
+        path, earlier = hub_path(root, INBOX, name), notes.get(name, {})
         if not _has_known_suffix(name):
             problems.append(f"{path} is not a .jsonl, .json, .md or .txt file; rename or move it")
             continue
         try:
-            if inbox_file := _read_file(path, name, notes.get(name, {}), to_merge=to_merge):
-                inbox_files.append(inbox_file)
-            else:
-                problems.append(f"{path} is too large to search unmerged; run `ai-context sync`")
+            with files.reading(path) as file:
+                status = os.fstat(file.fileno())
+                if not _needs_batches(status, earlier):
+                    inbox_files.append(_read_whole(file, name, status, earlier))
+                elif to_merge:  # keep its note for the next sync
+                    inbox_files.append(InboxFile(name, "", [], [], False, earlier))
+                else:
+                    problems.append(
+                        f"{path} is too large to search unmerged; run `ai-context sync`"
+                    )
         except FileNotFoundError:
             continue  # a running sync has merged it
         except OSError as error:
@@ -132,86 +127,129 @@ def read(root: str, problems: list[str], *, to_merge: bool = False) -> list[Inbo
     return inbox_files
 
 
-def _read_file(path: str, name: str, earlier: files.Json, *, to_merge: bool) -> InboxFile | None:
-    """Read one inbox file. `earlier` is the note of how far it has been merged, if any."""
-    with files.reading(path) as file:
-        status = os.fstat(file.fileno())
-        stamp = files.stamp_of(status)
-        settled = is_settled(name, status)
-        if stamp == earlier.get("stamp"):
-            return InboxFile(name, stamp, [], [], settled, earlier)
-        is_refused = stamp == earlier.get("refused")
-        if earlier.get("inBatches") and status.st_size > _LONG_BYTES and not is_refused:
-            # It has grown since its batches were merged, so the next sync goes on with it.
-            return InboxFile(name, stamp, [], [], False, earlier) if to_merge else None
-        # What we have published was acknowledged, so it is too late to refuse it.
-        is_too_long = status.st_size > MAX_FILE_BYTES and not is_published(name)
-        if status.st_size > MAX_BYTES_FOR_READERS and not (to_merge or is_refused):
-            return None
-        if is_too_long or is_refused:
-            return _refused(name, stamp, earlier)
-        data = file.read()
-    try:
-        return _read_pieces(name, status, _pieces(name, data), earlier, settled=settled)
-    except _TooLarge:
-        return _refused(name, stamp, earlier)
+def long_files(root: str) -> list[str]:
+    """Return the names of the files that wait for `batches`."""
+    notes = merged(root)
+    found = []
+    for name in filter(_has_known_suffix, waiting(root)):
+        with suppress(OSError), files.reading(hub_path(root, INBOX, name)) as file:
+            if _needs_batches(os.fstat(file.fileno()), notes.get(name, {})):
+                found.append(name)
+    return found
 
 
-def _refused(name: str, stamp: str, earlier: files.Json) -> InboxFile:
-    """Return a file that stays where it is, and is not read again until it changes."""
-    cause = (
-        "the file is too large and was not merged; split it (JSONL may have 256 MiB, of which "
-        "32 MiB or 200,000 records for one entity, and any other file 16 MiB or 100,000 records)"
-    )
-    note = earlier | {"refused": stamp}
-    return InboxFile(name, stamp, [], [Rejection(name, 1, cause, "")], False, note)
+def batches(root: str, name: str) -> Iterator[InboxFile]:
+    """Yield a long file in parts that fit in memory. Only the last says how far it is `merged`.
+
+    Merging a part again after a crash changes nothing.
+    """
+    from ai_context.store.spool import Spool
+
+    path, earlier = hub_path(root, INBOX, name), merged(root).get(name, {})
+    with suppress(FileNotFoundError), closing(Spool(hub_path(root, LOCAL))) as spool:
+        with files.reading(path) as file:
+            rest = _read_file(file, name, os.fstat(file.fileno()), earlier, spool.add)
+        if not _is_refused(rest):
+            for submissions in spool.batches():
+                yield InboxFile(name, "", submissions, [], False, {})
+        yield rest
 
 
-def _read_pieces(
+def _needs_batches(status: os.stat_result, earlier: files.Json) -> bool:
+    is_dealt_with = files.stamp_of(status) in (earlier.get("stamp"), earlier.get("refused"))
+    return status.st_size > LONG_BYTES and not is_dealt_with
+
+
+def _is_refused(inbox_file: InboxFile) -> bool:
+    return inbox_file.merged.get("refused") == inbox_file.stamp
+
+
+def _read_whole(
+    file: BinaryIO, name: str, status: os.stat_result, earlier: files.Json
+) -> InboxFile:
+    submissions: list[Submission] = []
+    rest = _read_file(file, name, status, earlier, submissions.append)
+    return rest if _is_refused(rest) else rest._replace(submissions=submissions)
+
+
+def _read_file(
+    file: BinaryIO,
     name: str,
     status: os.stat_result,
-    pieces: "Iterator[Piece]",
     earlier: files.Json,
-    *,
-    settled: bool,
+    submit: Callable[[Submission], None],
 ) -> InboxFile:
-    """Turn a file's pieces into submissions and rejections, less what was merged earlier."""
+    """Pass each record that was not merged `earlier` to `submit`, and return all the rest.
+
+    A file that is too large stays where it is, and is not read again until it changes.
+    """
+    from ai_context.store.inbox_formats import TooLarge  # `publish` does without the parsers
+
     stamp = files.stamp_of(status)
-    to_submission = submission_maker(name, status)
-    submissions = []
+    if stamp == earlier.get("stamp"):
+        return InboxFile(name, stamp, [], [], is_settled(name, status), earlier)
+    is_too_long = status.st_size > MAX_FILE_BYTES and not is_published(name)
+    if not is_too_long and stamp != earlier.get("refused"):
+        with suppress(TooLarge):
+            return _read_records(file, name, status, earlier, submit)
+    refusal = Rejection(name, 1, _TOO_LARGE, "")
+    return InboxFile(name, stamp, [], [refusal], False, earlier | {"refused": stamp})
+
+
+def _read_records(
+    file: BinaryIO,
+    name: str,
+    status: os.stat_result,
+    earlier: files.Json,
+    submit: Callable[[Submission], None],
+) -> InboxFile:
+    from ai_context.store.inbox_formats import TooLarge, pieces_of
+
+    # Appending gives a file a new time, but must not submit its earlier records again.
+    already_merged = 0
+    if "count" in earlier and (status.st_size > earlier["size"] or not earlier["stamp"]):
+        start = islice(pieces_of(file, name, status.st_size), earlier["count"])
+        already_merged = earlier["count"] if _digest(start) == earlier["digest"] else 0
+    to_submission = _submission_maker(name, status)
+    stamp, settled = files.stamp_of(status), is_settled(name, status)
+    is_limited = not is_published(name)  # what we have acknowledged cannot be refused
+    counts: Counter[str] = Counter()  # by entity
+    sizes: Counter[str] = Counter()
     rejections = []
-    digest = sha256()
-    count = 0
-    read_to_the_end = True
-    most_records = math.inf if is_published(name) else MAX_RECORDS
-    for number, piece in enumerate(pieces, 1):
-        if number > most_records:
-            raise _TooLarge
+    digest, count, is_complete = sha256(), 0, True
+    for piece in pieces_of(file, name, status.st_size):
         if piece.may_grow and not settled:
-            read_to_the_end = False
+            is_complete = False
             break
-        try:
-            submissions.append(to_submission(piece))
-        except InvalidInput as error:
-            rejections.append(Rejection(name, piece.line, str(error), piece.raw))
-        if settled and not earlier:  # no note is compared or kept, so spare the hashing
-            continue
-        digest.update(piece.raw.encode(errors="replace"))
         count += 1
-        # Appending gives a file a new time, but must not submit its earlier records again.
-        same_start = count == earlier.get("count") and digest.hexdigest() == earlier["digest"]
-        if same_start and (status.st_size > earlier["size"] or not earlier["stamp"]):
-            submissions.clear()
-    note = {
-        "count": count,
-        "digest": digest.hexdigest(),
-        "size": status.st_size,
-        "stamp": stamp if read_to_the_end else False,
-    }
-    return InboxFile(name, stamp, submissions, rejections, settled, note)
+        raw = piece.raw.encode(errors="replace")
+        digest.update(raw)
+        try:
+            submission = to_submission(piece)
+        except InvalidInput as error:
+            entity = ""
+            rejections.append(Rejection(name, piece.line, str(error), piece.raw))
+        else:
+            entity = entity_key(submission.fact.project, submission.fact.entity)
+            if count > already_merged:
+                submit(submission)
+        counts[entity] += 1
+        sizes[entity] += len(raw)
+        is_over = counts[entity] > MAX_RECORDS_PER_ENTITY or sizes[entity] > MAX_BYTES_PER_ENTITY
+        if is_over and is_limited:
+            raise TooLarge
+    note = {"count": count, "digest": digest.hexdigest(), "size": status.st_size}
+    return InboxFile(name, stamp, [], rejections, settled, note | {"stamp": is_complete and stamp})
 
 
-def submission_maker(name: str, status: os.stat_result) -> "Callable[[Piece], Submission]":
+def _digest(pieces: "Iterable[Piece]") -> str:
+    digest = sha256()
+    for piece in pieces:
+        digest.update(piece.raw.encode(errors="replace"))
+    return digest.hexdigest()
+
+
+def _submission_maker(name: str, status: os.stat_result) -> "Callable[[Piece], Submission]":
     """Return the function that reads one piece of a file, or raises InvalidInput."""
     tool = _tool_of(name)
     written = _time_written(status)
@@ -249,22 +287,6 @@ def _time_written(status: os.stat_result) -> float:
     if 0 < status.st_mtime < now + _FILE_TIME_SLACK:
         return round(status.st_mtime, 6)
     return round(now, 6)
-
-
-def _pieces(name: str, data: bytes) -> "Iterator[Piece]":
-    """Decode a file and split it, as JSON or as notes."""
-    from ai_context.store import inbox_formats  # not needed to publish, which must start fast
-
-    # A byte that is not UTF-8 spoils only the record it is in.
-    encoding = json.detect_encoding(data)
-    text = data.decode(encoding, "surrogateescape" if "8" in encoding else "backslashreplace")
-    suffix = os.path.splitext(name)[1].lower()
-    if suffix in (".md", ".txt") and not text.lstrip().startswith('{"'):
-        # Notes are parsed all at once, and each may have a blank line after it.
-        if max(map(text.count, "\r\n")) > 2 * MAX_RECORDS:
-            raise _TooLarge
-        return inbox_formats.note_pieces(text, paragraphs=suffix == ".md")
-    return inbox_formats.json_pieces(text)
 
 
 def clear(root: str, merged: list[InboxFile]) -> None:

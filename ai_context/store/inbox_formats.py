@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO, NamedTuple
 
 from ai_context.model.fact import USER, Fact
 from ai_context.store import records
@@ -13,12 +13,18 @@ from ai_context.util.files import Json, to_json
 from ai_context.util.redact import redact
 
 MAX_DEPTH = 32
+MAX_WHOLE_BYTES = 16 * 1024 * 1024  # a longer file must have one JSON record to a line
+MAX_NOTE_LINES = 200_000
+_LONGEST_LINE = 1024 * 1024
 _TOO_DEEP = f"JSON nested past the limit of {MAX_DEPTH} levels"
 _MANY_ERRORS = 100
 _DEEPEST_INDENT = 200
 _DECORATION = r"#+(\s|$)|[-=*_ ]{3,}+\s*$|<!--.*-->\s*$"
 # The brackets and commas of an outer list are passed over like the line ends of JSONL.
-_BETWEEN = r"[\s,\ufeff]*(?:\](?=[ \t\r]*(?:\n|\Z))[\s,]*)?(?:\[\s*(?:\]\s*|(?=\{|\Z)))?"
+_BETWEEN = re.compile(
+    r"[\s,\ufeff]*(?:\](?=[ \t\r]*(?:\n|\Z))[\s,]*)?(?:\[\s*(?:\]\s*|(?=\{|\Z)))?"
+)
+_DECODER = json.JSONDecoder()
 
 
 class Piece(NamedTuple):
@@ -31,22 +37,51 @@ class Piece(NamedTuple):
     may_grow: bool = False  # its writer may not have finished it
 
 
+class TooLarge(Exception):
+    """A file is over one of the limits."""
+
+
+def pieces_of(file: BinaryIO, name: str, size: int) -> Iterator[Piece]:
+    """Split an open file from its start, as JSON or as notes."""
+    file.seek(0)
+    if size > MAX_WHOLE_BYTES:
+        return _pieces_of_long_jsonl(file)
+    data = file.read(size)
+    # A byte that is not UTF-8 spoils only the record it is in.
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if "8" in encoding else "backslashreplace")
+    if name.lower().endswith((".md", ".txt")) and not text.lstrip().startswith('{"'):
+        if max(map(text.count, "\r\n")) > MAX_NOTE_LINES:
+            raise TooLarge
+        return note_pieces(text, paragraphs=name.lower().endswith(".md"))
+    return json_pieces(text)
+
+
+def _pieces_of_long_jsonl(file: BinaryIO) -> Iterator[Piece]:
+    has_begun = False
+    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), 1):
+        text = line.decode(errors="surrogateescape")
+        if not has_begun and (first := text.removeprefix("\ufeff").strip()):
+            if not (first.startswith("{") and first.endswith("}")):
+                raise TooLarge  # it is not JSONL
+            has_begun = True
+        yield from json_pieces(text, number)
+
+
 def json_pieces(text: str, line: int = 1) -> Iterator[Piece]:
     """Yield JSON records: one to a line, pretty-printed, or in a list.
 
     A bad record costs only its own lines. `line` is the number of the text's first line.
     """
-    decode = json.JSONDecoder().raw_decode
-    between = re.compile(_BETWEEN)
     at = errors = 0
-    while (gap := between.match(text, at)) and (start := gap.end()) < len(text):
+    while (gap := _BETWEEN.match(text, at)) and (start := gap.end()) < len(text):
         line += text.count("\n", at, start)
         if errors >= _MANY_ERRORS:
             # Each error counts lines from the top, which would be quadratic in a file of them.
             yield from _pieces_line_by_line(text[start:], line)
             return
         try:
-            value, at = decode(text, start)
+            value, at = _DECODER.raw_decode(text, start)
             raw = text[start:at]
             if raw[0] in "{[" or re.compile(r"\s*[,\]]").match(text, at):
                 yield from _decoded_pieces(line, raw, value)
@@ -64,14 +99,6 @@ def json_pieces(text: str, line: int = 1) -> Iterator[Piece]:
         raw = text[start:at].rstrip("\r")
         yield Piece(line, raw, problem=problem, may_grow=at == len(text))
         line += raw.count("\n")
-
-
-def pieces_of_line(text: str, line: int) -> Iterable[Piece]:
-    """Do what `json_pieces` does for one line, and quickly if that holds one record."""
-    if text.startswith("{"):
-        with suppress(ValueError, RecursionError):
-            return _decoded_pieces(line, text.rstrip(), json.loads(text))
-    return json_pieces(text, line)
 
 
 def _pieces_line_by_line(text: str, first_line: int) -> Iterator[Piece]:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from ai_context import Hub
-from ai_context.store import backups, long_inbox_files
+from ai_context.store import backups, inbox
 from tests.bench import corpus
 from tests.bench.speed import Bench
 
@@ -14,7 +14,7 @@ SECRET = "7391-ZEBRA"
 
 
 def one_entity_in_the_inbox(bench):
-    count = long_inbox_files.MAX_BYTES_PER_ENTITY // RECORD_BYTES
+    count = inbox.MAX_BYTES_PER_ENTITY // RECORD_BYTES
     corpus.fill_inbox(bench.root, count, 1)
     bench.row(f"`sync` of {count:,} facts for one entity", [*bench.program, "sync"], runs=1)
     assert len(Hub(bench.root).ids()) == count

@@ -1,11 +1,14 @@
 import json
 import shutil
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from ai_context.errors import HubError
+from ai_context.search.index import integrity
 from tests.support import read, texts, tree, write
 
 
@@ -77,3 +80,17 @@ def test_the_graph_has_a_line_for_each_fact_and_comes_back(hub):
     shutil.rmtree(graph.parent)
     hub.sync()
     assert sorted(read(graph).splitlines()) == lines
+
+
+def test_a_cache_that_is_only_busy_is_not_taken_for_damaged(tmp_path):
+    path, repairs = tmp_path / "cache.sqlite", []
+
+    def open_cache():
+        return integrity.connect(str(path), "CREATE TABLE t(a)", 1, writable=True, timeout=0.01)
+
+    with closing(open_cache()) as other, pytest.raises(sqlite3.OperationalError):
+        other.execute("BEGIN EXCLUSIVE")
+        integrity.with_repair(open_cache, lambda: repairs.append("busy"))
+    path.write_bytes(b"junk" * 5000)
+    with closing(integrity.with_repair(open_cache, path.unlink)) as repaired:
+        assert repaired.execute("SELECT * FROM t").fetchall() == [] == repairs

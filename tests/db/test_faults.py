@@ -165,7 +165,7 @@ def test_any_block_of_the_index_may_be_overwritten(hub, noise):
 
 # Root may write anywhere, so it loads the code first and then becomes nobody.
 AS_READER = """
-import os, pkgutil, sys, encodings.utf_8_sig, gettext, locale, ai_context
+import os, pkgutil, sys, encodings.utf_8_sig, gettext, locale, pathlib, ai_context
 for module in pkgutil.walk_packages(ai_context.__path__, "ai_context."):
     if "__main__" not in module.name:
         __import__(module.name)

@@ -90,18 +90,18 @@ def test_an_oversized_file_is_refused_unread(hub):
 
 @pytest.mark.parametrize(("name", "line"), [("a.txt", "Fact {}\n"), ("a.json", '{{"text":"{}"}},')])
 def test_too_many_records_are_refused_once_and_merged_when_split(hub, monkeypatch, name, line):
-    monkeypatch.setattr(inbox, "MAX_RECORDS", 3)
+    monkeypatch.setattr(inbox, "MAX_RECORDS_PER_ENTITY", 3)
     path = drop(hub, name, "".join(map(line.format, range(4))))
     assert hub.sync().rejected == 1 and path.exists()
     with monkeypatch.context() as patch:
-        patch.delattr(inbox, "_pieces")
+        patch.delattr(inbox, "_read_records")
         assert hub.sync().added == 0 and hub.facts() == [] and path.exists()
     drop(hub, name, "".join(map(line.format, range(3))))
     assert hub.sync().added == 3 and not path.exists()
 
 
 def test_a_large_file_is_left_to_sync(hub, notices, monkeypatch):
-    monkeypatch.setattr(inbox, "MAX_BYTES_FOR_READERS", 1000)
+    monkeypatch.setattr(inbox, "LONG_BYTES", 1000)
     hub.remember("Small")
     drop(hub, "large.txt", "Large".ljust(1001))
     assert texts(hub.facts()) == ["Small"] and "run `ai-context sync`" in notices[-1]
@@ -111,7 +111,7 @@ def test_a_large_file_is_left_to_sync(hub, notices, monkeypatch):
 
 def test_what_was_acknowledged_is_never_refused(hub, monkeypatch):
     monkeypatch.setattr(inbox, "MAX_FILE_BYTES", 10)
-    monkeypatch.setattr(inbox, "MAX_RECORDS", 0)
+    monkeypatch.setattr(inbox, "MAX_RECORDS_PER_ENTITY", 0)
     hub.remember("Told")
     assert hub.sync().added == 1
 

@@ -5,14 +5,16 @@ import os
 
 import pytest
 
-from ai_context.store import inbox, long_inbox_files
+from ai_context import Fact
+from ai_context.store import inbox, inbox_formats, spool
 from tests.support import canonical, drop, read, texts, write
 
 
-@pytest.fixture(autouse=True)
-def short_limits(monkeypatch):
-    monkeypatch.setattr(inbox, "_LONG_BYTES", 100)
-    monkeypatch.setattr(long_inbox_files, "_BATCH_RECORDS", 4)
+@pytest.fixture(autouse=True, params=[100, 10_000], ids=["line by line", "whole"])
+def short_limits(monkeypatch, request):
+    monkeypatch.setattr(inbox, "LONG_BYTES", 100)
+    monkeypatch.setattr(inbox_formats, "MAX_WHOLE_BYTES", request.param)
+    monkeypatch.setattr(spool, "_BATCH_RECORDS", 4)
 
 
 def lines(numbers):
@@ -49,7 +51,23 @@ def test_the_file_stays_while_one_of_its_pages_cannot_be_read(hub):
 
 
 def test_too_much_for_one_entity_is_refused_whole(hub, notices, monkeypatch):
-    monkeypatch.setattr(long_inbox_files, "MAX_RECORDS_PER_ENTITY", 2)
+    monkeypatch.setattr(inbox, "MAX_RECORDS_PER_ENTITY", 2)
     path = drop(hub, "all.jsonl", lines(range(9)))
     assert hub.sync().rejected == 1
     assert hub.facts() == [] and path.exists() and "for one entity" in notices[-1]
+
+
+def test_a_short_file_that_grows_long_revives_nothing(hub):
+    path = drop(hub, "all.jsonl", lines(range(2)), age=5)
+    hub.forget(hub.search("fact 1")[0].id)
+    drop(hub, "all.jsonl", lines(range(9)), age=-1)
+    assert hub.sync().added == 7 and path.exists()
+    assert "Fact 1" not in texts(hub.facts())
+
+
+def test_a_record_supersedes_one_of_a_later_batch(hub):
+    newer = {"text": "Newer", "entity": "e0", "supersedes": Fact("Older", "e9").id}
+    older = {"text": "Older", "entity": "e9", "createdAt": "2020-01-01"}
+    drop(hub, "all.jsonl", f"{json.dumps(newer)}\n{lines(range(8))}{json.dumps(older)}\n")
+    hub.sync()
+    assert texts(hub.facts()) == [*(f"Fact {n}" for n in range(8)), "Newer"]

@@ -9,8 +9,9 @@ from ai_context.model.fact import RELATION, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.results import Hit
 from ai_context.search.index import bitsets
+from ai_context.search.index.integrity import CORRUPTION_ERRORS
 from ai_context.search.index.labels import label, required_labels
-from ai_context.search.index.tables import CORRUPTION_ERRORS, Stored, Tables
+from ai_context.search.index.tables import Stored, Tables
 from ai_context.util.files import to_json
 
 __all__ = ["CORRUPTION_ERRORS", "Index", "Stored"]

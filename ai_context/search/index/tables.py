@@ -50,7 +50,6 @@ _SQL_INDEXES = (
     "by_expiry ON facts(expires) WHERE expires IS NOT NULL",
     "by_age ON facts(ages) WHERE ages IS NOT NULL",
 )
-CORRUPTION_ERRORS = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError)
 
 
 class Stored(NamedTuple):

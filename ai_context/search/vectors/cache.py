@@ -14,23 +14,22 @@ from hashlib import sha256
 from itertools import islice
 
 from ai_context.home.layout import VECTORS, hub_path
-from ai_context.search.index import bitsets
+from ai_context.search.index import bitsets, integrity
 from ai_context.search.vectors import quantize
 from ai_context.search.vectors.quantize import Vector
-from ai_context.util import files
 from ai_context.util.text import name_key
 
 SHORTLIST = 300  # rows compared exactly, and as many again that have no codes yet
 _FAR_UNCODED = 20  # rows of other projects that are compared to learn what a low cosine is
 _FAR_CODED = 5  # and rows with the lowest estimates
 _KEYS_PER_QUERY = 900  # older SQLite takes at most 999 parameters
+_VERSION = 0  # raising it costs every user the price of embedding all facts again
 _SCHEMA = """
 PRAGMA page_size = 16384;
-PRAGMA secure_delete = ON;
-CREATE TABLE IF NOT EXISTS vectors(row INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, scope, vector);
-CREATE TABLE IF NOT EXISTS planes(dimension INTEGER PRIMARY KEY, low, high);
-CREATE TABLE IF NOT EXISTS scopes(scope PRIMARY KEY, rows);
-CREATE TABLE IF NOT EXISTS notes(key PRIMARY KEY, value);
+CREATE TABLE vectors(row INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, scope, vector);
+CREATE TABLE planes(dimension INTEGER PRIMARY KEY, low, high);
+CREATE TABLE scopes(scope PRIMARY KEY, rows);
+CREATE TABLE notes(key PRIMARY KEY, value);
 """
 CORRUPTION_ERRORS = (
     sqlite3.Error,
@@ -59,11 +58,12 @@ class Vectors:
 
         A missing file is made if `writable`, and is otherwise unusable too.
         """
-        path = file_of(root)
-        address = path if writable else files.read_only_address(path)
-        self._database = sqlite3.connect(address, timeout=timeout, uri=not writable)
+        self._database = integrity.connect(
+            file_of(root), _SCHEMA, _VERSION, writable=writable, timeout=timeout
+        )
+        self._database.isolation_level = "DEFERRED"  # each `with` block is one transaction
         try:
-            self._database.executescript(_SCHEMA if writable else "BEGIN")
+            self._database.execute("PRAGMA secure_delete = ON" if writable else "BEGIN")
             notes = self._database.execute("SELECT key, value FROM notes")
             self._notes = {key: json.loads(value) for key, value in notes}
         except CORRUPTION_ERRORS:
