@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ai_context.db.database import Database
-from ai_context.errors import with_clear_errors
-from ai_context.home import layout, log, settings
+from ai_context.errors import HubError, with_clear_errors
+from ai_context.home import counters, log, settings
 from ai_context.model.filter import Filter
 from ai_context.model.results import Notify, Progress, no_notices, no_progress
 from ai_context.model.search_modes import KEYWORD, RANKED
@@ -21,12 +22,10 @@ from ai_context.projects import reach, registry
 if TYPE_CHECKING:
     from ai_context.access.api import Access
     from ai_context.capture.api import Capture
-    from ai_context.connect.api import Tools
     from ai_context.conversations.api import Conversations
     from ai_context.facts.projects import Projects
     from ai_context.facts.relations import Relations
     from ai_context.facts.tidying import Tidying
-    from ai_context.history.api import History
     from ai_context.journal.api import Journal
     from ai_context.model.fact import Entity, Fact
     from ai_context.model.results import Brief, Found, Hit, Remembered, Synced
@@ -37,7 +36,9 @@ if TYPE_CHECKING:
     from ai_context.skills.api import Skills
     from ai_context.store.archive import ArchivedFact
     from ai_context.upkeep.api import Upkeep
+    from ai_context.upkeep.history import History
     from ai_context.upkeep.settings import Settings
+    from ai_context.upkeep.tools import Tools
     from ai_context.util.files import Json
 
 ProjectIds = str | Sequence[str] | None  # one id or several, "" for global facts; None is all
@@ -132,7 +133,7 @@ class Hub:
             "refs": refs,
             "paths": paths,
         }
-        return remember(self._database(), record, project=project, folder=folder)
+        return remember(self._database(wait=False), record, project=project, folder=folder)
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown, and bring the graph and the index up to date."""
@@ -140,7 +141,7 @@ class Hub:
 
     def sync_if_free(self) -> None:
         """Merge the inbox if the lock is free, so that grep finds its facts. Else do nothing."""
-        Database(self.root, self.notify, self.progress, self._hand_edit_delay).sync_if_free()
+        self._whole_database().sync_if_free()
 
     def sync_in_background(self, *, always: bool = False) -> None:
         """Have one other process merge the inbox, if anything is in it or `always`."""
@@ -357,7 +358,7 @@ class Hub:
 
     def note_hook_call(self, tool: str) -> None:
         """Record that a tool has really run a hook, for `doctor`."""
-        log.note_hook_call(self.root, tool)
+        counters.add(self.root, f"hook:{tool}")
 
     # The other features
 
@@ -429,23 +430,23 @@ class Hub:
         """Keeping what lasts from conversations."""
         from ai_context.capture.api import Capture
 
-        # The stop hook has no time to finish an interrupted purge; the capture it starts has.
-        db = Database(self.root, self.notify, self.progress)
-        return Capture(db, after_hook=lambda: self.upkeep.tidy_if_due())
+        return Capture(self._whole_database(), after_hook=lambda: self.upkeep.tidy_if_due())
 
     @property
     def tools(self) -> Tools:
         """Connecting AI tools and repositories to the hub."""
-        from ai_context.connect.api import Tools
+        from ai_context.upkeep.tools import Tools
 
         return Tools(self._whole_database())
 
     @property
     def history(self) -> History:
         """Snapshots, backups, the remote and purging."""
-        from ai_context.history.api import History
+        from ai_context.upkeep.history import History
 
-        return History(self._whole_database())
+        db = self._whole_database()
+        db.wait_until_whole()
+        return History(db)
 
     @property
     def upkeep(self) -> Upkeep:
@@ -475,17 +476,23 @@ class Hub:
 
         return lookup.as_stored_fact(self._database(), fact_id, folder, change)
 
-    def _database(self) -> Database:
+    def _database(self, *, wait: bool = True) -> Database:
         """Return a handle that shows the caller no more than it may read."""
         db = self._whole_database()
+        if wait:
+            db.wait_until_whole()
+        else:
+            with suppress(HubError):
+                db.wait_until_whole(timeout=0)
         db.model_in = self._model_in
         return db
 
     def _whole_database(self) -> Database:
-        """Return a handle on all projects, after finishing any restore or purge that was killed."""
-        db = Database(self.root, self.notify, self.progress, self._hand_edit_delay)
-        if os.path.exists(layout.hub_path(self.root, layout.UNFINISHED)):
-            from ai_context.history.resume import resume
+        """Return a handle on all projects."""
+        return Database(self.root, self.notify, self.progress, self._hand_edit_delay, _finish)
 
-            resume(Database(self.root, self.notify, self.progress))
-        return db
+
+def _finish(db: Database) -> None:
+    from ai_context.upkeep import unfinished
+
+    unfinished.finish(db)

@@ -1,23 +1,21 @@
 """API keys. Only their hashes are kept, and each use reads them anew, so revoking is immediate."""
 
 import hmac
-import os
 import re
 import secrets
 import time
-from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput, NotFound
-from ai_context.home import lock, log
-from ai_context.home.layout import KEY_USES, KEYS, KEYS_LOCK, hub_path
+from ai_context.home import counters, lock, log
+from ai_context.home.layout import KEYS, KEYS_LOCK, hub_path
 from ai_context.model.key_scopes import JOURNAL, KNOWLEDGE, READ_ONLY, SCOPES
 from ai_context.util import files, times
 from ai_context.util.files import Json
 from ai_context.util.text import without_surrogates
 
-_USE_FILE_DIGITS = 16
+_COUNTER_DIGITS = 16
 _SECRET_BYTES = 24
 
 
@@ -29,20 +27,19 @@ class Key(NamedTuple):
     created: str
     digest: str
 
-    def use_file(self, root: str) -> str:
-        """Return the path of the file whose time is that of the key's last use."""
-        return hub_path(root, KEY_USES, self.digest[:_USE_FILE_DIGITS])
+    @property
+    def counter(self) -> str:
+        """The name under which its uses are counted."""
+        return f"key:{self.digest[:_COUNTER_DIGITS]}"
 
     def as_json(self, root: str) -> Json:
         """Return what may be shown of the key, with its last use."""
-        used = None
-        with suppress(OSError):
-            used = times.iso(int(os.path.getmtime(self.use_file(root))))
+        used = counters.get(root, self.counter).time
         return {
             "name": self.name,
             "scopes": self.scopes,
             "createdAt": self.created,
-            "lastUsedAt": used,
+            "lastUsedAt": times.iso(int(used)) if used else None,
         }
 
 
@@ -92,7 +89,6 @@ def revoke(root: str, name: str) -> Key:
         if not key:
             raise NotFound(f"there is no key named {name!r:.60}; `keys list` shows them")
         _save(root, [other for other in keys if other != key])
-    files.remove(key.use_file(root))
     log.write(root, "key.revoke", name=key.name)
     return key
 
@@ -102,10 +98,7 @@ def use(root: str, secret: str) -> Key | None:
     offered = digest(secret)
     key = next((key for key in listed(root) if hmac.compare_digest(key.digest, offered)), None)
     if key:
-        with suppress(OSError):  # a full disk must not lock readers out
-            os.makedirs(hub_path(root, KEY_USES), exist_ok=True)
-            open(key.use_file(root), "wb").close()
-            os.utime(key.use_file(root))
+        counters.add(root, key.counter)
     return key
 
 

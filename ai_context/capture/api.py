@@ -41,6 +41,7 @@ class Capture:
         from ai_context.capture import pipeline, state
         from ai_context.conversations import discover
 
+        self._db.wait_until_whole()
         if os.environ.get(_HANDED_OVER):
             return self._work_in_background(json.loads(os.environ[_HANDED_OVER]))
         tools = [hosts.get(tool.lower())] if tool else hosts.every()

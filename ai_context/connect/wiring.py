@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.connect import instructions, skill_links
+from ai_context.connect.skill_links import Skills
 from ai_context.db.database import Database
 from ai_context.errors import HubError
 from ai_context.home.launcher import Launch
@@ -82,14 +83,20 @@ def _is_among(part: Part, recorded: list[Part]) -> bool:
 
 
 def enable(
-    db: Database, tools: list[Host], folder: str, *, apply: bool, without: Collection[str] = ()
+    db: Database,
+    tools: list[Host],
+    skills: Skills,
+    folder: str,
+    *,
+    apply: bool,
+    without: Collection[str] = (),
 ) -> Outcome:
     """Give tools every side of the wiring, and take out the sides in `without`."""
 
     def draft(plan: Plan) -> list[str]:
         notes = []
         for host in tools:
-            notes += _link(plan, host, folder, skill_links.identical)
+            notes += _link(plan, host, skills, folder, skill_links.identical)
             for side, parts in _settings(db.root, host).items():
                 plan.put(f"{host.name}:{side}", [] if side in without else parts)
         return notes
@@ -102,28 +109,34 @@ def enable(
     return Outcome(edits, notes)
 
 
-def link(db: Database, tools: list[Host], folder: str, *, apply: bool) -> Outcome:
+def link(db: Database, tools: list[Host], skills: Skills, folder: str, *, apply: bool) -> Outcome:
     """Give tools only the instruction block and the skills."""
 
     def draft(plan: Plan) -> list[str]:
-        return [note for host in tools for note in _link(plan, host, folder, skill_links.never)]
+        return [
+            note for host in tools for note in _link(plan, host, skills, folder, skill_links.never)
+        ]
 
     return carry_out(db, draft, apply=apply)
 
 
-def adopt(db: Database, tools: list[Host], adopts: skill_links.Adopts, *, apply: bool) -> Outcome:
+def adopt(
+    db: Database, tools: list[Host], skills: Skills, adopts: skill_links.Adopts, *, apply: bool
+) -> Outcome:
     """Replace the tools' own copies of shared skills by links, where `adopts` agrees."""
 
     def draft(plan: Plan) -> list[str]:
         for host in tools:
-            links, _ = skill_links.wanted(plan.ledger, host, adopts, new=False)
+            links, _ = skill_links.wanted(plan.ledger, host, skills, adopts, new=False)
             plan.put(f"{host.name}:{SKILLS}", links)
         return []
 
     return carry_out(db, draft, apply=apply)
 
 
-def disable(db: Database, tools: list[Host], folder: str, *, apply: bool, wholly: bool) -> Outcome:
+def disable(
+    db: Database, tools: list[Host], skills: Skills, folder: str, *, apply: bool, wholly: bool
+) -> Outcome:
     """Take our parts out of tools and, with `wholly`, out of repositories (`project init`)."""
     names = {host.name for host in tools}
     if wholly:
@@ -135,7 +148,9 @@ def disable(db: Database, tools: list[Host], folder: str, *, apply: bool, wholly
                 plan.put(owner, [])
         for host in tools:  # what we would have put there goes even if the record of it is lost
             usual = _settings(db.root, host) | _rules(db.root, host, folder)
-            usual[SKILLS], _ = skill_links.wanted(plan.ledger, host, skill_links.never, new=False)
+            usual[SKILLS], _ = skill_links.wanted(
+                plan.ledger, host, skills, skill_links.never, new=False
+            )
             for side, parts in usual.items():
                 if not side.startswith(f"{RULES}:"):  # but not a block that a teammate committed
                     plan.take_out(f"{host.name}:{side}", parts)
@@ -161,10 +176,12 @@ def _rules(root: str, host: Host, folder: str) -> Owners:
     return {}
 
 
-def _link(plan: Plan, host: Host, folder: str, adopts: skill_links.Adopts) -> list[str]:
+def _link(
+    plan: Plan, host: Host, skills: Skills, folder: str, adopts: skill_links.Adopts
+) -> list[str]:
     """Add a tool's instruction block and skills to the plan, and return notes for the user."""
     rules = _rules(plan.ledger.root, host, folder)
-    linked, left = skill_links.wanted(plan.ledger, host, adopts, new=True)
+    linked, left = skill_links.wanted(plan.ledger, host, skills, adopts, new=True)
     for side, parts in (rules | {SKILLS: linked}).items():
         plan.put(f"{host.name}:{side}", parts)
     notes = [

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from ai_context.errors import Busy, HubError, StorageError, translate_os_errors, with_clear_errors
-from ai_context.home import layout, lock, settings
+from ai_context.home import counters, layout, lock, settings
 from ai_context.model.results import Notify, Progress, Synced, no_notices, no_progress
 from ai_context.projects.reach import Reach, of_model
 from ai_context.util import files
@@ -35,12 +35,15 @@ class Database:
         notify: Notify = no_notices,
         progress: Progress = no_progress,
         hand_edit_delay: float = 0,
+        finisher: Callable[[Database], None] | None = None,
     ) -> None:
+        """`finisher` ends a purge or restore that was killed. Without one, that raises Busy."""
         self.root = root
         self.notify = notify
         self.progress = progress
         self.model_in: str | None = None  # the folder of the model that asks, if one does
         self._hand_edit_delay = hand_edit_delay
+        self._finisher = finisher
         self._holds_lock = False
 
     @cached_property
@@ -50,10 +53,7 @@ class Database:
 
     def exists(self) -> bool:
         """Return whether the folder holds a hub, even one that has lost its config.json."""
-        return any(
-            os.path.exists(layout.hub_path(self.root, name))
-            for name in (layout.CONFIG, layout.MEMORY)
-        )
+        return self._has(layout.CONFIG) or self._has(layout.MEMORY)
 
     def is_probed(self) -> bool:
         """Return whether `doctor` started this process as a test, which must leave no trace."""
@@ -67,7 +67,7 @@ class Database:
 
     @contextmanager
     def locked(self, timeout: float = lock.TIMEOUT) -> Iterator[None]:
-        """Hold the lock, on a hub that is first created or upgraded if need be. May be nested."""
+        """Hold the lock, on a hub that is up to date and has no work half done. May be nested."""
         if self._holds_lock:
             yield
             return
@@ -78,13 +78,30 @@ class Database:
                 self._holds_lock = True
                 try:
                     self._create_or_upgrade()
-                    if self._has_file_plan():
-                        from ai_context.store import file_plan
-
-                        file_plan.finish(self.root)
+                    self._finish_killed_work()
                     yield
                 finally:
                     self._holds_lock = False
+
+    def has_unfinished_work(self) -> bool:
+        """Return whether a purge or a restore is under way, or was killed."""
+        return self._has(layout.UNFINISHED)
+
+    def wait_until_whole(self, timeout: float = lock.TIMEOUT) -> None:
+        """Before a read, see half-done work to its end. Raises while a purged text may be left."""
+        if self._holds_lock:
+            return
+        if self.has_unfinished_work():
+            try:
+                with self.locked(timeout if self._finisher else 0):
+                    pass
+            except StorageError as error:
+                raise StorageError(
+                    f"nothing is read until a purge or restore ends; {error}"
+                ) from error
+        elif self._has(layout.FILE_PLAN):  # or a fact may be in two files, or in none
+            with suppress(HubError), self.locked(min(timeout, _PLAN_SECONDS)):
+                pass
 
     def read(self, answer: Callable[[View], T]) -> T:
         """Call `answer` with a view of the hub. This works where the hub is read-only."""
@@ -102,9 +119,7 @@ class Database:
         if version == _NODE_FORMAT:
             self._upgrade_for_reading()
         may_refresh = version != _NO_HUB and not self._holds_lock
-        if may_refresh and self._has_file_plan():  # or a fact may be in two files, or in none
-            with suppress(HubError), self.locked(timeout=_PLAN_SECONDS):
-                pass
+        self.wait_until_whole()
         return self._engine.read(
             self._within_reach(change), self._refresh_index if may_refresh else None
         )
@@ -128,8 +143,9 @@ class Database:
                 self.sync()
 
     def sync_in_background(self, *, always: bool = False) -> None:
-        """Have one other process merge the inbox, if anything is in it or `always`."""
-        if (self.exists() if always else self._has_inbox_files()) and not self.is_probed():
+        """Have one other process merge the inbox, if there is work for it or `always`."""
+        is_due = self.exists() if always else self._has_inbox_files() or self.has_unfinished_work()
+        if is_due and not self.is_probed():
             from ai_context.home import launcher
 
             with suppress(OSError):  # the hub may be read-only
@@ -146,8 +162,21 @@ class Database:
 
         return narrowed
 
-    def _has_file_plan(self) -> bool:
-        return os.path.exists(layout.hub_path(self.root, layout.FILE_PLAN))
+    def _finish_killed_work(self) -> None:
+        """Every holder of the lock passes here, so nothing is built on work that is half done."""
+        if self._has(layout.FILE_PLAN):
+            from ai_context.store import file_plan
+
+            file_plan.finish(self.root)
+        if self.has_unfinished_work():
+            if not self._finisher:
+                raise Busy("a purge or restore was interrupted; `ai-context sync` finishes it")
+            whole = Database(self.root, self.notify, self.progress)  # whatever our own reach is
+            whole._holds_lock = True
+            self._finisher(whole)
+
+    def _has(self, path: str) -> bool:
+        return os.path.exists(layout.hub_path(self.root, path))
 
     def _has_inbox_files(self) -> bool:
         return any(files.walk(layout.hub_path(self.root, layout.INBOX)))
@@ -173,6 +202,7 @@ class Database:
 
             self.notify(node_hub.run(self.root))
             self._engine.drop_index()
+        counters.carry_over(self.root)
 
     def _upgrade_for_reading(self) -> None:
         try:

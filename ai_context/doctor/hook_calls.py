@@ -8,7 +8,7 @@ from contextlib import suppress
 from ai_context.conversations import discover
 from ai_context.doctor.result import WARNING, Finding
 from ai_context.errors import HubError
-from ai_context.home import log
+from ai_context.home import counters, log
 from ai_context.home.layout import ENABLED, hub_path
 from ai_context.hosts.base import Host
 from ai_context.hosts.transcript import HUMAN, Cursor, own_words, time_of
@@ -50,8 +50,8 @@ def missed(root: str, host: Host) -> Iterator[Finding]:
 
 
 def _last_call(root: str, host: Host) -> float:
-    # Earlier releases left only the log.
-    return log.last_hook_call(root, host.name) or _last_logged(root, host, _HOOKS)
+    # The log will not do: it rotates, and omits ignored projects.
+    return counters.get(root, f"hook:{host.name}").time
 
 
 def _last_logged(root: str, host: Host, names: tuple[str, ...]) -> float:

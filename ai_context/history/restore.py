@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import NotFound
-from ai_context.history import merge, scrub, snapshots, trees, unfinished
+from ai_context.history import merge, scrub, snapshots, trees
 from ai_context.history.git import Git
 from ai_context.history.trees import File, Tree
 from ai_context.home import clock, layout, settings
@@ -66,26 +66,20 @@ def preview(db: Database, source: Source) -> Difference:
     return _difference(trees.read(db.root), _load(db, source))
 
 
-def run(db: Database, source: Source) -> tuple[Difference, str]:
-    """Restore, and return what changed and the commit or backup that holds the state before."""
-    with db.locked():
-        difference = preview(db, source)  # which refuses a damaged backup
-        db.index_hand_edits()  # archives what was removed by hand
-        if source.kind == SNAPSHOT:
-            saved = snapshots.take(db, "Before a restore").commit
-        else:
-            saved = backups.create(db.root, "before-restore")
-        finish(db, source, clock.now(db.root))
-    return difference, saved
+def save_present(db: Database, source: Source) -> str:
+    """Return a new commit or backup of the state before a restore. The caller holds the lock."""
+    db.index_hand_edits()  # archives what was removed by hand
+    if source.kind == SNAPSHOT:
+        return snapshots.take(db, "Before a restore").commit
+    return backups.create(db.root, "before-restore")
 
 
-def finish(db: Database, source: Source, started: float) -> None:
+def run(db: Database, source: Source, started: float) -> None:
     """Carry out a restore that began at `started`, or repeat it. The caller holds the lock."""
-    with unfinished.noted(db.root, restore=source, started=started):
-        _replace_files(db, source, started)
-        db.index_hand_edits()
-        if source.kind == SNAPSHOT:
-            snapshots.take(db, f"Restore {source.name[:12]}", always=True)
+    _replace_files(db, source, started)
+    db.index_hand_edits()
+    if source.kind == SNAPSHOT:
+        snapshots.take(db, f"Restore {source.name[:12]}", always=True)
 
 
 def _replace_files(db: Database, source: Source, started: float) -> None:
@@ -95,7 +89,7 @@ def _replace_files(db: Database, source: Source, started: float) -> None:
     coming, going, _ = _difference(trees.read(db.root), target)
     _archive(db.root, going, started)
     present = trees.read(db.root)
-    trees.replace(db.root, present, _restored(present, target, coming, started, now))
+    trees.replace(db.root, present, _restored(present, target, coming, now))
     if layout.CONFIG in target:
         _restore_settings(db, json.loads(target[layout.CONFIG].data))
 
@@ -113,12 +107,11 @@ def _restore_settings(db: Database, saved: files.Json) -> None:
 def _archive(root: str, going: list[Fact], started: float) -> None:
     archived = Archive(root)
     for fact in going:
-        if fact.seen < started:
-            archived.add(ArchivedFact(fact.id, fact, started, archive.ROLLED_BACK))
+        archived.add(ArchivedFact(fact.id, fact, max(started, fact.seen), archive.ROLLED_BACK))
     archived.save()
 
 
-def _restored(present: Tree, target: Tree, coming: list[Fact], started: float, now: float) -> Tree:
+def _restored(present: Tree, target: Tree, coming: list[Fact], now: float) -> Tree:
     """Return the files that the hub is to hold: the target's, plus what must not be lost."""
     restored = trees.tracked(target)
     returning = {fact.key for fact in coming}
@@ -131,12 +124,7 @@ def _restored(present: Tree, target: Tree, coming: list[Fact], started: float, n
             joined = merge.merge_set(path, None, present_file, target_file)
             restored[path] = joined or restored[path]
         elif page := trees.page(path, target_file):
-            present_page = trees.page(path, present_file)
-            _renew_facts(page, present_page, returning, now)
-            if present_page:
-                if target_file is None:
-                    page = Page(present_page.heading, present_page.entity, present_page.project)
-                _keep_facts_since(page, present_page, started)
+            _renew_facts(page, trees.page(path, present_file), returning, now)
             if page.changed:
                 restored[path] = File(page.text().encode())
     return restored
@@ -149,13 +137,6 @@ def _renew_facts(page: Page, present: Page | None, returning: set[str], now: flo
         was_extended = live is not None and fact.expired(now) and not live.expired(now)
         if fact.key in returning or was_extended:
             page.put(fact._replace(created=fact.created or now, seen=now), fact.key)
-
-
-def _keep_facts_since(page: Page, present: Page, started: float) -> None:
-    """Carry over the facts that were stored while an interrupted restore lay waiting."""
-    for _, _, fact in present.numbered():
-        if fact.seen >= started:
-            page.put(fact, fact.key)
 
 
 def _is_manifest(path: str) -> bool:

@@ -1,7 +1,7 @@
 """Every file and folder of a hub, and what kind of thing each one holds.
 
-Paths are relative to the hub and use forward slashes. A feature that writes a new file adds a
-constant and a row of `PLACES` here, so that purges, backups and history treat it rightly.
+Paths are relative to the hub and use forward slashes. A feature that writes a new file gives it a
+constant here, so that purges, backups and history treat it rightly.
 """
 
 import os
@@ -9,88 +9,6 @@ from typing import NamedTuple
 
 from ai_context.home import settings
 from ai_context.util import files
-
-CONFIG = settings.FILE_NAME
-GIT = ".git"
-
-MEMORY = "memory"
-CANONICAL = "memory/canonical"
-PROJECTS = "memory/canonical/projects"
-PROJECT_MANIFEST = "project.json"  # a file name, in each project's folder
-VOCABULARY = "memory/canonical/vocabulary.txt"  # there, so that it is shared and has a history
-INBOX = "memory/inbox"
-JOURNAL = "memory/journal"
-ARCHIVE = "memory/archive"
-REJECTED = "memory/rejected"
-GRAPH = "memory/graph"
-GRAPH_FILE = "memory/graph/memory.jsonl"
-NODE_HASHES = settings.NODE_MARKER
-NODE_ASIDE = "memory/format-1"  # the Node hub's files, while they are being converted
-
-CONVERSATIONS = "conversations"
-SKILLS = "skills"
-SKILL_INDEX = "skills/INDEX.md"
-BACKUPS = "backups"
-ORIGINALS = "backups/files"  # other programs' files, as they were before `enable` changed them
-LOGS = "logs"
-LOG = "logs/events.jsonl"
-OLDER_LOG = "logs/events.1.jsonl"
-EXPORTS = "exports"
-MCP_SNIPPETS = "exports/mcp"
-SCHEDULER_FILES = "exports/watch"
-
-CACHE = "cache"
-INDEX = "cache/index.sqlite"
-VECTORS = "cache/vectors.sqlite"
-REMOTES = "cache/remotes"  # for each repository, the addresses that git gave
-SOURCE_CACHE = "cache/sources"
-SUMMARIES = "cache/summaries"  # what upkeep needs of each day, archive file and capture state
-JOURNAL_INDEX = "cache/journal.sqlite"
-CONVERSATION_INDEX = "cache/conversations.sqlite"
-KNOWN_ERRORS = "cache/errors.txt"  # the signature of each error that has a fix
-
-LOCAL = "local"
-ACCOUNT = "local/admin.json"  # the web page's password hash
-BLOCKLIST = "local/purged.json"  # hashes of the texts that were purged
-CAPTURE = "local/capture"  # for each conversation, how far it has been read
-CAPTURE_QUEUE = "local/capture-queue"  # the conversations that wait for the background capture
-CHECKOUTS = "local/projects"  # for each checkout on this machine, its project
-CLOCK = "local/clock"  # the latest time that the hub holds
-CONFLICTS = "local/conflicts.jsonl"  # those that wait in `review`
-CONFLICTS_CHECKED = "local/conflicts-checked"  # how far facts have been looked at for them
-COPIED_SKILLS = "local/skills.json"  # what each skill held when it was last imported
-ENABLED = "local/enabled.json"  # what `enable` changed outside the hub
-FILE_PLAN = "local/plan.json"  # the change to several files that is under way
-FORGOTTEN = "local/forgotten.txt"  # the ids of the conversations that must not come back
-GIVEN = "local/given.jsonl"  # what the tools were given
-HANDOFFS = "local/handoffs"  # journal entries of conversations that may still go on
-HOOK_CALLS = "local/hook-calls"  # a file for each tool, dated by its last call of a hook
-INBOX_PROGRESS = "local/inbox.json"  # how far each remaining inbox file has been merged
-INJECTED = "local/injected"  # for each conversation, the ids that hooks have given it
-KEYS = "local/keys.json"  # hashes of the API keys
-KEY_USES = "local/keys-used"  # an empty file for each key, dated by its last use
-MERGED = "local/merged"  # the commit of a merge that was killed, and finished by its plan
-NUDGES = "local/nudges"  # how many prompts have gone by without one
-RECALLED = "local/recalled"  # for each fact that has been of use, a byte for each time
-SOURCES = "local/sources.json"  # the rule files that are not followed
-SUGGESTIONS = "local/suggestions.jsonl"  # what was said and only might last
-SWEPT = "local/swept"  # an empty file, dated by the last deletion of leftovers
-TIDIED = "local/tidied"  # an empty file, dated by the last ageing that a capture did
-UNDO = "local/undo"  # for each of the latest changes, how things were before
-UNFINISHED = "local/unfinished.json"  # the restore or purge that is under way
-WORK = "local/work"  # for each project, where its latest conversations left off
-WORKTREES = "local/worktrees"  # for each linked worktree that had a conversation, its repository
-
-# Names for `lock.held`. Each is an empty file in local/.
-HUB_LOCK = "lock"
-CAPTURE_LOCK = "capture.lock"
-EMBED_LOCK = "embed.lock"
-KEYS_LOCK = "keys.lock"
-REMOTE_LOCK = "remote.lock"
-# Names for `launcher.start_alone`, which are such files too.
-CAPTURE_JOB = "capture.job"
-LOAD_JOB = "load.job"
-SYNC_JOB = "sync.job"
 
 CONTENT = "content"  # holds the user's text, which a purge removes from it
 DERIVED = "derived"  # can be deleted, because it is built again from the content
@@ -107,85 +25,101 @@ class Place(NamedTuple):
     premade: bool = False  # it is a folder that every hub has, even if it is empty
 
 
-_MANIFESTS = Place(f"{PROJECTS}/*/{PROJECT_MANIFEST}", STATE, backed_up=True, tracked=True)
+PLACES: dict[str, Place] = {}  # by path
 
-# A row inside a folder that is backed up or tracked cannot opt out of that.
-PLACES = (
-    Place(CONFIG, STATE, backed_up=True),
-    Place(GIT, CONTENT),
-    Place(MEMORY, CONTENT, backed_up=True, premade=True),
-    Place(CANONICAL, CONTENT, backed_up=True, tracked=True, premade=True),
-    Place(PROJECTS, CONTENT, backed_up=True, tracked=True, premade=True),
-    _MANIFESTS,
-    Place(VOCABULARY, CONTENT, backed_up=True, tracked=True),
-    Place(INBOX, CONTENT, backed_up=True, premade=True),
-    Place(JOURNAL, CONTENT, backed_up=True, tracked=True, premade=True),
-    Place(ARCHIVE, CONTENT, backed_up=True, tracked=True, premade=True),
-    Place(REJECTED, CONTENT, backed_up=True, premade=True),
-    Place(GRAPH, DERIVED, backed_up=True, premade=True),
-    Place(NODE_HASHES, STATE, backed_up=True),
-    Place(NODE_ASIDE, CONTENT, backed_up=True),
-    Place(CONVERSATIONS, CONTENT),
-    Place(SKILLS, CONTENT, backed_up=True, tracked=True, premade=True),
-    Place(BACKUPS, CONTENT, premade=True),
-    Place(ORIGINALS, CONTENT),
-    Place(LOGS, CONTENT, premade=True),  # an error message may quote the user
-    Place(LOG, CONTENT),
-    Place(OLDER_LOG, CONTENT),
-    Place(EXPORTS, CONTENT, premade=True),
-    Place(MCP_SNIPPETS, STATE),
-    Place(SCHEDULER_FILES, STATE),
-    Place(CACHE, DERIVED, premade=True),
-    Place(INDEX, DERIVED),
-    Place(VECTORS, DERIVED),
-    Place(REMOTES, DERIVED),
-    Place(SOURCE_CACHE, DERIVED),
-    Place(SUMMARIES, DERIVED),
-    Place(JOURNAL_INDEX, DERIVED),
-    Place(CONVERSATION_INDEX, DERIVED),
-    Place(KNOWN_ERRORS, DERIVED),
-    Place(LOCAL, STATE, premade=True),
-    Place(ACCOUNT, STATE),
-    Place(BLOCKLIST, STATE),
-    Place(CAPTURE, CONTENT),
-    Place(CAPTURE_QUEUE, STATE),
-    Place(CHECKOUTS, STATE),
-    Place(CLOCK, STATE),
-    Place(CONFLICTS, CONTENT),
-    Place(CONFLICTS_CHECKED, STATE),
-    Place(COPIED_SKILLS, STATE),
-    Place(ENABLED, STATE),
-    Place(FILE_PLAN, CONTENT),
-    Place(FORGOTTEN, STATE),
-    Place(GIVEN, CONTENT),
-    Place(HANDOFFS, CONTENT),
-    Place(HOOK_CALLS, STATE),
-    Place(INBOX_PROGRESS, STATE),
-    Place(INJECTED, STATE),
-    Place(KEYS, STATE),
-    Place(KEY_USES, STATE),
-    Place(MERGED, STATE),
-    Place(NUDGES, STATE),
-    Place(RECALLED, STATE),
-    Place(SOURCES, STATE),
-    Place(SUGGESTIONS, CONTENT),
-    Place(SWEPT, STATE),
-    Place(TIDIED, STATE),
-    Place(UNDO, DERIVED),  # nothing builds it again, but a purge must not be undone
-    Place(UNFINISHED, STATE),
-    Place(WORK, CONTENT),
-    Place(WORKTREES, STATE),
-    Place(f"{LOCAL}/{HUB_LOCK}", STATE),
-    Place(f"{LOCAL}/{CAPTURE_LOCK}", STATE),
-    Place(f"{LOCAL}/{EMBED_LOCK}", STATE),
-    Place(f"{LOCAL}/{KEYS_LOCK}", STATE),
-    Place(f"{LOCAL}/{REMOTE_LOCK}", STATE),
-    Place(f"{LOCAL}/{CAPTURE_JOB}", STATE),
-    Place(f"{LOCAL}/{LOAD_JOB}", STATE),
-    Place(f"{LOCAL}/{SYNC_JOB}", STATE),
-)
+
+def _place(path: str, kind: str, **flags: bool) -> str:
+    """Add a row. One inside a folder that is backed up or tracked cannot opt out of that."""
+    PLACES[path] = Place(path, kind, **flags)
+    return path
+
+
+def _lock(name: str) -> str:
+    _place(f"{LOCAL}/{name}", STATE)
+    return name
+
+
+CONFIG = _place(settings.FILE_NAME, STATE, backed_up=True)
+GIT = _place(".git", CONTENT)
+
+MEMORY = _place("memory", CONTENT, backed_up=True, premade=True)
+CANONICAL = _place("memory/canonical", CONTENT, backed_up=True, tracked=True, premade=True)
+PROJECTS = _place("memory/canonical/projects", CONTENT, backed_up=True, tracked=True, premade=True)
+PROJECT_MANIFEST = "project.json"  # a file name, in each project's folder
+# There, so that it is shared and has a history.
+VOCABULARY = _place("memory/canonical/vocabulary.txt", CONTENT, backed_up=True, tracked=True)
+INBOX = _place("memory/inbox", CONTENT, backed_up=True, premade=True)
+JOURNAL = _place("memory/journal", CONTENT, backed_up=True, tracked=True, premade=True)
+ARCHIVE = _place("memory/archive", CONTENT, backed_up=True, tracked=True, premade=True)
+REJECTED = _place("memory/rejected", CONTENT, backed_up=True, premade=True)
+GRAPH = _place("memory/graph", DERIVED, backed_up=True, premade=True)
+GRAPH_FILE = "memory/graph/memory.jsonl"
+NODE_HASHES = _place(settings.NODE_MARKER, STATE, backed_up=True)
+# The Node hub's files, while they are being converted.
+NODE_ASIDE = _place("memory/format-1", CONTENT, backed_up=True)
+
+CONVERSATIONS = _place("conversations", CONTENT)
+SKILLS = _place("skills", CONTENT, backed_up=True, tracked=True, premade=True)
+SKILL_INDEX = "skills/INDEX.md"
+BACKUPS = _place("backups", CONTENT, premade=True)
+ORIGINALS = _place("backups/files", CONTENT)  # other programs' files, before `enable`
+LOGS = _place("logs", CONTENT, premade=True)  # an error message may quote the user
+LOG = _place("logs/events.jsonl", CONTENT)
+OLDER_LOG = _place("logs/events.1.jsonl", CONTENT)
+EXPORTS = _place("exports", CONTENT, premade=True)
+MCP_SNIPPETS = _place("exports/mcp", STATE)
+SCHEDULER_FILES = _place("exports/watch", STATE)
+
+CACHE = _place("cache", DERIVED, premade=True)
+INDEX = _place("cache/index.sqlite", DERIVED)
+VECTORS = _place("cache/vectors.sqlite", DERIVED)
+REMOTES = _place("cache/remotes", DERIVED)  # for each repository, the addresses that git gave
+SOURCE_CACHE = _place("cache/sources", DERIVED)
+SUMMARIES = _place("cache/summaries", DERIVED)  # what upkeep needs of each of many files
+JOURNAL_INDEX = _place("cache/journal.sqlite", DERIVED)
+CONVERSATION_INDEX = _place("cache/conversations.sqlite", DERIVED)
+KNOWN_ERRORS = _place("cache/errors.txt", DERIVED)  # the signature of each error that has a fix
+
+LOCAL = _place("local", STATE, premade=True)
+ACCOUNT = _place("local/admin.json", STATE)  # the web page's password hash
+ACTIVITY = _place("local/activity.jsonl", STATE)  # counters of hook calls, key uses and upkeep
+BLOCKLIST = _place("local/purged.json", STATE)  # hashes of the texts that were purged
+CAPTURE = _place("local/capture", CONTENT)  # how far each conversation has been read
+CAPTURE_QUEUE = _place("local/capture-queue", STATE)  # conversations that wait for capture
+CHECKOUTS = _place("local/projects", STATE)  # for each checkout on this machine, its project
+CLOCK = _place("local/clock", STATE)  # the latest time that the hub holds
+CONFLICTS = _place("local/conflicts.jsonl", CONTENT)  # those that wait in `review`
+COPIED_SKILLS = _place("local/skills.json", STATE)  # what each skill held when it was last imported
+ENABLED = _place("local/enabled.json", STATE)  # what `enable` changed outside the hub
+FILE_PLAN = _place("local/plan.json", CONTENT)  # the change to several files that is under way
+FORGOTTEN = _place("local/forgotten.txt", STATE)  # conversations that must not come back
+GIVEN = _place("local/given.jsonl", CONTENT)  # what the tools were given
+HANDOFFS = _place("local/handoffs", CONTENT)  # journal entries that may still change
+INBOX_PROGRESS = _place("local/inbox.json", STATE)  # how far each inbox file is merged
+INJECTED = _place("local/injected", STATE)  # what hooks have given each conversation
+KEYS = _place("local/keys.json", STATE)  # hashes of the API keys
+MERGED = _place("local/merged", STATE)  # the commit of a merge that its plan finished
+SOURCES = _place("local/sources.json", STATE)  # the rule files that are not followed
+SUGGESTIONS = _place("local/suggestions.jsonl", CONTENT)  # what was said and only might last
+UNDO = _place("local/undo", DERIVED)  # never built again, as a purge must not be undone
+UNFINISHED = _place("local/unfinished.json", STATE)  # the restore or purge that is under way
+USES = _place("local/uses.jsonl", STATE)  # a counter for each fact that has been of use
+WORK = _place("local/work", CONTENT)  # where each project's conversations left off
+WORKTREES = _place("local/worktrees", STATE)  # the repository of each linked worktree
+
+# Names for `lock.held`. Each is an empty file in local/.
+HUB_LOCK = _lock("lock")
+CAPTURE_LOCK = _lock("capture.lock")
+EMBED_LOCK = _lock("embed.lock")
+KEYS_LOCK = _lock("keys.lock")
+REMOTE_LOCK = _lock("remote.lock")
+# Names for `launcher.start_alone`, which are such files too.
+CAPTURE_JOB = _lock("capture.job")
+LOAD_JOB = _lock("load.job")
+SYNC_JOB = _lock("sync.job")
+
+_MANIFESTS = Place(f"{PROJECTS}/*/{PROJECT_MANIFEST}", STATE, backed_up=True, tracked=True)
 ELSEWHERE = Place("", CONTENT)  # whatever somebody else has put into the hub
-_BY_PATH = {place.path: place for place in PLACES}
 
 FIRST_PAGES = {
     "global.md": "# global <!-- type=thing -->\n",
@@ -210,20 +144,20 @@ def place_of(path: str) -> Place:
     if name == PROJECT_MANIFEST and folder.rpartition("/")[0] == PROJECTS:
         return _MANIFESTS
     while path:
-        if path in _BY_PATH:
-            return _BY_PATH[path]
+        if path in PLACES:
+            return PLACES[path]
         path = path.rpartition("/")[0]
     return ELSEWHERE
 
 
 def backed_up_paths() -> tuple[str, ...]:
     """Return the outermost files and folders that a backup holds."""
-    return _outermost([place.path for place in PLACES if place.backed_up])
+    return _outermost([place.path for place in PLACES.values() if place.backed_up])
 
 
 def tracked_folders() -> tuple[str, ...]:
     """Return the outermost folders that go into snapshots and to the remote."""
-    return _outermost([place.path for place in PLACES if place.tracked])
+    return _outermost([place.path for place in PLACES.values() if place.tracked])
 
 
 def _outermost(paths: list[str]) -> tuple[str, ...]:
@@ -237,7 +171,7 @@ def make_root(root: str) -> None:
 
 def make_folders(root: str) -> None:
     """Create the folders that every hub has, and close the hub to other users."""
-    for place in PLACES:
+    for place in PLACES.values():
         if place.premade:
             os.makedirs(hub_path(root, place.path), exist_ok=True)
     os.chmod(root, 0o700)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from ai_context.home import settings
-from ai_context.home.layout import HOOK_CALLS, LOG, OLDER_LOG, hub_path
+from ai_context.home.layout import LOG, OLDER_LOG, hub_path
 from ai_context.util import files, times
 
 MAX_BYTES = 512 * 1024  # each of the current file and the one before it
@@ -25,24 +25,6 @@ def write(root: str, event: str, level: str = "info", **data: object) -> None:
             is_full = file.tell() > MAX_BYTES
         if is_full:
             os.replace(current, hub_path(root, OLDER_LOG))
-
-
-def note_hook_call(root: str, tool: str) -> None:
-    """Date a tool's last call. The log will not do: it rotates, and omits ignored projects."""
-    if settings.probe(root):
-        return
-    with suppress(OSError):
-        with suppress(FileExistsError):
-            os.mkdir(hub_path(root, HOOK_CALLS))
-        with open(hub_path(root, HOOK_CALLS, tool), "wb") as file:
-            file.write(b"\n")
-
-
-def last_hook_call(root: str, tool: str) -> float:
-    """Return the time that `note_hook_call` last recorded for a tool, or 0."""
-    with suppress(FileNotFoundError):
-        return os.path.getmtime(hub_path(root, HOOK_CALLS, tool))
-    return 0
 
 
 def read(root: str) -> list[files.Json]:

@@ -49,6 +49,9 @@ class Briefing:
         self._is_silent = not settings.format_of(db.root) or any(
             one.is_off_limits(db.root) for one in scopes
         )
+        if db.has_unfinished_work():  # what a purge has not reached yet must not be given out
+            self._is_silent = True
+            db.sync_in_background()
         given = watchlist.receipts(db.root, tool, conversation) if conversation else frozenset()
         self._audience = Audience(here, os.path.abspath(folder), tool, given)
 

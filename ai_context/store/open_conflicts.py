@@ -4,7 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
-from ai_context.home.layout import CONFLICTS, CONFLICTS_CHECKED, hub_path
+from ai_context.home import counters
+from ai_context.home.layout import CONFLICTS, hub_path
 from ai_context.model.fact import Fact
 from ai_context.store import records
 from ai_context.util import files
@@ -56,11 +57,9 @@ def _line(conflict: OpenConflict) -> bytes:
 
 def checked_until(root: str) -> float:
     """Return the time of the newest fact that has been looked at for conflicts."""
-    with suppress(ValueError):
-        return float(files.read_bytes(hub_path(root, CONFLICTS_CHECKED)) or 0)
-    return 0
+    return counters.get(root, "conflicts-checked").time
 
 
 def set_checked_until(root: str, time: float) -> None:
     """Note what `checked_until` returns. The caller holds the lock."""
-    files.write(hub_path(root, CONFLICTS_CHECKED), repr(time).encode())
+    counters.add(root, "conflicts-checked", at=time)

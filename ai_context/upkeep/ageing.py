@@ -1,6 +1,5 @@
 """The three time windows: days in full, weeks as digests, then only what was of use."""
 
-import os
 import time
 from contextlib import suppress
 from operator import itemgetter
@@ -14,8 +13,7 @@ from ai_context.db.view import View
 from ai_context.errors import Busy
 from ai_context.facts import edit
 from ai_context.history import forgotten_projects
-from ai_context.home import clock, lock
-from ai_context.home.layout import CAPTURE_LOCK, TIDIED, hub_path
+from ai_context.home import clock, counters, layout, lock
 from ai_context.journal import handoff
 from ai_context.llm import endpoints
 from ai_context.model.fact import CAPTURED, DIGEST, Fact
@@ -23,7 +21,6 @@ from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, marks_of, with_marks
 from ai_context.store import archive, journal_files, records, summaries
 from ai_context.store.archive import ArchivedFact
-from ai_context.upkeep import leftovers
 from ai_context.util import files, times
 
 FULL_DAYS = 3  # from a week's end until it gets a digest
@@ -62,8 +59,8 @@ def consolidate(db: Database, *, apply: bool) -> Consolidated:
         is_recent = entries[0].created > cutoff
         digests.append(_digest(entries, extractor if is_recent else None))
     aged = db.write(lambda transaction: _update(transaction, digests, cutoff), apply=apply)
-    if apply:
-        leftovers.sweep_if_due(db.root, cutoff)
+    if apply and counters.claim_turn(db.root, "sweep", times.DAY):  # it looks at every file
+        _delete_leftovers(db.root, cutoff)
     return Consolidated(digests, aged)
 
 
@@ -71,11 +68,20 @@ def tidy_if_due(db: Database) -> None:
     """Archive what has expired and, a few times a day, what has aged. No scheduler is needed."""
     if db.read(lambda view: view.expired()):
         edit.expire(db)
-    stamp = hub_path(db.root, TIDIED)
-    if not os.path.exists(stamp) or abs(time.time() - os.path.getmtime(stamp)) > _TIDY_SECONDS:
-        files.write(stamp, b"")
+    if counters.claim_turn(db.root, "tidy", _TIDY_SECONDS):
         forgotten_projects.sweep(db)  # after a kill, or where a sync tool shares the hub
         consolidate(db, apply=True)
+
+
+def _delete_leftovers(root: str, cutoff: float) -> None:
+    """Delete what conversations and checkouts have left in local/ and cache/ before a time."""
+    state.remove_orphans(root, cutoff)
+    counters.join_lines(root, layout.USES, since=cutoff)
+    for folder in (layout.CAPTURE_QUEUE, layout.INJECTED, layout.SOURCE_CACHE):
+        for _, entry in files.walk(layout.hub_path(root, folder)):
+            with suppress(OSError):
+                if entry.stat().st_mtime < cutoff:
+                    files.remove(entry.path)
 
 
 def _finish_captures(db: Database) -> None:
@@ -86,7 +92,10 @@ def _finish_captures(db: Database) -> None:
         for problem in pipeline.capture(db, due, ended=False).problems:
             db.notify(problem)
     db.init()
-    with suppress(Busy), lock.held(db.root, 0, CAPTURE_LOCK):  # a running capture does it too
+    with (
+        suppress(Busy),
+        lock.held(db.root, 0, layout.CAPTURE_LOCK),
+    ):  # a running capture does it too
         handoff.close(db)
         Archive(db).finish()
 

@@ -9,7 +9,6 @@ import tomllib
 import pytest
 
 from ai_context import hosts
-from ai_context.connect import wiring
 from ai_context.home import launcher
 from ai_context.patch import json_text
 from ai_context.skills.copy_in import bring_in
@@ -32,16 +31,12 @@ def skill(folder, body="Body", name=None):
     return write(folder / "SKILL.md", text).parent
 
 
-def enable(hub, *names, **options):
-    return wiring.enable(
-        database(hub), hosts.chosen(list(names)), os.getcwd(), apply=True, **options
-    )
+def enable(hub, *names):
+    return hub.tools.enable(names, snapshot=False).outcome
 
 
 def disable(hub, *names):
-    wiring.disable(
-        database(hub), hosts.chosen(list(names) or ["all"]), os.getcwd(), apply=True, wholly=True
-    )
+    hub.tools.disable(names or ["all"])
 
 
 @pytest.mark.wine

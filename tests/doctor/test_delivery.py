@@ -7,7 +7,8 @@ import pytest
 from ai_context import hosts
 from ai_context.connect import wiring
 from ai_context.doctor import delivery, hook_calls
-from ai_context.home.layout import ENABLED, HOOK_CALLS
+from ai_context.home import counters
+from ai_context.home.layout import ENABLED
 from tests.hosts.calls import hook
 from tests.released.home import restore
 from tests.support import database
@@ -40,7 +41,7 @@ def test_a_conversation_that_called_no_hook_is_a_warning_until_one_does(hub, hom
     hook(hub, "prompt", "claude", cwd=str(shop))
     assert missed() == ""
     assert "last called a hook on" in hook_calls.last_uses(hub.root, CLAUDE, has_hooks=True)[0]
-    backdate(hub, f"{HOOK_CALLS}/claude", 3)
+    counters.add(hub.root, "hook:claude", at=time.time() - 3 * HOUR)
     assert "has called no hook since 20" in missed()
 
 

@@ -1,14 +1,19 @@
 import gzip
+import json
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from ai_context import Hub
-from ai_context.errors import InvalidInput
-from ai_context.store import backups
-from tests.support import ask, drop, git, killed_at, needs_git, run, texts, tree, write
+from ai_context.errors import InvalidInput, StorageError
+from ai_context.home import layout
+from ai_context.store import backups, blocklist
+from ai_context.upkeep import purge
+from tests.support import ask, database, drop, git, killed_at, needs_git, run, texts, tree, write
+from tests.transcripts import eventually
 
 SECRET = 'Zq7"horse%电池'
 
@@ -93,6 +98,61 @@ def test_a_purge_killed_at_any_step_is_finished_by_the_next_command(tainted, tmp
         if not died:
             break
     assert step > 40
+
+
+@pytest.fixture
+def interrupted(tainted, monkeypatch):
+    """A hub whose purge has died before it removed anything."""
+    tainted.pin(tainted.search("door code")[0].id)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(blocklist, "add", Mock(side_effect=KeyboardInterrupt))
+        tainted.history.purge(SECRET)
+    return tainted
+
+
+@needs_git
+@pytest.mark.long
+@pytest.mark.parametrize("event", ["start", "prompt"])
+def test_after_a_killed_purge_a_hook_is_silent_and_has_it_finished(interrupted, event):
+    payload = json.dumps({"session_id": "one", "prompt": "what is the door code of the office?"})
+    assert run("hook", event, stdin=payload).stdout == ""
+    eventually(lambda: not Path(interrupted.root, layout.UNFINISHED).exists())
+    assert "door code is [REDACTED]" in run("hook", event, stdin=payload).stdout
+    assert traces(interrupted.root) == 0
+
+
+@needs_git
+@pytest.mark.long
+@pytest.mark.parametrize("command", ["capture", "history", "given", "doctor", "remember Later"])
+def test_any_typed_command_finishes_a_killed_purge(interrupted, command):
+    done = run(*command.split())
+    assert "finished a purge" in done.stderr and "Zq7" not in done.stdout
+    assert traces(interrupted.root) == 0
+
+
+@needs_git
+@pytest.mark.long
+def test_nothing_is_read_while_a_purge_cannot_be_finished(interrupted, monkeypatch):
+    hub = interrupted
+    reads = [hub.facts, hub.brief, hub.export, lambda: hub.search("door"), hub.sync]
+    reads += [lambda: hub.journal.recent(), lambda: hub.conversations.recent()]
+    reads += [lambda: hub.given.recent(), lambda: hub.history.snapshots()]
+    with monkeypatch.context() as patch:
+        patch.setattr(blocklist, "add", Mock(side_effect=PermissionError(13, "Permission denied")))
+        for read in reads:
+            with pytest.raises(StorageError, match=r"could not finish a purge.*Permission denied"):
+                read()
+        hub.remember("Meanwhile")
+    assert texts(hub.facts()) == sorted([*KEPT, "Meanwhile"])
+
+
+@needs_git
+@pytest.mark.long
+@pytest.mark.parametrize("note", ['{"purge": true}', '{"pur', ""])
+def test_an_older_or_damaged_note_purges_all_on_the_blocklist(tainted, note):
+    blocklist.add(tainted.root, purge.secret_named(database(tainted), SECRET))
+    write(Path(tainted.root, layout.UNFINISHED), note)
+    assert texts(tainted.facts()) == KEPT and traces(tainted.root) == 0
 
 
 @pytest.mark.parametrize("word", ["abc", "redacted"])

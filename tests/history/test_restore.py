@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub
-from ai_context.db.database import Database
-from ai_context.history import restore, unfinished
+from ai_context.history import restore
 from ai_context.home import settings
 from ai_context.store import backups
 from ai_context.util import files
@@ -16,7 +15,6 @@ from tests import node_hub
 from tests.support import (
     ask,
     canonical,
-    database,
     git,
     killed_at,
     needs_git,
@@ -151,28 +149,28 @@ def test_a_bad_backup_is_refused(hub, home, fault):
 @needs_git
 def test_skills_and_prose_are_previewed_and_a_linked_folder_is_left_whole(hub, home):
     script = write(Path(hub.root, "skills/s/run"), "file")
-    first = restore.snapshot_named(database(hub), hub.history.snapshot()[0])
+    first = hub.history.snapshot()[0]
     script.unlink()
     write(script / "it", "folder")
     write(canonical(hub, "notes.md"), "Prose\n")
     write(canonical(hub, "facts.md"), "- A fact\n")
     theirs = write(home / "checkout/SKILL.md", "linked")
     Path(hub.root, "skills/linked").symlink_to(theirs.parent)
-    difference, saved = restore.run(database(hub), first)
+    _, difference, saved = hub.history.restore(first, force=True)
     changed = ["skills/linked/SKILL.md", "skills/s/run", "skills/s/run/it"]
     assert difference.files == ["memory/canonical/notes.md", *changed]
     assert theirs.exists() and tree(Path(hub.root, "skills")) == {"s": None, "s/run": b"file"}
-    restore.run(database(hub), restore.snapshot_named(database(hub), saved))
+    hub.history.restore(saved, force=True)
     assert (script / "it").read_bytes() == b"folder"
 
 
 @needs_git
 def test_a_fact_that_was_renewed_since_does_not_expire_by_a_restore(hub):
     write(canonical(hub, "ci.md"), "- Frozen <!-- 2020-01-01T00:00:00Z ttl=86400 -->\n")
-    first = restore.snapshot_named(database(hub), hub.history.snapshot()[0])
+    first = hub.history.snapshot()[0]
     hub.remember("Frozen", "ci", ttl="1d")
     hub.sync()
-    restore.run(database(hub), first)
+    hub.history.restore(first, force=True)
     assert texts(hub.facts()) == ["Frozen"]
 
 
@@ -181,7 +179,7 @@ def test_an_interrupted_restore_whose_backup_is_gone_is_given_up(hub, home):
     work = {"restore": [restore.BACKUP, str(home / "gone.tar.gz")], "started": 1}
     files.write_json(os.path.join(hub.root, "local/unfinished.json"), work)
     assert "could not finish a restore" in run("remember", "Still works").stderr
-    assert not unfinished.read(hub.root)
+    assert not Path(hub.root, "local/unfinished.json").exists()
 
 
 @needs_git
@@ -199,12 +197,12 @@ def test_a_restore_loosens_no_setting_and_switches_on_no_model(hub, home, notice
     hub.remember("Old")
     for key, value in (("extractor.tool", "claude"), ("context.budget", 500)):
         settings.put(hub.root, key, value)
-    source = restore.Source(restore.BACKUP, backups.create(hub.root, "test"))
+    backup = backups.create(hub.root, "test")
     for key, value in (("extractor.tool", ""), ("conversations.days", 0)):
         settings.put(hub.root, key, value)
     fresh = Hub(home / "fresh", notify=notices.append)
     keys = ("extractor.tool", "conversations.days", "context.budget")
     for one, expected in ((hub, ["", 0, 500]), (fresh, ["", 365, 500])):
-        restore.run(Database(one.root, notices.append), source)
+        Hub(one.root, notify=notices.append).history.restore_backup(backup)
         assert [settings.get(one.root, key) for key in keys] == expected
         assert "extractor were not restored" in notices[-1]

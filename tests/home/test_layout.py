@@ -25,7 +25,7 @@ def test_every_file_that_the_features_write_is_in_the_table(hub, home, shop):
 
 
 def test_a_row_inside_a_folder_is_backed_up_and_tracked_if_the_folder_is():
-    for place in layout.PLACES:
+    for place in layout.PLACES.values():
         around = layout.place_of(place.path.rpartition("/")[0])
         assert place.backed_up >= around.backed_up and place.tracked >= around.tracked
 
@@ -35,4 +35,6 @@ def test_backups_history_and_new_hubs_go_by_the_table(hub):
     tracked = ("memory/archive", "memory/canonical", "memory/journal", "skills")
     assert layout.tracked_folders() == tracked
     hub.sync()
-    assert all(Path(hub.root, place.path).is_dir() for place in layout.PLACES if place.premade)
+    assert all(
+        Path(hub.root, place.path).is_dir() for place in layout.PLACES.values() if place.premade
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ai_context.home import layout
+from ai_context.home import counters, layout
 from ai_context.store import archive, journal_files
 from ai_context.util.times import DAY
 from tests.support import canonical, read, texts, write
@@ -18,6 +18,7 @@ def names(hub, folder):
 
 
 def let_months_pass(hub):
+    counters.add(hub.root, "sweep", at=time.time() - 100 * DAY)
     for folder in (layout.LOCAL, layout.SOURCE_CACHE):
         for path in Path(hub.root, folder).rglob("*"):
             os.utime(path, (time.time() - 100 * DAY,) * 2)

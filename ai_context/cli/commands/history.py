@@ -29,8 +29,8 @@ from ai_context.model.fact import Fact
 from ai_context.util.files import Json
 
 if TYPE_CHECKING:
-    from ai_context.history.api import Restored
-    from ai_context.history.purge import Findings
+    from ai_context.upkeep.history import Restored
+    from ai_context.upkeep.purge import Findings
 
 _SHORT_COMMIT = 12  # digits
 _TO_THE_MINUTE = len("2026-01-31T23:59")

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import NotFound, UnsavedChanges, with_clear_errors
-from ai_context.history import purge, remote, restore, snapshots
-from ai_context.history.purge import Findings
+from ai_context.history import remote, restore, snapshots
 from ai_context.history.remote import Exchanged, IfEmptied
 from ai_context.history.restore import Difference, Source
 from ai_context.history.snapshots import Snapshot, Taken
+from ai_context.home import layout, lock
 from ai_context.store import backups, inbox
+from ai_context.upkeep import purge, unfinished
+from ai_context.upkeep.purge import Findings
 
 
 class Backup(NamedTuple):
@@ -125,13 +127,24 @@ class History:
         found = purge.find(self._db, secret)
         if not apply:
             return Purged(found, left=found)
-        purge.run(self._db, secret)
+        self._db.init()
+        # A capture or a merge that is under way would write the secret back.
+        with (
+            lock.held(self._db.root, name=layout.CAPTURE_LOCK),
+            lock.held(self._db.root, name=layout.REMOTE_LOCK),
+            self._db.locked(),
+        ):
+            unfinished.run_purge(self._db, secret)
         return Purged(found, left=purge.find(self._db, secret))
 
     def _restore(self, source: Source, apply: bool) -> Restored:
-        if apply:
-            return Restored(source.name, *restore.run(self._db, source))
-        return Restored(source.name, restore.preview(self._db, source), previous="")
+        if not apply:
+            return Restored(source.name, restore.preview(self._db, source), previous="")
+        with self._db.locked():
+            difference = restore.preview(self._db, source)  # which refuses a damaged backup
+            previous = restore.save_present(self._db, source)
+            unfinished.run_restore(self._db, source)
+        return Restored(source.name, difference, previous)
 
 
 def _describe(path: str) -> Backup:

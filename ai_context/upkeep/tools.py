@@ -18,7 +18,6 @@ from ai_context.errors import (
 from ai_context.history import git, snapshots
 from ai_context.home import settings
 from ai_context.home.layout import MCP_SNIPPETS, hub_path
-from ai_context.hosts.base import Host
 from ai_context.patch.parts import Part
 from ai_context.projects.registry import Project
 from ai_context.skills import catalog
@@ -48,10 +47,6 @@ class InitialisedProject(NamedTuple):
     outcome: Outcome
 
 
-def _chosen(tools: Sequence[str]) -> list[Host]:
-    return hosts.chosen(tools)
-
-
 @with_clear_errors
 class Tools:
     """Edits the tools' own settings. Without `apply`, each method only returns its plan.
@@ -64,7 +59,7 @@ class Tools:
 
     def names(self, tools: Sequence[str] = ()) -> list[str]:
         """Return the names of the tools that are meant."""
-        return [host.name for host in _chosen(tools)]
+        return [host.name for host in hosts.chosen(tools)]
 
     def enable(
         self,
@@ -77,7 +72,7 @@ class Tools:
         folder: str = os.curdir,
     ) -> Enabled:
         """Give tools the instruction block, the skills, the hooks and the MCP server."""
-        chosen = _chosen(tools)
+        chosen = hosts.chosen(tools)
         without = []
         if not hooks:
             without.append(wiring.HOOKS)
@@ -87,7 +82,9 @@ class Tools:
         if problems := [f"{one.folder}: {error}" for one in skills for error in one.errors]:
             raise InvalidSkills(problems)
         folder = os.path.abspath(folder)
-        outcome = wiring.enable(self._db, chosen, folder, apply=apply, without=without)
+        outcome = wiring.enable(
+            self._db, chosen, self._skills(), folder, apply=apply, without=without
+        )
         days = settings.get(self._db.root, "conversations.days")
         if chosen and hooks and days and not apply:
             outcome.notes.append(_ABOUT_CONVERSATIONS.format(days=days))
@@ -101,15 +98,15 @@ class Tools:
         self, tools: Sequence[str] = ("all",), *, apply: bool = True, folder: str = os.curdir
     ) -> Outcome:
         """Take out all that `enable` put in. For all tools, also what `init_project` did."""
-        chosen = _chosen(tools)
+        chosen = hosts.chosen(tools)
         wholly = len(chosen) == len(hosts.NAMES)
-        return wiring.disable(self._db, chosen, folder, apply=apply, wholly=wholly)
+        return wiring.disable(self._db, chosen, self._skills(), folder, apply=apply, wholly=wholly)
 
     def link(
         self, tools: Sequence[str] = (), *, apply: bool = True, folder: str = os.curdir
     ) -> Outcome:
         """Give tools only the instruction block and the skills."""
-        return wiring.link(self._db, hosts.chosen(tools), folder, apply=apply)
+        return wiring.link(self._db, hosts.chosen(tools), self._skills(), folder, apply=apply)
 
     def adopt(
         self, tools: Sequence[str] = (), *, skill: str | None = None, apply: bool = True
@@ -119,10 +116,9 @@ class Tools:
         def is_meant(place: Part) -> bool:
             return skill in (None, os.path.basename(place.path))
 
-        shared = [one.name for one in catalog.find(catalog.folder_of(self._db.root))]
-        if skill and skill not in shared:
+        if skill and skill not in map(os.path.basename, self._skills()):
             raise NotFound(f"no shared skill is called {skill!r:.70}; `import` brings skills in")
-        return wiring.adopt(self._db, hosts.chosen(tools), is_meant, apply=apply)
+        return wiring.adopt(self._db, hosts.chosen(tools), self._skills(), is_meant, apply=apply)
 
     def init_project(
         self, project_id: str | None = None, *, apply: bool = True, folder: str = os.curdir
@@ -148,6 +144,10 @@ class Tools:
             files.write(path, text.encode())
             paths.append(path)
         return paths
+
+    def _skills(self) -> dict[str, bool]:
+        shared = catalog.find(catalog.folder_of(self._db.root))
+        return {one.folder: not one.errors for one in shared}
 
     def _snapshot(self) -> Json | None:
         if not git.is_installed():

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from ai_context.db.database import Database
 from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.facts import edit
-from ai_context.history import git, purge_files, purge_git, remote, scrub, trees, unfinished
+from ai_context.history import git, purge_files, purge_git, remote, scrub, trees
 from ai_context.history.trees import File, Tree
-from ai_context.home import clock, layout, lock, log
+from ai_context.home import clock, layout, log
 from ai_context.home.layout import hub_path, is_inside
 from ai_context.model.fact import ID_LENGTH, Fact
 from ai_context.model.filter import Filter
@@ -166,37 +166,22 @@ def _needed_in_names(root: str, secrets: Secrets) -> list[str]:
 
 
 def run(db: Database, secrets: Secrets) -> None:
-    """Put the secrets on the blocklist, and remove them everywhere."""
-    db.init()
-    # A capture or a merge that is under way would write the secret back.
-    with (
-        lock.held(db.root, name=layout.CAPTURE_LOCK),
-        lock.held(db.root, name=layout.REMOTE_LOCK),
-        db.locked(),
-    ):
-        blocklist.add(db.root, secrets)
-        finish(db, secrets)
-
-
-def finish(db: Database, secrets: Secrets | None = None) -> None:
-    """Remove these secrets, or else all on the blocklist. The caller holds the lock."""
-    if secrets is None:
-        secrets = blocklist.load(db.root)
-    with unfinished.noted(db.root, purge=True):
-        db.sync()
-        _delete_derived_files(db.root)  # or the next write would archive the old wording from them
-        _archive_ids(db.root, secrets)
-        _purge_tracked_files(db.root, secrets)
-        for path in _paths(db.root):
-            purge_files.clean(db.root, path, secrets)
-        for repository in git.repositories(db.root) if git.is_installed() else []:
-            try:
-                purge_git.remove(repository, secrets)
-            except git.GitError as error:
-                db.notify(f"the history was not cleaned: {error}")  # `find` reports what is left
-        db.sync()
-        vector_sync.prune(db)
-        log.write(db.root, "purge")
+    """Put the secrets on the blocklist, and remove them everywhere. The caller holds the lock."""
+    blocklist.add(db.root, secrets)
+    db.sync()
+    _delete_derived_files(db.root)  # or the next write would archive the old wording from them
+    _archive_ids(db.root, secrets)
+    _purge_tracked_files(db.root, secrets)
+    for path in _paths(db.root):
+        purge_files.clean(db.root, path, secrets)
+    for repository in git.repositories(db.root) if git.is_installed() else []:
+        try:
+            purge_git.remove(repository, secrets)
+        except git.GitError as error:
+            db.notify(f"the history was not cleaned: {error}")  # `find` reports what is left
+    db.sync()
+    vector_sync.prune(db)
+    log.write(db.root, "purge")
 
 
 def _paths(root: str) -> list[str]:
