@@ -40,7 +40,12 @@ DOORS = {
     "__main__": "cli hooks",
 }
 # `hook tool` must be able to end before `Hub` has even loaded.
-SHORTCUTS = [("hooks.quick", "conversations.errors"), ("hooks.quick", "recall.watchlist")]
+SHORTCUTS = [
+    ("hooks.payload", "home.settings"),
+    ("hooks.quick", "conversations.errors"),
+    ("hooks.quick", "home.settings"),
+    ("hooks.quick", "recall.watchlist"),
+]
 CLOSED_TO_DOORS = {"store", "search", "db"}
 # Each of these loads one of a list of modules by its name.
 LOADING_BY_NAME = {"__init__", "hosts.__init__", "cli.command_table"}

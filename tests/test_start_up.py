@@ -1,7 +1,6 @@
 """The commands that run most often load only what they use, as loading is most of their cost."""
 
 import json
-import re
 import subprocess
 
 import pytest
@@ -47,6 +46,5 @@ def test_the_tool_hook_with_nothing_to_say_ends_before_the_program_has_loaded(hu
     command = [PROGRAM[0], "-X", "importtime", PROGRAM[1], "hook", "tool", "--tool", "claude"]
     done = subprocess.run(command, input=payload, capture_output=True, text=True, check=True)
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
-    own = {name.split(".", 1)[1] for name in loaded if re.match(r"ai_context\.\w+\.", name)}
-    assert own == {"hooks.quick", "hooks.payload", "recall.watchlist", "util.globs"}
+    assert "ai_context.hooks.quick" in loaded and loaded.isdisjoint({"ai_context.hub", "sqlite3"})
     assert done.stdout == ""

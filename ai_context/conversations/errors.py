@@ -3,10 +3,10 @@
 The quick check of `hook tool` loads this, so it imports almost nothing.
 """
 
-import os
 import re
 
-KNOWN_ERRORS = ("cache", "errors.txt")  # as in `home.layout`
+from ai_context.home.layout import KNOWN_ERRORS, hub_path
+
 _TAIL_LINES = 30
 _TAIL_CHARACTERS = 2000
 _KEY_LINES = 3
@@ -85,7 +85,7 @@ def may_be_known(root: str, output: str) -> bool:
     if not output:
         return False
     try:
-        with open(os.path.join(root, *KNOWN_ERRORS), "rb") as file:
+        with open(hub_path(root, KNOWN_ERRORS), "rb") as file:
             signatures = file.read().decode(errors="replace").splitlines()
     except OSError:
         return False

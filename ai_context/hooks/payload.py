@@ -1,17 +1,15 @@
-"""Reads what a tool sends to a hook. The quick check loads this, so it imports almost nothing."""
+"""Reads what a tool sends to a hook."""
 
 import json
 import os
 import re
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ai_context.util.files import Json
+from ai_context.home import settings
+from ai_context.util.files import Json
 
 DEADLINE_SECONDS = 3
-EXTRACTING = "AI_CONTEXT_EXTRACTING"  # as in home/settings.py, which a door may not import
-already_read: "list[Json]" = []  # standard input can be read only once, so a full run looks here
+already_read: list[Json] = []  # standard input can be read only once, so a full run looks here
 MAX_BYTES = 16 * 1024 * 1024
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _COMMAND_KEYS = ("command", "cmd", "patchText", "input")
@@ -26,7 +24,12 @@ class BadPayload(Exception):
     """Standard input holds something else than one JSON object."""
 
 
-def read() -> "Json":
+def is_from_extractor() -> bool:
+    """Return whether the tool is answering our own extractor, so that no hook may act."""
+    return bool(os.environ.get(settings.EXTRACTING))
+
+
+def read() -> Json:
     """Read until there is a whole object, as some tools never close the stream."""
     data = bytearray()
     while not sys.stdin.isatty() and (more := os.read(0, 1 << 20)):
@@ -43,22 +46,22 @@ def read() -> "Json":
     return {}
 
 
-def first(payload: "Json", *keys: str) -> str:
+def first(payload: Json, *keys: str) -> str:
     """Return the value of the first of these keys that has one. Tools spell them differently."""
     return str(next(filter(None, map(payload.get, keys)), ""))
 
 
-def conversation(payload: "Json") -> str:
+def conversation(payload: Json) -> str:
     """Return the id of the conversation."""
     return first(payload, "session_id", "sessionId", "conversation_id")
 
 
-def folder(payload: "Json") -> str:
+def folder(payload: Json) -> str:
     """Return the folder in which the conversation runs."""
     return folders(payload)[0]
 
 
-def folders(payload: "Json") -> list[str]:
+def folders(payload: Json) -> list[str]:
     """Return that folder, and then any others that the editor's window has open."""
     named = [payload.get("cwd"), *(payload.get("workspace_roots") or ())]
     paths = [str(path) for path in named if path]
@@ -72,7 +75,7 @@ def _absolute(path: str) -> str:
     return os.path.abspath(path)
 
 
-def touched_files(payload: "Json") -> list[str]:
+def touched_files(payload: Json) -> list[str]:
     """Return the files that a tool call read or changed, as absolute paths."""
     arguments = _arguments(payload)
     base = os.path.join(folder(payload), first(arguments, "workdir", "dir_path"))
@@ -83,12 +86,12 @@ def touched_files(payload: "Json") -> list[str]:
     return [os.path.join(base, name) for name in names if _is_local(name)][:_MOST_FILES]
 
 
-def command(payload: "Json") -> str:
+def command(payload: Json) -> str:
     """Return the command that a tool call ran, if it ran one."""
     return first(_arguments(payload), "command", "cmd")
 
 
-def output_if_failed(payload: "Json") -> str:
+def output_if_failed(payload: Json) -> str:
     """Return the output of a command, unless it is known to have passed. Not every tool says."""
     ran = command(payload)
     if not ran or "*** Begin Patch" in ran:
@@ -107,14 +110,14 @@ def output_if_failed(payload: "Json") -> str:
     return "" if has_passed and "|" not in ran else output  # a pipe hides the status
 
 
-def _arguments(payload: "Json") -> "Json":
+def _arguments(payload: Json) -> Json:
     arguments = payload.get("tool_input") or payload.get("toolArgs") or {}
     if isinstance(arguments, str):  # Copilot sends them as JSON in a string, or a bare patch
         return _parsed(arguments) or {"input": arguments}
     return arguments if isinstance(arguments, dict) else {}
 
 
-def _parsed(text: str) -> "Json":
+def _parsed(text: str) -> Json:
     try:
         value = json.loads(text)
     except ValueError:

@@ -1,11 +1,12 @@
 """Ends `hook tool` before the program has loaded, if it surely has nothing to say."""
 
-import _thread
 import os
+import threading
 import time
 
+from ai_context.home import settings
 from ai_context.hooks import payload as payloads
-from ai_context.hooks.payload import DEADLINE_SECONDS, EXTRACTING, already_read
+from ai_context.hooks.payload import DEADLINE_SECONDS, already_read
 from ai_context.recall import watchlist
 
 
@@ -14,15 +15,14 @@ def has_nothing_to_say(argv: list[str]) -> bool:
     flags = dict(zip(argv[2::2], argv[3::2], strict=False))
     if argv[:2] != ["hook", "tool"] or len(argv) % 2 or flags.keys() - {"--tool", "--root"}:
         return False
-    if os.environ.get(EXTRACTING):
+    if payloads.is_from_extractor():
         return True
-    _thread.start_new_thread(_give_up_without_payload, ())
+    threading.Thread(target=_give_up_without_payload, daemon=True).start()
     try:
         payload = payloads.read()
         already_read.append(payload)
         paths = payloads.touched_files(payload)
-        root = flags.get("--root") or os.environ.get("AI_CONTEXT_ROOT") or "~/.ai-context"
-        root = os.path.expanduser(root)
+        root = settings.find_root(flags.get("--root"))
         tool = flags.get("--tool", "claude").lower()
         conversation, folder = payloads.conversation(payload), payloads.folder(payload)
         if watchlist.COMPACTED in watchlist.receipts(root, tool, conversation):

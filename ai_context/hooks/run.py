@@ -8,7 +8,7 @@ import time
 from ai_context import hosts
 from ai_context.errors import HubError, translate_os_errors
 from ai_context.hooks import payload as payloads
-from ai_context.hooks.payload import DEADLINE_SECONDS, EXTRACTING, BadPayload, already_read
+from ai_context.hooks.payload import DEADLINE_SECONDS, BadPayload, already_read
 from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, Host
 from ai_context.hub import Hub
 from ai_context.util.files import Json
@@ -19,7 +19,7 @@ _SECONDS_TO_GIVE_UP = 0.4  # on a busy machine, to write the log and start a syn
 
 def run(hub: Hub, hook: str, tool: str) -> None:
     """Answer the payload on standard input. Failures go to the log, where `doctor` finds them."""
-    if os.environ.get(EXTRACTING):  # the tool is answering our own extractor
+    if payloads.is_from_extractor():
         return
     payload: Json = {}
 

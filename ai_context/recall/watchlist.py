@@ -2,16 +2,15 @@
 
 That hook runs after every tool call. A full run leaves a watchlist for its folder: the globs of
 everything that holds only for certain files, and the stamps of the files that this was read from.
-This module must stay quick to import, so it does without `typing`, `hashlib` and our own helpers.
 """
 
 import json
 import os
 from binascii import crc32
 
+from ai_context.home.layout import INJECTED, SOURCE_CACHE, hub_path
+
 COMPACTED = "compacted"  # the only receipt of a conversation that has lost all it was given
-_WATCHLISTS = ("cache", "sources")  # as in `home.layout`
-_CONVERSATIONS = ("local", "injected")
 # A folder with one of these may have rules of its own.
 _RULE_NAMES = ("agent", "claude", "gemini", "qwen", "warp", "memory", "cline", ".")
 
@@ -68,7 +67,7 @@ def stamp(path: str) -> str:
 
 def receipts_file(root: str, tool: str, conversation: str) -> str:
     """Return the file that lists what a conversation has been given."""
-    return os.path.join(root, *_CONVERSATIONS, _short_name(f"{tool} {conversation}"))
+    return hub_path(root, INJECTED, _short_name(f"{tool} {conversation}"))
 
 
 def receipts(root: str, tool: str, conversation: str) -> frozenset[str]:
@@ -114,7 +113,7 @@ def _likely_rules_above(base: str, path: str) -> list[str]:
 
 
 def _watchlist_file(root: str, folder: str) -> str:
-    return os.path.join(root, *_WATCHLISTS, f"{_short_name(folder)}.json")
+    return hub_path(root, SOURCE_CACHE, f"{_short_name(folder)}.json")
 
 
 def _short_name(text: str) -> str:
