@@ -6,15 +6,7 @@ from functools import partial
 
 from ai_context import hosts
 from ai_context.db.database import Database
-from ai_context.doctor import (
-    conversations,
-    delivery,
-    extractor,
-    storage,
-    surroundings,
-    synced_folder,
-    vectors,
-)
+from ai_context.doctor import delivery, storage, surroundings, synced_folder, vectors
 from ai_context.doctor.result import ERROR, OK, Finding
 from ai_context.errors import HubError, translate_os_errors
 
@@ -29,10 +21,10 @@ CHECKS: dict[str, Check] = {
     "graph": storage.graph_against_markdown,
     "index": storage.index_against_markdown,
     "embeddings": vectors.check,
-    "extractor": extractor.check,
+    "extractor": surroundings.extractor,
     "skills": surroundings.shared_skills,
     "sources": surroundings.rule_files,
-    "conversations": conversations.check,
+    "conversations": surroundings.conversations,
     "git": surroundings.history,
     "remote": surroundings.shared_remote,
     **{host.name: partial(delivery.check, host) for host in hosts.every()},

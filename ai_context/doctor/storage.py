@@ -11,7 +11,7 @@ from ai_context.db import derived
 from ai_context.db.database import Database
 from ai_context.doctor.result import ERROR, FIX, OK, WARNING, Finding, or_else
 from ai_context.home import settings
-from ai_context.home.layout import CANONICAL, INBOX, INDEX, REJECTED, UNFINISHED, hub_path
+from ai_context.home.layout import CANONICAL, INBOX, INDEX, REJECTED, hub_path
 from ai_context.projects import registry
 from ai_context.search.index.index import CORRUPTION_ERRORS, Index
 from ai_context.store import entity_pages, graph, inbox, listing
@@ -67,8 +67,8 @@ def unreadable_files(db: Database) -> Iterator[Finding]:
         ):
             detail = f"{entry.path} was left by a write that was killed"
             found.append(Finding(WARNING, detail, FIX, partial(files.remove, entry.path)))
-    if os.path.exists(hub_path(db.root, UNFINISHED)):
-        found.append(Finding(ERROR, "a restore or purge did not finish", "run it again"))
+    if db.has_unfinished_work():
+        found.append(Finding(ERROR, "a restore or purge did not finish", "run `ai-context sync`"))
     return or_else(found, f"{len(on_disk):,} Markdown file(s) read")
 
 

@@ -1,20 +1,26 @@
-"""Checks of what works with the hub: skills, git, the remote, and past runs."""
+"""Checks of what works with the hub: skills, git, the remote, the tools, and past runs."""
 
 import os
 import time
 from collections.abc import Iterator
 
+from ai_context import hosts
+from ai_context.conversations.discover import UNKNOWN_FORMAT
 from ai_context.db.database import Database
 from ai_context.doctor.result import ERROR, OK, WARNING, Finding, or_else
 from ai_context.history import git, remote, snapshots
 from ai_context.history.git import Git, GitError
-from ai_context.home import log
+from ai_context.home import log, settings
+from ai_context.llm import endpoints
+from ai_context.llm.headless import ToolChat
 from ai_context.model.filter import Filter
 from ai_context.projects import scope
 from ai_context.rules import follow
 from ai_context.rules.library import Library
 from ai_context.skills import catalog
+from ai_context.store import conversation_files
 from ai_context.util import times
+from ai_context.util.files import Json
 
 _REMOTE_SECONDS = 15
 _RECENT_SECONDS = 3 * times.DAY
@@ -93,3 +99,52 @@ def recent_failures(db: Database) -> Iterator[Finding]:
         if event.get("level") == "error" and str(event.get("ts", "")) >= since
     ]
     return or_else(problems, "no recent failure")
+
+
+def extractor(db: Database) -> Iterator[Finding]:
+    """Check that the tool is installed and logged in, or that the server has a model.
+
+    No model is called, as that may cost money.
+    """
+    tool, url = (settings.get(db.root, f"extractor.{name}") for name in ("tool", "url"))
+    if tool:
+        try:
+            ToolChat(hosts.get(tool)).check()
+            yield Finding(OK, f"{tool} is installed and logged in")
+        except endpoints.Unavailable as error:
+            cause, _, remedy = str(error).partition("; ")
+            yield Finding(WARNING, cause, remedy or f"run {tool} by hand to see the cause")
+        if url:
+            unused = "extractor.url is not used, because extractor.tool is set"
+            yield Finding(WARNING, unused, "set one of them to an empty value")
+    elif server := endpoints.configured(db.root, "extractor"):
+        yield Finding(OK, f"{server.model} at extractor.url is set")
+    elif url:
+        yield Finding(WARNING, "a URL is set, but no model", "set extractor.model")
+    else:
+        yield Finding(OK, "none is set, so capture calls no model")
+
+
+def conversations(db: Database) -> Iterator[Finding]:
+    """Report the transcripts whose format is unknown, or else how many conversations are kept."""
+    unread: dict[str, set[str]] = {}
+    for event in log.read(db.root):
+        data = event.get("data") if event.get("msg") == UNKNOWN_FORMAT else None
+        if isinstance(data, dict) and _is_still_unread(db.root, data):
+            unread.setdefault(str(data.get("tool")), set()).add(str(data.get("path")))
+    problems = [
+        Finding(
+            WARNING,
+            f"{len(paths):,} transcript(s) of {tool} have an unknown format, such as {max(paths)}",
+            "upgrade ai-context, then run `ai-context capture --all`",
+        )
+        for tool, paths in unread.items()
+    ]
+    days = settings.get(db.root, "conversations.days")
+    count = len(conversation_files.stamps(db.root))
+    return or_else(problems, f"{count:,} kept, each for {days:,} days" if days else "none are kept")
+
+
+def _is_still_unread(root: str, event: Json) -> bool:
+    kept = conversation_files.path_of(root, str(event.get("conversation")))
+    return os.path.exists(str(event.get("path"))) and not os.path.exists(kept)

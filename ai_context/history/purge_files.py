@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 32 * 1024 * 1024  # for a file that is rewritten, unless snapsh
 _PIECE_BYTES = 4 * 1024 * 1024
 
 
-class TooLarge(HubError):
+class FileTooLarge(HubError):
     """A file holds a secret, and is too large to be rewritten within bounded memory."""
 
 
@@ -34,7 +34,7 @@ def contents_of(root: str, path: str, secrets: Secrets) -> Tree:
             goes_whole = layout.place_of(path).kind == layout.DERIVED or _must_go_whole(root, path)
             has_to_change = piece or scrub.name(secrets, path) != path
             if has_to_change and not goes_whole:
-                raise TooLarge
+                raise FileTooLarge
             return {path: File(piece)}
     return {path: File(files.read_bytes(file) or b"")}
 

@@ -29,7 +29,7 @@ BACKUP = "backup"
 _HARMLESS_SETTINGS = ("capture", "context", "conversations", "search")
 
 
-class Source(NamedTuple):
+class RestorePoint(NamedTuple):
     """The snapshot or backup to go back to."""
 
     kind: str  # SNAPSHOT or BACKUP
@@ -44,11 +44,11 @@ class Difference(NamedTuple):
     files: list[str]  # in which something else changes: skills and prose
 
 
-def snapshot_named(db: Database, name: str) -> Source:
+def snapshot_named(db: Database, name: str) -> RestorePoint:
     """Return the snapshot with this name, which may be any that git knows a commit by."""
     if not (commit := Git(db.root).resolve(name)):
         raise NotFound(f"there is no snapshot {name!r:.60}; `history` lists them")
-    return Source(SNAPSHOT, commit)
+    return RestorePoint(SNAPSHOT, commit)
 
 
 def has_unsaved_changes(db: Database) -> bool:
@@ -60,30 +60,30 @@ def has_unsaved_changes(db: Database) -> bool:
     return bool(git.changes("HEAD", trees.read(db.root)))
 
 
-def preview(db: Database, source: Source) -> Difference:
+def preview(db: Database, point: RestorePoint) -> Difference:
     """Return what a restore would change."""
     db.init()
-    return _difference(trees.read(db.root), _load(db, source))
+    return _difference(trees.read(db.root), _load(db, point))
 
 
-def save_present(db: Database, source: Source) -> str:
+def save_present(db: Database, point: RestorePoint) -> str:
     """Return a new commit or backup of the state before a restore. The caller holds the lock."""
     db.index_hand_edits()  # archives what was removed by hand
-    if source.kind == SNAPSHOT:
+    if point.kind == SNAPSHOT:
         return snapshots.take(db, "Before a restore").commit
     return backups.create(db.root, "before-restore")
 
 
-def run(db: Database, source: Source, started: float) -> None:
+def run(db: Database, point: RestorePoint, started: float) -> None:
     """Carry out a restore that began at `started`, or repeat it. The caller holds the lock."""
-    _replace_files(db, source, started)
+    _replace_files(db, point, started)
     db.index_hand_edits()
-    if source.kind == SNAPSHOT:
-        snapshots.take(db, f"Restore {source.name[:12]}", always=True)
+    if point.kind == SNAPSHOT:
+        snapshots.take(db, f"Restore {point.name[:12]}", always=True)
 
 
-def _replace_files(db: Database, source: Source, started: float) -> None:
-    target = _load(db, source)
+def _replace_files(db: Database, point: RestorePoint, started: float) -> None:
+    target = _load(db, point)
     now = clock.now(db.root)
     clock.advance(db.root, now)
     coming, going, _ = _difference(trees.read(db.root), target)
@@ -171,12 +171,12 @@ def _difference(present: Tree, target: Tree) -> Difference:
     )
 
 
-def _load(db: Database, source: Source) -> Tree:
+def _load(db: Database, point: RestorePoint) -> Tree:
     """Return the files of a snapshot or backup, in today's format and without purged secrets."""
-    is_backup = source.kind == BACKUP
-    tree = trees.read_backup(source.name) if is_backup else Git(db.root).tree(source.name)
+    is_backup = point.kind == BACKUP
+    tree = trees.read_backup(point.name) if is_backup else Git(db.root).tree(point.name)
     if is_backup:
-        backups.check_size(source.name, ((path, file.data) for path, file in tree.items()))
+        backups.check_size(point.name, ((path, file.data) for path, file in tree.items()))
     if not all(map(trees.is_tracked, tree)):
         with tempfile.TemporaryDirectory() as folder:
             _lay_out(tree, folder)

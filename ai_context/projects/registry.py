@@ -249,7 +249,7 @@ def find(root: str, folder: str) -> Project | None:
     It registers nothing, but notes where an ignored project's clones are.
     """
     folder = os.path.realpath(folder)
-    return _noted(root, folder) or _around(root, folder) or _ignored_namesake(root, folder)
+    return _noted(root, folder) or _around(root, folder) or _ignored_by_name(root, folder)
 
 
 def _around(root: str, folder: str) -> Project | None:
@@ -320,7 +320,7 @@ def _noted(root: str, folder: str) -> Project | None:
     return None
 
 
-def _ignored_namesake(root: str, folder: str) -> Project | None:
+def _ignored_by_name(root: str, folder: str) -> Project | None:
     """Return the ignored project after which a removed folder is named, as `shop-2` is.
 
     Of a clone in which we never ran, only the name is left.

@@ -1,1 +1,1 @@
-"""Work that keeps a hub in order without anyone asking."""
+"""Work that spans several features: periodic upkeep, purges, restores and enabling tools."""

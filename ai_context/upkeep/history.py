@@ -7,7 +7,7 @@ from ai_context.db.database import Database
 from ai_context.errors import NotFound, UnsavedChanges, with_clear_errors
 from ai_context.history import remote, restore, snapshots
 from ai_context.history.remote import Exchanged, IfEmptied
-from ai_context.history.restore import Difference, Source
+from ai_context.history.restore import Difference, RestorePoint
 from ai_context.history.snapshots import Snapshot, Taken
 from ai_context.home import layout, lock
 from ai_context.store import backups, inbox
@@ -67,10 +67,10 @@ class History:
 
     def restore(self, commit: str, *, apply: bool = True, force: bool = False) -> Restored:
         """Go back to a snapshot. Changes since the last one need `force`, and are saved first."""
-        source = restore.snapshot_named(self._db, commit)
+        point = restore.snapshot_named(self._db, commit)
         if apply and not force and restore.has_unsaved_changes(self._db):
-            raise UnsavedChanges(source.name)
-        return self._restore(source, apply)
+            raise UnsavedChanges(point.name)
+        return self._restore(point, apply)
 
     def backup(self, *, apply: bool = True) -> BackedUp:
         """Pack the hub into one archive."""
@@ -103,7 +103,7 @@ class History:
     def restore_backup(self, id_or_path: str, *, apply: bool = True) -> Restored:
         """Go back to a backup, after making one of the present state."""
         path = self.find_backup(id_or_path).path
-        return self._restore(Source(restore.BACKUP, path), apply)
+        return self._restore(RestorePoint(restore.BACKUP, path), apply)
 
     def remote(self) -> str:
         """Return the URL of the git remote, which is empty if none is set."""
@@ -137,14 +137,14 @@ class History:
             unfinished.run_purge(self._db, secret)
         return Purged(found, left=purge.find(self._db, secret))
 
-    def _restore(self, source: Source, apply: bool) -> Restored:
+    def _restore(self, point: RestorePoint, apply: bool) -> Restored:
         if not apply:
-            return Restored(source.name, restore.preview(self._db, source), previous="")
+            return Restored(point.name, restore.preview(self._db, point), previous="")
         with self._db.locked():
-            difference = restore.preview(self._db, source)  # which refuses a damaged backup
-            previous = restore.save_present(self._db, source)
-            unfinished.run_restore(self._db, source)
-        return Restored(source.name, difference, previous)
+            difference = restore.preview(self._db, point)  # which refuses a damaged backup
+            previous = restore.save_present(self._db, point)
+            unfinished.run_restore(self._db, point)
+        return Restored(point.name, difference, previous)
 
 
 def _describe(path: str) -> Backup:

@@ -113,7 +113,7 @@ def find(db: Database, secrets: Secrets) -> Findings:
     for path in _paths(db.root):
         try:
             contents = purge_files.contents_of(db.root, path, secrets)
-        except (backups.TooLarge, purge_files.TooLarge):
+        except (backups.TooLarge, purge_files.FileTooLarge):
             findings.unreadable.append(f"{path}, which is too large to clean; delete or split it")
             continue
         except (HubError, OSError):

@@ -22,9 +22,9 @@ def run_purge(db: Database, secrets: Secrets) -> None:
     _carry_out(db)
 
 
-def run_restore(db: Database, source: restore.Source) -> None:
+def run_restore(db: Database, point: restore.RestorePoint) -> None:
     """Go back to a snapshot or backup. The caller holds the lock."""
-    note = {"restore": source, "started": clock.now(db.root)}
+    note = {"restore": point, "started": clock.now(db.root)}
     files.write_json(hub_path(db.root, UNFINISHED), note)
     _carry_out(db)
 
@@ -50,7 +50,7 @@ def _carry_out(db: Database) -> None:
     match _note(db.root):
         case {"restore": [str(kind), str(name)], "started": int(started) | float(started)}:
             try:
-                restore.run(db, restore.Source(kind, name), started)
+                restore.run(db, restore.RestorePoint(kind, name), started)
             except HubError as error:
                 if not isinstance(error, StorageError):  # trying again would fail again
                     files.remove(path)
