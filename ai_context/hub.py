@@ -453,7 +453,7 @@ class Hub:
         """Periodic work, and the checks of `doctor`."""
         from ai_context.upkeep.api import Upkeep
 
-        return Upkeep(self._whole_database(), self._database().reach)
+        return Upkeep(self._whole_database(), self._database(wait=False).reach)
 
     @property
     def settings(self) -> Settings:

@@ -143,6 +143,7 @@ def test_nothing_is_read_while_a_purge_cannot_be_finished(interrupted, monkeypat
             with pytest.raises(StorageError, match=r"could not finish a purge.*Permission denied"):
                 read()
         hub.remember("Meanwhile")
+        assert "did not finish" in str(hub.upkeep.examine())
     assert texts(hub.facts()) == sorted([*KEPT, "Meanwhile"])
 
 
