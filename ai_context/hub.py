@@ -304,7 +304,7 @@ class Hub:
         entity: str | None = None,
         folder: str = os.curdir,
     ) -> Fact:
-        """Change what is given, as one change. A new wording, project or entity gives a new id.
+        """Change what is given, as one change. The fact keeps its id.
 
         The id may be that of a statement of the rule files that hold in `folder`.
         """

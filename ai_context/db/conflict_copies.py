@@ -36,26 +36,30 @@ def _merge(path: str, original: str, lifecycle: Lifecycle, index: Index) -> bool
     data = files.read_bytes(hub_path(lifecycle.pages.root, CANONICAL, path)) or b""
     copy = entity_pages.parse(original, data.decode(errors="replace"))
     entity = page.entity if lifecycle.pages.exists(original) else copy.entity
-    copied = {fact.id: fact for fact in (f._replace(entity=entity) for _, _, f in copy.numbered())}
+    copied = {fact.key: fact for fact in (f.changed(entity=entity) for f in copy.all_facts())}
     pages = map(lifecycle.pages.open, lifecycle.pages.paths_of(page.project, entity))
-    present = {fact_id: fact for one in pages for _, fact_id, fact in one.numbered()}
+    present = {fact.key: fact for one in pages for fact in one.all_facts()}
     known = _last_known(lifecycle.pages.root, index, entity_key(page.project, entity))
     if len(copied.keys() ^ known) <= len(present.keys() ^ known):
         # The tool has made our version the copy, and given its name to an older one.
-        for fact_id in present.keys() - copied.keys() - known if known else ():
-            if lifecycle.was_dropped(present[fact_id]):
-                lifecycle.remove(present[fact_id])
+        for key in present.keys() - copied.keys() - known if known else ():
+            old = present[key]
+            if lifecycle.was_dropped(old) or lifecycle.holder(old.id) not in (old, None):
+                lifecycle.remove(old)
     else:  # what is missing has just been deleted by hand, which the archive does not say yet
         copied = {one: fact for one, fact in copied.items() if one in present or one not in known}
     # Only the archive can tell a new fact from one that was forgotten.
-    ready = [one for one in copied if one in known or lifecycle.archive.is_downloaded(one)]
-    for fact_id in ready:
-        lifecycle.take_from_copy(copied[fact_id])
+    can_tell = lifecycle.archive.is_downloaded
+    ready = [key for key, fact in copied.items() if key in known or can_tell(fact.id)]
+    for key in ready:
+        lifecycle.take_from_copy(copied[key])
     return len(ready) == len(copied)
 
 
 def _last_known(root: str, index: Index, entity: str) -> set[str]:
-    """Return the ids that an entity had at the last write. The graph stands in for a lost index."""
+    """Return an entity's keys as of the last write. The graph stands in for a lost index."""
     if index.stamps:
-        return {fact.id for path in index.saved_files_of(entity) for fact in index.in_file(path)}
-    return {fact.id for fact in graph.read(root) if entity_key(fact.project, fact.entity) == entity}
+        return {fact.key for path in index.saved_files_of(entity) for fact in index.in_file(path)}
+    return {
+        fact.key for fact in graph.read(root) if entity_key(fact.project, fact.entity) == entity
+    }

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _NO_HUB = 0
 _NODE_FORMAT = 1
+_FORMAT_WITHOUT_IDS = 2
 _PLAN_SECONDS = 1  # how long a read waits for a change to several files
 
 
@@ -79,6 +80,7 @@ class Database:
                 try:
                     self._create_or_upgrade()
                     self._finish_killed_work()
+                    self._write_ids_if_missing()
                     yield
                 finally:
                     self._holds_lock = False
@@ -203,6 +205,19 @@ class Database:
             self.notify(node_hub.run(self.root))
             self._engine.drop_index()
         counters.carry_over(self.root)
+
+    def _write_ids_if_missing(self) -> None:
+        """Upgrade a hub of format 2. Its ids stay the same, so it reads alike at every step."""
+        if settings.format_of(self.root) == _FORMAT_WITHOUT_IDS:
+            from ai_context.store import entity_pages, listing
+
+            for path, stamp in listing.scan(self.root).stamps.items():
+                file = layout.hub_path(self.root, layout.CANONICAL, path)
+                with suppress(PermissionError, files.ChangedMeanwhile):  # its lines count as typed
+                    before = files.read_bytes(file) or b""
+                    if (after := entity_pages.with_ids(path, before)) != before:
+                        files.write(file, after, expect=stamp)
+            settings.mark_current(self.root)
 
     def _upgrade_for_reading(self) -> None:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ai_context.db.view import View
 from ai_context.search.index.index import Index
-from ai_context.store import graph
+from ai_context.store import graph, id_list
 from ai_context.util import files
 
 _GRAPH_STAMP = "graph"  # the index's note of the graph file that was saved with it
@@ -27,15 +27,19 @@ def save(view: View, *, graph_is_current: bool) -> None:
     else:
         graph.replace(view.root, _all_graph_lines(view))
     index.set_note(_GRAPH_STAMP, files.stamp(graph.path(view.root)))
+    id_list.save(view.root, index.stamps, index.kept_ids())
     index.save()
 
 
 def _discard_vectors(view: View) -> None:
-    removed = {fact.id for change in view.page_changes for fact in change.removed}
+    """Discard the vectors of the facts that have gone, or that have another text or place."""
+    removed = {(fact.id, fact.key) for change in view.page_changes for fact in change.removed}
+    if removed:
+        removed -= {(fact.id, fact.key) for change in view.page_changes for fact in change.added}
     if removed:
         from ai_context.search.vectors import cache  # most writes remove nothing
 
-        cache.discard(view.root, [fact_id for fact_id in removed if not view.holds(fact_id)])
+        cache.discard(view.root, [fact_id for fact_id, _ in removed])
 
 
 def _can_update_graph(view: View) -> bool:

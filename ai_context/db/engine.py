@@ -100,6 +100,7 @@ class Engine:
     def _progress_of_moves(self) -> dict[str, str] | None:
         """Return what changes whenever a fact leaves a page, or None while one is on its way."""
         stamps = files.stamps_below(layout.hub_path(self._root, layout.ARCHIVE), ".jsonl")
+        stamps[layout.LAST_PLAN] = files.stamp(layout.hub_path(self._root, layout.LAST_PLAN))
         notes = (layout.hub_path(self._root, one) for one in (layout.FILE_PLAN, layout.UNFINISHED))
         return None if any(map(os.path.exists, notes)) else stamps
 

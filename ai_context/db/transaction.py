@@ -13,7 +13,7 @@ from ai_context.model.results import Progress
 from ai_context.projects import registry
 from ai_context.search.index.index import Index
 from ai_context.store import entity_pages
-from ai_context.store.archive import ArchivedFact
+from ai_context.store.archive import ArchivedFact, dropped_until
 from ai_context.store.records import Submission
 from ai_context.util import files
 from ai_context.util.files import Json
@@ -34,6 +34,7 @@ class Transaction(View):
         # What the changes have touched, as it was before. None stands for what was not there.
         self.facts_before: dict[str, tuple[Fact, Fact | None]] = {}  # by key
         self.pages_before: dict[str, str | None] = {}  # by path
+        self._has_moved_facts = False
         self.keeps_track = False  # of those two, which only `undo` needs
 
     def add(self, fact: Fact) -> Fact:
@@ -41,10 +42,11 @@ class Transaction(View):
 
         A fact that is there already counts as stored once more.
         """
+        fact = fact._replace(given_id="")
         self._prepare_change(fact)
         now = self.next_timestamp(fact)
         self._lifecycle.submit(Submission(fact._replace(created=now, seen=now)))
-        stored = self.find(fact)
+        stored = self._lifecycle.stored_version(fact)
         assert stored, "a submission that is later than the archive always counts"
         return stored
 
@@ -53,13 +55,23 @@ class Transaction(View):
         self._prepare_change(fact)
         return self._lifecycle.put(fact)
 
-    def replace(self, old: Fact, new: Fact, reason: str) -> Fact:
-        """Archive `old`, and store `new` in its place. Returns the new fact as stored."""
+    def revise(self, old: Fact, new: Fact) -> Fact:
+        """Reword or move a fact, and return it as stored. The old wording goes to the archive.
+
+        It keeps its id, unless it joins a fact that says the same. Its id then leads to that one.
+        """
         self._prepare_change(old)
         self._prepare_change(new)
-        stored = self.add(new) if self.find(new) else self._lifecycle.put(new, instead_of=old)
-        self.retire(old, reason, replaced_by=stored.id)
-        return stored
+        self._has_moved_facts = True
+        return self._lifecycle.revise(old, new)
+
+    def make_way(self, old: Fact, new: Fact) -> None:
+        """Do what `revise` does, but leave writing the new version to the caller."""
+        self._prepare_change(old)
+        self._prepare_change(new)
+        self._has_moved_facts = True
+        self._lifecycle.keep_wording(old, new)
+        self._lifecycle.remove(old)
 
     def retire(self, fact: Fact, reason: str, *, replaced_by: str = "") -> None:
         """Move a fact to the archive, for one of the reasons in `store.archive`."""
@@ -73,10 +85,7 @@ class Transaction(View):
             raise HubError(problem)
         self._index_is_behind = True
         self.pages.set_text(path, text)
-
-    def note_change(self, fact: Fact) -> None:
-        """Say that a fact is about to be changed through `set_page`."""
-        self._prepare_change(fact)
+        self._lifecycle.notice(self.pages.open(path).all_facts())
 
     def add_entity(self, project: str, name: str) -> None:
         """Give an entity a file, if it has none."""
@@ -85,8 +94,10 @@ class Transaction(View):
 
     def next_timestamp(self, fact: Fact) -> float:
         """Return a time after this fact's last archiving, so that it is not taken for a replay."""
-        archived_until = self._lifecycle.archive.ignores_submissions_until(fact.id)
-        return self._lifecycle.now(after=archived_until)
+        until = dropped_until(self._lifecycle.archive.about(fact))
+        if (changed := self.holder(fact.id)) and changed.key != fact.key:
+            until = max(until, changed.seen)
+        return self._lifecycle.now(after=until)
 
     def can_save(self, fact: Fact) -> bool:
         """Return False if the fact belongs in a file that could not be read."""
@@ -142,30 +153,32 @@ class Transaction(View):
         The index knows what an edited file held before. `also_known` stands in for a lost index.
         """
         earlier = [fact for path in self.edited_paths for fact in self._index.in_file(path)]
-        known = {fact.key: fact for fact in [*also_known, *earlier]}
-        missing = list(filter(self._lifecycle.is_missing, known.values()))
-        if not missing:
+        known = {fact.id: fact for fact in [*also_known, *earlier]}
+        departed = list(filter(self._has_departed, known.values()))
+        if not departed:
             return 0
         from ai_context.db import hand_edits
 
         if self._restore_reformatted_names():
-            missing = list(filter(self._lifecycle.is_missing, missing))
-        present = (fact for path in self.edited_paths for fact in self.facts_in(path).values())
-        departures = hand_edits.explain(missing, (one for one in present if one.key not in known))
-        indexed = {fact.key for fact in earlier}
+            departed = list(filter(self._has_departed, departed))
+        indexed = {fact.id for fact in earlier}
         latest = clock.latest(self.root)
-        for fact, reason, successor in departures:
-            if fact.created and fact.key not in indexed:
+        for at, fact in enumerate(departed):
+            if fact.created and fact.id not in indexed:
                 # The graph does not say when it was last stored, and every version has gone.
-                fact = fact._replace(seen=max(fact.seen, latest))
-            if successor and hand_edits.is_only_reformatted(fact.text, successor.text):
-                self._lifecycle.put(successor._replace(text=fact.text), instead_of=successor)
-            else:
-                self._lifecycle.retire(fact, reason, successor.id if successor else "")
-        for old, new in hand_edits.renamed_projects(departures).items():
+                departed[at] = fact._replace(seen=max(fact.seen, latest))
+        present = (fact for path in self.edited_paths for fact in self.facts_in(path).values())
+        appeared = [fact for fact in present if fact.id not in known]
+        fates = hand_edits.follow(self._lifecycle, departed, appeared)
+        for old, new in hand_edits.renamed_projects(fates).items():
             if not self.pages.paths_in(old):
                 self.manifests |= registry.manifests_after_rename(self.root, old, new)
-        return sum(not departure.successor for departure in departures)
+        return sum(not successor for _, successor in fates)
+
+    def _has_departed(self, fact: Fact) -> bool:
+        """Return whether a known fact's line no longer stands as it did."""
+        stored = self.find(fact)
+        return stored.id != fact.id if stored else not self._lifecycle.is_unreadable(fact)
 
     def _restore_reformatted_names(self) -> bool:
         """Give entities back the names that a formatter has changed. Returns whether any had."""
@@ -178,7 +191,7 @@ class Transaction(View):
             if before and page.heading and hand_edits.is_only_reformatted(before.name, page.entity):
                 renamed = entity_pages.parse(path, page.text())
                 renamed.rename(before.name)
-                self.pages.set_text(path, renamed.text())
+                self.set_page(path, renamed.text())
                 restored = True
         return restored
 
@@ -203,7 +216,7 @@ class Transaction(View):
 
     def _must_be_whole(self) -> bool:
         """Return whether half of the save could double a fact, or leave it only in the archive."""
-        if not (self.manifests or any(one.is_a_step for one in self.newly_archived)):
+        if not (self.manifests or self._has_moved_facts):
             return False
         # What has just come from the inbox is in no page yet, and its entry would bar a replay.
         return bool(self.arrived) or len(self.pages.unsaved()) + len(self.manifests) > 1

@@ -3,7 +3,7 @@
 Readers and writers build the same picture in memory. Only a writer then saves it.
 """
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from operator import attrgetter
@@ -19,7 +19,7 @@ from ai_context.search import keyword
 from ai_context.search.index import bitsets
 from ai_context.search.index.index import Index, Stored
 from ai_context.store import entity_pages, listing
-from ai_context.store.archive import MOVED, ROLLED_BACK, ArchivedFact
+from ai_context.store.archive import EDITED, MERGED, PURGED, ROLLED_BACK, ArchivedFact, newest
 from ai_context.store.entity_pages import Pages
 from ai_context.store.lifecycle import Lifecycle
 from ai_context.store.records import Submission
@@ -59,7 +59,9 @@ class View:
             self.pages = Pages(root, on_disk, self.edited_paths, index, not_downloaded)
         else:
             self.pages = Pages(root, None, (), index)
-        self._lifecycle = Lifecycle(self.pages)
+        self._lifecycle = Lifecycle(self.pages, self._indexed_with_id)
+        for path in self.edited_paths:
+            self._lifecycle.notice(self.pages.open(path).all_facts())
         self._index_is_behind = True
         self.arrived: list[Fact] = []  # the facts that were new in the inbox
         self.page_changes: list[PageChange] = []
@@ -68,6 +70,13 @@ class View:
             from ai_context.db import conflict_copies
 
             self.has_new_copies = conflict_copies.merge_new(copies, self._lifecycle, index)
+        if self.edited_paths:
+            from ai_context.db import hand_edits
+
+            hand_edits.give_each_one_id(self._lifecycle, index, self.edited_paths)
+
+    def _indexed_with_id(self, fact_id: str) -> list[Fact]:
+        return [stored.fact for stored in self._index.with_id(fact_id)] if self._index.size else []
 
     # Facts
 
@@ -98,26 +107,22 @@ class View:
             raise InvalidInput(f"{len(live)} ids start with {prefix}; give more digits")
         gone = next(self.archived(prefix), None)
         if gone and not found:
-            if gone.reason == MOVED and (moved := self.successor(gone.id, (MOVED,))):
-                return moved
+            if gone.reason == MERGED and (merged_into := self.lasting_id(gone.id)) != gone.id:
+                return self.get(merged_into)
             raise NotFound(f"{gone.id} was {gone.reason}; `unforget {gone.id}` brings it back")
         raise NotFound(f"no live fact has the id {prefix}; `search` shows ids")
 
-    def successor(self, fact_id: str, reasons: Container[str]) -> Hit | None:
-        """Return the live fact that an archived one became, by changes of these kinds."""
-        visited = set()
-        while not self.holds(fact_id):
-            gone = next(self.archived(fact_id), None)
-            if not gone or gone.reason not in reasons or not gone.replaced_by or fact_id in visited:
-                return None
-            visited.add(fact_id)
-            fact_id = gone.replaced_by
-        return self.get(fact_id)
+    def lasting_id(self, fact_id: str) -> str:
+        """Return an id itself or, for an earlier wording or a merged fact, that of its fact."""
+        return self._lifecycle.archive.lasting_id(fact_id, self.holds)
 
     def find(self, fact: Fact) -> Fact | None:
         """Return the stored fact with the same project, entity and text, even if it has expired."""
-        found = self.pages.find(fact)
-        return found[1] if found else None
+        return self._lifecycle.find(fact)
+
+    def holder(self, fact_id: str) -> Fact | None:
+        """Return the stored fact with this id, even if it has expired."""
+        return self._lifecycle.holder(fact_id)
 
     def holds(self, fact_id: str) -> bool:
         """Return whether a fact with this id stands in the Markdown, even if it has expired."""
@@ -207,9 +212,16 @@ class View:
         latest = self._lifecycle.archive.latest(id_start)
         return (gone for gone in latest if self.reach.covers(gone.fact.project))
 
-    def was_archived(self, fact_id: str) -> bool:
+    def was_archived(self, fact: Fact) -> bool:
         """Return whether a fact has gone to the archive, and not just because it was undone."""
-        return self._lifecycle.archive.last_reason(fact_id) not in ("", ROLLED_BACK)
+        gone = newest(self._lifecycle.archive.about(fact))
+        return gone is not None and gone.reason != ROLLED_BACK
+
+    def can_bring_back(self, gone: ArchivedFact) -> bool:
+        """Return whether an archive entry holds something that no live fact says."""
+        if gone.reason == EDITED and (live := self.index.with_id(self.lasting_id(gone.id))):
+            return live[0].fact.wording != gone.fact.wording
+        return gone.reason not in (PURGED, MERGED) and not self.holds(gone.id)
 
     # For ranking, and for the rest of this package
 
@@ -247,29 +259,18 @@ class View:
     ) -> None:
         """Apply what the inbox holds to the pages in memory, oldest first."""
         submissions = sorted(submissions, key=attrgetter("fact.seen"))
-        unindexed: dict[str, Fact] = {}  # what `supersedes` may name, beside the index's facts
-        if any(submission.supersedes for submission in submissions):
-            unindexed = {submission.fact.id: submission.fact for submission in submissions}
-            for path in self.edited_paths:
-                unindexed |= self.facts_in(path)
-        else:  # only the order within an entity matters then, and a page at a time is quicker
+        if not any(submission.supersedes for submission in submissions):
+            # Only the order within an entity matters then, and a page at a time is quicker.
             submissions.sort(key=lambda one: entity_key(one.fact.project, one.fact.entity))
         for done, submission in enumerate(submissions):
             if done % _SUBMISSIONS_PER_REPORT == 0:
                 self.progress("merging", done, len(submissions))
             with around_each(submission):
-                if self._lifecycle.submit(submission):
-                    self.arrived.append(submission.fact)
-                if len(submission.supersedes) == ID_LENGTH and self.find(submission.fact):
-                    self._supersede(submission, unindexed)
+                if new := self._lifecycle.submit(submission):
+                    self.arrived.append(new)
+                if len(submission.supersedes) == ID_LENGTH:
+                    self._lifecycle.supersede(submission.supersedes, submission.fact)
         self._index_is_behind = True
-
-    def _supersede(self, submission: Submission, unindexed: dict[str, Fact]) -> None:
-        if submission.supersedes in unindexed:
-            self._lifecycle.supersede(unindexed[submission.supersedes], submission.fact)
-            return
-        for stored in self._index.with_id(submission.supersedes):
-            self._lifecycle.supersede(stored.fact, submission.fact)
 
     def _index_changed_pages(self) -> None:
         """Put every changed page into the index, so that reads see it. Saves nothing."""

@@ -41,7 +41,7 @@ def configuration(db: Database) -> Iterator[Finding]:
     if version == settings.FORMAT:
         yield Finding(OK, f"format {version}")
     else:
-        detail = "the hub has the Node package's format" if version else "config.json is missing"
+        detail = f"the hub has the older format {version}" if version else "config.json is missing"
         yield Finding(WARNING, detail, FIX, db.init)
 
 

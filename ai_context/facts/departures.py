@@ -21,17 +21,13 @@ def latest(db: Database, limit: int, wanted: Filter, query: str) -> list[Archive
             fact.id: ArchivedFact(fact.id, fact, fact.expires or 0, archive.EXPIRED)
             for fact in (hit.fact for hit in view.expired())
         }
-        archived = [
-            gone
-            for gone in view.archived()
-            if gone.reason not in (archive.PURGED, archive.MOVED) and gone.id not in expired
-        ]
+        archived = [gone for gone in view.archived() if gone.id not in expired]
         chosen = (
             gone
             for gone in sorted([*expired.values(), *archived], key=lambda gone: -gone.time)
             if (not words or keyword.matches(words, gone.fact))
             and wanted.admits(gone.fact)
-            and (gone.id in expired or not view.holds(gone.id))
+            and (gone.id in expired or view.can_bring_back(gone))
         )
         return list(islice(chosen, limit))
 

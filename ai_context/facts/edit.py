@@ -53,14 +53,7 @@ def edit(
         new = mark_confirmed(db.root, old)._replace(**changes)
         if SHARED in old.tags and new.tags and SHARED not in new.tags:
             new = new._replace(tags=(*new.tags, SHARED))  # or the user would hear it twice
-        if wording is None:
-            return transaction.put(new)
-        new = new._replace(text=wording)
-        now = transaction.next_timestamp(new)
-        if new.key == old.key:
-            return transaction.put(new._replace(created=old.created or now, seen=now))
-        new = new._replace(created=now, seen=now, tellings=1)
-        return transaction.replace(old, new, archive.EDITED)
+        return transaction.put(new) if wording is None else reworded(transaction, new, wording)
 
     def reword_and_move(transaction: Transaction) -> Fact:
         fact = reword(transaction)
@@ -68,6 +61,15 @@ def edit(
         return moved[0].fact if moved else fact
 
     return _change_one(db, "edit", reword_and_move)
+
+
+def reworded(transaction: Transaction, fact: Fact, text: str) -> Fact:
+    """Store a live fact with another text. A new wording is dated, and counted, afresh."""
+    new = fact.changed(text=text)
+    now = transaction.next_timestamp(new)
+    if new.key == fact.key:
+        return transaction.put(new._replace(created=fact.created or now, seen=now))
+    return transaction.revise(fact, new._replace(created=now, seen=now, tellings=1))
 
 
 def forget(db: Database, fact_id: str, *, by_person: bool = True) -> Fact:
@@ -82,20 +84,30 @@ def forget(db: Database, fact_id: str, *, by_person: bool = True) -> Fact:
 
 
 def unforget(db: Database, fact_id: str) -> Fact:
-    """Bring a fact back from the archive, without its TTL if that has ended."""
+    """Bring a fact back from the archive, without its TTL if that has ended.
+
+    An earlier wording takes the place of the fact's present one.
+    """
 
     def restore(transaction: Transaction) -> Fact:
-        gone = _after_its_moves(transaction, archived_fact(transaction, fact_id))
+        gone = archived_fact(transaction, fact_id)
+        lasting_id = transaction.lasting_id(gone.id)
+        live = transaction.holder(lasting_id)
+        if live and not live.expired(transaction.now):
+            is_a_wording = gone.reason == archive.EDITED and live.id != gone.id
+            return reworded(transaction, kept(live), gone.fact.text) if is_a_wording else live
+        if gone.reason == archive.MERGED:
+            gone = archived_fact(transaction, lasting_id)
         if gone.reason == archive.PURGED:
             raise NotFound(f"{gone.id} was purged, which cannot be undone")
-        fact = gone.fact
+        fact = moving.where_it_belongs_now(transaction, gone.fact.with_id(lasting_id))
         stored = transaction.find(fact)
         if stored and not stored.expired(transaction.now):
             return stored
         now = transaction.next_timestamp(fact)
         ttl = 0 if fact.expired(now) else fact.ttl
         fact = kept(fact)._replace(created=fact.created or now, seen=now, ttl=ttl)
-        return transaction.put(fact)
+        return transaction.revise(live, fact) if live else transaction.put(fact)
 
     return _change_one(db, "unforget", restore)
 
@@ -138,8 +150,9 @@ def mark_recalled(transaction: Transaction) -> None:
 
 
 def current_version(view: View, fact_id: str) -> Hit | None:
-    """Return the live fact that an id has become, by rewordings and moves, if there is one."""
-    return view.successor(id_prefix(fact_id), (archive.EDITED, archive.MOVED))
+    """Return the live fact with this id, or that an earlier wording belongs to, if there is one."""
+    lasting_id = view.lasting_id(id_prefix(fact_id))
+    return view.get(lasting_id) if view.holds(lasting_id) else None
 
 
 def archived_fact(view: View, fact_id: str) -> ArchivedFact:
@@ -151,6 +164,8 @@ def archived_fact(view: View, fact_id: str) -> ArchivedFact:
             found[fact.id] = ArchivedFact(fact.id, fact, fact.expires, archive.EXPIRED)
     if len(found) > 1:
         raise InvalidInput(f"{len(found)} archived ids start with {prefix}; give more digits")
+    if not found and view.holds(prefix):
+        raise NotFound(f"{prefix} is live; `search --archived` shows its earlier wordings' ids")
     if not found:
         raise NotFound(f"no fact has the id {prefix}; `search --archived` shows ids")
     return found.popitem()[1]
@@ -159,19 +174,6 @@ def archived_fact(view: View, fact_id: str) -> ArchivedFact:
 def mark_confirmed(root: str, fact: Fact) -> Fact:
     """Return a fact that a person has just found true: it does not age, and it is not stale."""
     return cited_files.with_fresh_fingerprints(root, kept(fact))
-
-
-def _after_its_moves(view: View, gone: ArchivedFact) -> ArchivedFact:
-    """Return how a fact left the last place that it was moved to. Raises if it is still there."""
-    first, visited = gone.id, set()
-    while gone.reason == archive.MOVED and gone.replaced_by and gone.id not in visited:
-        visited.add(gone.id)
-        if view.holds(gone.id):  # it has been stored there again
-            break
-        if view.holds(gone.replaced_by):
-            raise NotFound(f"{first} was moved, and is now {gone.replaced_by}")
-        gone = next(view.archived(gone.replaced_by), gone)
-    return gone
 
 
 def _change_one(

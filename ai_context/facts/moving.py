@@ -1,12 +1,13 @@
-"""Moves facts, entities and projects. Dates, counts, pins and relations go with them."""
+"""Moves facts, entities and projects. Ids, dates, counts, pins and relations go with them."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from ai_context.db.transaction import Transaction
+from ai_context.db.view import View
 from ai_context.facts.relations import target_project
 from ai_context.model.fact import RELATION, USER, Entity, Fact, relation_text
 from ai_context.model.filter import Filter
-from ai_context.model.joining import joined
 from ai_context.model.marks import kept
 from ai_context.projects import registry
 from ai_context.store import archive, entity_pages
@@ -33,7 +34,7 @@ def move(
         if old.project and not to:
             new = kept(new)  # or it would wait for the person who has just chosen this
         if new.key != old.key:
-            moved.append(Moved(_take_the_place(transaction, old, new), old))
+            moved.append(Moved(transaction.revise(old, _arriving(transaction, new)), old))
     return moved
 
 
@@ -45,9 +46,7 @@ def rename_entity(transaction: Transaction, old: Entity, name: str) -> list[Move
         if target_project(transaction, relation) == old.project
     ]
     for relation in inbound:
-        _take_the_place(
-            transaction, relation, relation._replace(text=relation_text(relation.link[0], name))
-        )
+        transaction.revise(relation, relation._replace(text=relation_text(relation.link[0], name)))
     paths = list(transaction.pages.paths_of(old.project, old.name))
     moved = [one for path in paths for one in _move_page(transaction, path, old.project, name)]
     # A relation between two entities that have merged would lead from the one to itself.
@@ -72,8 +71,8 @@ def move_folder(transaction: Transaction, old: str, new: str) -> list[Moved]:
     """Move all files of one project into another, and leave the manifests as they are."""
     if transaction.has_entity(old, old):  # the entity of its facts that name none
         for relation in transaction.select(Filter((old,), type=RELATION, target=old)):
-            _take_the_place(
-                transaction, relation, relation._replace(text=relation_text(relation.link[0], new))
+            transaction.revise(
+                relation, relation._replace(text=relation_text(relation.link[0], new))
             )
     pages = transaction.pages
     unsaved = [path for path, page in pages.loaded.items() if page.project == old]
@@ -98,33 +97,51 @@ def _entity_in(project: str, old_project: str, entity: str) -> str:
     return project or USER if is_default else entity
 
 
-def _take_the_place(transaction: Transaction, old: Fact, new: Fact) -> Fact:
-    there = transaction.find(new)
-    stored = transaction.put(joined(there, new) if there else new)
-    if new.key != old.key:
-        transaction.retire(old, archive.MOVED, replaced_by=stored.id)
-    return stored
+def _arriving(transaction: Transaction, fact: Fact) -> Fact:
+    """Date a fact that enters a forgotten project, so that it is not forgotten too."""
+    until = registry.forgotten(transaction.root).get(fact.project)
+    return archive.told_after(fact, until) if until and fact.seen else fact
+
+
+def where_it_belongs_now(view: View, fact: Fact) -> Fact:
+    """Return an archived fact in the project and the entity that its own have been renamed to."""
+    project = registry.current_id(view.root, fact.project)
+    entity = _entity_in(project, fact.project, fact.entity)
+    if not view.has_entity(project, entity):
+        # A fact that was first stored beside it still has the id that it got there.
+        neighbours = Counter(
+            one.entity
+            for one in view.select(Filter((project,)))
+            if one._replace(project=fact.project, entity=fact.entity).content_id == one.given_id
+        )
+        entity = max(neighbours, key=neighbours.__getitem__, default=entity)
+    return fact.changed(project=project, entity=entity)
 
 
 def _move_page(transaction: Transaction, path: str, project: str, entity: str) -> list[Moved]:
     """Move a whole file, so that its prose and the order of its lines stay as they are."""
     pages = transaction.pages
-    facts = [fact for _, _, fact in pages.open(path).numbered()]
-    moved = [Moved(fact._replace(project=project, entity=entity), fact) for fact in facts]
-    for new, old in moved:
-        transaction.note_change(old)
-        transaction.note_change(new)
     page = entity_pages.parse(path, pages.open(path).text())
     targets = pages.paths_of(project, entity)
+    if path not in targets:
+        page.write_ids(typed_too=True)
+    until = registry.forgotten(transaction.root).get(project, 0) if project != page.project else 0
+    moved = []
+    for _, _, old in list(page.numbered()):
+        new = old.changed(project=project, entity=entity)
+        if 0 < old.seen <= until:
+            new = _arriving(transaction, new)
+            page.put(old._replace(seen=new.seen, ttl=new.ttl), old.key)
+        if path not in targets and transaction.find(new):
+            new = transaction.revise(old, new)
+            page.remove(old.key)
+        else:
+            transaction.make_way(old, new)
+        moved.append(Moved(new, old))
     if path in targets:  # only the spelling changes
         page.rename(entity)
         transaction.set_page(path, page.text())
         return moved
-    for new, old in moved:
-        if there := transaction.find(new):
-            transaction.put(joined(there, new))
-            page.remove(old.key)
-        transaction.retire(old, archive.MOVED, replaced_by=new.id)
     if targets:
         transaction.set_page(
             targets[0], f"{pages.open(targets[0]).text().rstrip()}\n\n{page.body().lstrip()}"

@@ -1,7 +1,6 @@
 """Takes back the last change in the undo log."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from ai_context.store import archive, entity_pages, inbox, records, undo_log
 from ai_context.store.undo_log import Change
 
 _QUOTED = 60  # characters of a fact in a message
-_MOST_STEPS = 2  # one change may reword a fact and then move it
 
 
 class Undone(NamedTuple):
@@ -68,10 +66,12 @@ def _take_back(transaction: Transaction, change: Change) -> Undone:
     ]
     removed = [after for before, after in change.facts if after and not before]
     restored = [before for before, _ in change.facts if before]
-    gone = (before for before, after in change.facts if before and not after)
-    origins = _origins(transaction, gone, {fact.id for fact in removed})
-    for fact in removed:  # with a record, so that other machines drop it, or take it back, too
-        transaction.retire(fact, archive.ROLLED_BACK, replaced_by=origins.get(fact.id, ""))
+    earlier = {fact.id: fact for fact in restored}
+    for fact in removed:
+        if fact.id in earlier:
+            transaction.make_way(fact, earlier[fact.id])
+        else:  # with a record, so that other machines drop it too
+            transaction.retire(fact, archive.ROLLED_BACK)
     # A file that nothing has touched since gets its very bytes back, with its prose and order.
     for path in untouched:
         transaction.set_page(path, change.pages[path].before)
@@ -83,19 +83,6 @@ def _take_back(transaction: Transaction, change: Change) -> Undone:
             transaction.put(fact)
     _take_back_rename(transaction, change)
     return Undone(change.what, restored, removed)
-
-
-def _origins(transaction: Transaction, gone: Iterable[Fact], new_ids: set[str]) -> dict[str, str]:
-    """Return, for each new id that a fact got by the change, the id that it had before."""
-    origins = {}
-    for fact in gone:
-        fact_id = fact.id
-        for _ in range(_MOST_STEPS):
-            entry = next(transaction.archived(fact_id), None)
-            if fact_id not in new_ids and entry and entry.is_a_step:
-                fact_id = entry.replaced_by
-        origins[fact_id] = fact.id
-    return origins
 
 
 def _take_back_rename(transaction: Transaction, change: Change) -> None:
@@ -127,10 +114,13 @@ def _put_back_above_what_is_new(transaction: Transaction, path: str, before: str
 
 
 def _refuse_if_changed_since(transaction: Transaction, change: Change) -> None:
+    touched = {fact.key for pair in change.facts for fact in pair if fact}
     for before, after in change.facts:
         fact = after or before
         assert fact, "a change has one side at least"
         now = transaction.find(fact)
+        if (elsewhere := transaction.holder(fact.id)) and elsewhere.key not in touched:
+            now = elsewhere
         if (now and records.from_fact(now)) not in [
             one and records.from_fact(one) for one in (after, before)
         ]:

@@ -153,7 +153,7 @@ class Tidying:
         return undone
 
     def current_version(self, fact_id: str) -> Hit | None:
-        """Return the live fact that an id has become, by rewordings and moves, if there is one."""
+        """Return the live fact with this id, or that an earlier wording belongs to, if any."""
         return self._db.read(lambda view: edit.current_version(view, fact_id))
 
 

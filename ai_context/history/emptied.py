@@ -7,11 +7,10 @@ from ai_context.home.layout import CANONICAL, SKILLS, is_inside
 
 def what_is_missing(base: Tree, theirs: Tree) -> str:
     """Return what the remote has lost, in words, or an empty string if it has not been emptied."""
-    still_there = {fact.text for fact in trees.facts_in_changed_pages(theirs, base)}
-    changed = trees.facts_in_changed_pages(base, theirs)
-    lost = {fact.id for fact in changed if fact.text not in still_there}
+    lost = {fact.id for fact in trees.facts_in_changed_pages(base, theirs)}
+    lost -= {fact.id for fact in trees.facts_in_changed_pages(theirs, base)}
     if lost:
-        lost -= archived.unknown_to({}, theirs).keys()
+        lost -= {gone.id for gone in archived.unknown_to({}, theirs)}
     has_lost_all_pages = _has_pages(base) and not _has_pages(theirs)
     if not (has_lost_all_pages or _is_most_of(base, lost)):
         return ""

@@ -120,14 +120,8 @@ def live_facts(view: View, projects: tuple[str, ...]) -> list[Fact]:
 def _facts(view: View, until: Until) -> tuple[list[Fact], set[str]]:
     """Return the live facts that are covered, and the ids of all covered ones, live or not."""
     archived = list(view.archived())
-    # A fact keeps its dates when a person moves it into the project afterwards.
-    moved_at = {gone.replaced_by: gone.time for gone in archived if gone.is_a_step}
     live = live_facts(view, tuple(until))
-    covered = [
-        fact
-        for fact in live
-        if 0 < max(fact.seen, moved_at.get(fact.id, 0)) <= until.get(fact.project, -1)
-    ]
+    covered = [fact for fact in live if 0 < fact.seen <= until.get(fact.project, -1)]
     ids = {gone.id for gone in archived if gone.time <= until.get(gone.fact.project, -1)}
     return covered, ids | {fact.id for fact in covered}
 

@@ -36,7 +36,7 @@ def join_rival_renames(merged: Tree, base: Tree, ours: Tree, theirs: Tree) -> No
         before, *targets = (_renamed_to(tree.get(path)) for tree in (base, ours, theirs))
         if before or not all(targets) or targets[0] == targets[1]:
             continue
-        # A project that was there already keeps its id. Else it is the one that `lineage` chooses.
+        # A project that was there already keeps its id. Else it is where the facts are put.
         loser, winner = sorted(targets, key=lambda one: (_path_of(one) in base, one))
         lost, won = (_fields(merged.get(_path_of(one))) or {} for one in (loser, winner))
         if "renamedTo" in lost or "renamedTo" in won:

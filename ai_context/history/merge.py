@@ -3,17 +3,12 @@
 Throughout, `base` is what both sides last agreed on, `ours` is this hub and `theirs` the other.
 """
 
-from typing import NamedTuple
-
-from ai_context.history import archived, lineage, manifests, renames, trees
-from ai_context.history.archived import Entries
-from ai_context.history.merge_fact import merge_fact
+from ai_context.history import archived, manifests, merge_facts, renames, trees
 from ai_context.history.merge_lines import weave
 from ai_context.history.trees import File, Tree
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, is_inside
-from ai_context.model.fact import ID_LENGTH, Fact, entity_key
-from ai_context.model.marks import may_age
+from ai_context.model.fact import Fact, entity_key
 from ai_context.store import archive, fact_line
 from ai_context.store.page import Page, split_lines
 from ai_context.util.text import fold
@@ -24,52 +19,62 @@ _HEADING = f"{_STAND_IN}heading"
 _FACT = f"{_STAND_IN}fact "
 
 
-class _News(NamedTuple):
-    """What each side has archived without the other knowing."""
-
-    from_them: Entries
-    from_us: Entries
-
-
-class _Written(NamedTuple):
-    """A fact, and its lines as they stand in a file."""
-
-    fact: Fact
-    raw: str
-
-
 def merge(base: Tree, ours: Tree, theirs: Tree) -> Tree:
     """Return a tree with the changes of both sides. `base` is empty for hubs that began apart."""
     base, ours, theirs = renames.aligned(base, ours, theirs)
-    news = _News(archived.unknown_to(ours, theirs), archived.unknown_to(theirs, ours))
+    theirs = {_free_path(path, base, ours, file): file for path, file in theirs.items()}
+    pages = _changed_pages(base, ours, theirs)
+    base_lines, our_lines, their_lines = (
+        merge_facts.lines_of((path, versions[at]) for path, versions in pages.items())
+        for at in range(3)
+    )
+    our_side = merge_facts.Side(our_lines, ours, archive.filed(archived.unknown_to(theirs, ours)))
+    their_side = merge_facts.Side(
+        their_lines, theirs, archive.filed(archived.unknown_to(ours, theirs))
+    )
+    facts: dict[str, list[Fact]] = {path: [] for path in pages}
+    for fact, path in merge_facts.merge(base_lines, our_side, their_side):
+        facts[path].append(fact)
     merged: Tree = {}
     for path in sorted({*ours, *theirs}):
-        merged.update(_merge_path(path, base.get(path), ours.get(path), theirs.get(path), news))
+        if path not in pages or ours.get(path) == theirs.get(path):
+            merged.update(_merge_file(path, base.get(path), ours.get(path), theirs.get(path)))
+            continue
+        text = _merge_page(*pages[path], facts[path])
+        was_deleted = path in base and not (path in ours and path in theirs)
+        if text.strip() or not was_deleted:
+            merged[path] = File(text.encode())
     for path in trees.folders(*merged).intersection(merged):  # a file here, a folder there
         file = merged.pop(path)
         merged[trees.beside(path, file)] = file
     manifests.join_rival_renames(merged, base, ours, theirs)
-    lineage.carry_changes_over(merged, base, (ours, news.from_us), (theirs, news.from_them))
     return merged
 
 
-def _merge_path(
-    path: str, base: File | None, ours: File | None, theirs: File | None, news: _News
-) -> Tree:
-    """Return what one path becomes: no file, one, or two if they cannot be joined."""
+def _free_path(path: str, base: Tree, ours: Tree, theirs: File) -> str:
+    """Return another path for their page if each side has made that file for another entity."""
+    if path in base or ours.get(path, theirs) == theirs:
+        return path
+    pages = filter(None, (trees.live_page(path, file) for file in (ours[path], theirs)))
+    entities = {entity_key(page.project, page.entity) for page in pages}
+    return trees.beside(path, theirs) if len(entities) > 1 else path
+
+
+def _changed_pages(base: Tree, ours: Tree, theirs: Tree) -> dict[str, tuple[Page, Page, Page]]:
+    """Return the three versions of each readable page that either side has changed."""
+    pages = {}
+    for path in sorted({*trees.differing_paths(base, ours), *trees.differing_paths(base, theirs)}):
+        before = trees.live_page(path, base.get(path)) or trees.live_page(path, None)
+        our, their = (trees.live_page(path, tree.get(path)) for tree in (ours, theirs))
+        if before and our and their:
+            pages[path] = before, our, their
+    return pages
+
+
+def _merge_file(path: str, base: File | None, ours: File | None, theirs: File | None) -> Tree:
+    """Return what a path without facts becomes: no file, one, or two if they cannot be joined."""
     if ours == theirs:
         return _tree_of(path, ours)
-    base_page = trees.live_page(path, base) or trees.live_page(path, None)
-    our_page = trees.live_page(path, ours)
-    their_page = trees.live_page(path, theirs)
-    on_both_sides = ours is not None and theirs is not None
-    if base_page and our_page and their_page:
-        is_clash = on_both_sides and _differ_in_entity(our_page, their_page)
-        if not is_clash:
-            text = _merge_page(base_page, our_page, their_page, news)
-            if base and not on_both_sides and not text.strip():
-                return {}  # one side deleted it, and the other added nothing
-            return {path: File(text.encode())}
     if is_inside(path, ARCHIVE, JOURNAL) or path == layout.VOCABULARY:
         return _tree_of(path, merge_set(path, base, ours, theirs))
     if ours and theirs and manifests.is_manifest(path):
@@ -128,13 +133,13 @@ def _with_line_end(raw: str) -> str:
     return raw if raw.endswith("\n") else raw + "\n"
 
 
-def _differ_in_entity(ours: Page, theirs: Page) -> bool:
-    return entity_key(ours.project, ours.entity) != entity_key(theirs.project, theirs.entity)
-
-
-def _merge_page(base: Page, ours: Page, theirs: Page, news: _News) -> str:
-    """Merge the facts by their keys, and the prose and the order line by line."""
-    unplaced = _merge_facts(base, ours, theirs, news)
+def _merge_page(base: Page, ours: Page, theirs: Page, facts: list[Fact]) -> str:
+    """Return a page with these facts, and with the prose and the order merged line by line."""
+    written = {fact: raw for page in (theirs, ours) for raw, fact, _ in page.blocks if fact}
+    unplaced = {
+        _FACT + fact.id: written.get(fact) or "\n".join(fact_line.render(fact, fact.id))
+        for fact in facts
+    }
     heading = theirs.heading if ours.heading == base.heading else ours.heading
     if unplaced and not heading:
         # Facts that outlive their file's deletion need the heading that names their entity.
@@ -151,53 +156,12 @@ def _merge_page(base: Page, ours: Page, theirs: Page, news: _News) -> str:
     return text
 
 
-def _merge_facts(base: Page, ours: Page, theirs: Page, news: _News) -> dict[str, str]:
-    """Return the lines of each fact that stays, by its stand-in."""
-    base_facts = _facts(base)
-    our_facts = _facts(ours)
-    their_facts = _facts(theirs)
-    merged = {}
-    for key in our_facts | their_facts:
-        before = base_facts[key].fact if key in base_facts else None
-        copies = []
-        if _survives(key, our_facts, their_facts, before, news.from_them):
-            copies.append(our_facts[key])
-        if _survives(key, their_facts, our_facts, before, news.from_us):
-            copies.append(their_facts[key])
-        if copies:
-            fact = merge_fact(before, [copy.fact for copy in copies])
-            unchanged = [copy.raw for copy in copies if copy.fact == fact]
-            merged[_FACT + key] = unchanged[0] if unchanged else "\n".join(fact_line.render(fact))
-    return merged
-
-
-def _survives(
-    key: str,
-    side: dict[str, _Written],
-    other_side: dict[str, _Written],
-    before: Fact | None,
-    archived_there: Entries,
-) -> bool:
-    """Return whether a side has this fact, and the other side has not dropped it since."""
-    if key not in side or key in other_side:
-        return key in side
-    fact = side[key].fact
-    entries = archived_there.get(key[:ID_LENGTH], [])
-    if entries and all(gone.reason == archive.AGED for gone in entries) and not may_age(fact):
-        return True  # the other side did not know that it was of use
-    return fact.seen > max(archived.barrier(entries), before.seen if before else -1)
-
-
-def _facts(page: Page) -> dict[str, _Written]:
-    return {fact.key: _Written(fact, raw) for raw, fact, _ in page.blocks if fact}
-
-
 def _outline(page: Page) -> list[str]:
     """Return a page's lines of prose as they are, and its facts and heading as stand-ins."""
     outline = []
     for raw, fact, _ in page.blocks:
         if fact:
-            outline.append(_FACT + fact.key)
+            outline.append(_FACT + fact.id)
         elif raw == page.heading:
             outline.append(_HEADING)
         else:

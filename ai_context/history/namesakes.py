@@ -19,7 +19,6 @@ from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, PROJECTS, is_inside
 from ai_context.projects import git_remotes, registry
 from ai_context.store import conversation_files, journal_files, suggestions
-from ai_context.store.archive import ArchivedFact
 from ai_context.store.fact_line import quote
 from ai_context.util import files, git_checkout, slugs
 
@@ -118,21 +117,9 @@ def _with_new_id(tree: Tree, old: str, new: str) -> Tree:
         elif is_inside(path, JOURNAL):
             file = File(re.sub(in_comment, lambda found: found[1] + quote(new).encode(), file.data))
         result[path] = file
-    entries = [gone for some in archived.unknown_to({}, tree).values() for gone in some]
-    if any(gone.fact.project == old for gone in entries):
-        facts = [*(gone.fact for gone in entries), *trees.facts_in_changed_pages(tree, result)]
-        new_ids = {one.id: one._replace(project=new).id for one in facts if one.project == old}
-        result = {path: file for path, file in result.items() if not is_inside(path, ARCHIVE)}
-        for gone in entries:
-            archived.add(result, _entry_with_new_id(gone, old, new, new_ids))
+    # What was forgotten here must not be taken for the other repository's, or come back there.
+    result = {path: file for path, file in result.items() if not is_inside(path, ARCHIVE)}
+    for gone in archived.unknown_to({}, tree):
+        project = new if gone.fact.project == old else gone.fact.project
+        archived.add(result, gone._replace(fact=gone.fact.changed(project=project)))
     return result
-
-
-def _entry_with_new_id(
-    gone: ArchivedFact, old: str, new: str, new_ids: dict[str, str]
-) -> ArchivedFact:
-    return gone._replace(
-        id=new_ids.get(gone.id, gone.id),
-        fact=gone.fact._replace(project=new) if gone.fact.project == old else gone.fact,
-        replaced_by=new_ids.get(gone.replaced_by, gone.replaced_by),
-    )

@@ -4,10 +4,11 @@ The remote's branch has a history of its own: one commit for each merge that cha
 Local snapshots are never pushed, so neither is anything that only they hold.
 """
 
+import json
 import os
 import random
 import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Literal, NamedTuple
 
 from ai_context.db.database import Database
@@ -19,7 +20,6 @@ from ai_context.history import (
     common_base,
     emptied,
     forgotten_projects,
-    lineage,
     merge,
     namesakes,
     scrub,
@@ -27,12 +27,11 @@ from ai_context.history import (
     trees,
 )
 from ai_context.history.git import NETWORK_SECONDS, Git, GitError
-from ai_context.history.trees import Tree
-from ai_context.home import clock, layout, lock, log
-from ai_context.model.fact import RELATION
+from ai_context.history.trees import File, Tree
+from ai_context.home import clock, layout, lock, log, settings
 from ai_context.model.filter import Filter
-from ai_context.store import archive, blocklist, file_plan, open_conflicts, summaries, sync_tools
-from ai_context.store.archive import ArchivedFact
+from ai_context.model.marks import marks_of
+from ai_context.store import archive, blocklist, file_plan, open_conflicts, sync_tools
 from ai_context.store.open_conflicts import OpenConflict
 from ai_context.util import files
 from ai_context.util.redact import redact
@@ -42,6 +41,9 @@ REFS = "refs/ai-context"
 _THEIRS = f"{REFS}/theirs"  # the remote's branch, as last fetched
 _BASE = f"{REFS}/base"  # the commit that the last merge made or took, pushed or not
 _OUTGOING = f"{REFS}/outgoing"  # the commit that is to be pushed
+# The remote's format is noted where the Node hub had its graph, because releases that know only
+# format 2 refuse a remote with that file. They would merge a fact's two wordings into two facts.
+_FORMAT_FILE = layout.GRAPH_FILE
 _URL_SETTING = "ai-context.remote"
 # What a fetch says, what a push says, and what an older git says of an empty SHA-1 remote.
 _WRONG_HASH = ("mismatched algorithms", "hash algorithm", "unexpected capabilities^{}")
@@ -172,7 +174,8 @@ def _merge_in(
     snapshots.take(db, "Before syncing with the remote")
     last_merged = _last_merged(git)
     ours = trees.read(db.root)
-    theirs = _shared_files(_their_tree(git, their_commit), like=ours)
+    as_pushed = git.tree(their_commit)
+    theirs = _shared_files(as_pushed, like=ours)
     base = _shared_files(git.tree(common_base.find(git, last_merged, their_commit)), like=ours)
     if if_emptied != "accept" and (missing := emptied.what_is_missing(base, theirs)):
         if if_emptied == "stop":
@@ -186,17 +189,16 @@ def _merge_in(
     secrets = blocklist.load(db.root)
     merged = merge.merge(scrub.tree(secrets, base), ours, scrub.tree(secrets, theirs))
     # A fact stored here from now on must count as later than what was forgotten there.
-    news = archived.unknown_to(ours, merged)
-    clock.advance(db.root, max(map(archived.barrier, news.values()), default=0))
+    clock.advance(db.root, archive.dropped_until(archived.unknown_to(ours, merged)))
     lost = common_base.lost(git, last_merged, their_commit)
     commit, sent = their_commit, 0
-    if lost or merged != theirs:
+    if lost or merged != theirs or _FORMAT_FILE not in as_pushed:
         commit, sent = _commit_outgoing(git, their_commit, merged, lost)
     with _as_one_change(db.root, ours, merged, commit):
         trees.replace(db.root, ours, merged)
         if commit != last_merged and commit:
             git.run("update-ref", _BASE, commit)
-    db.write(lambda transaction: _note_rivals(transaction, lineage.rival_wordings(news, merged)))
+    db.write(lambda transaction: _note_rivals(transaction, _rivals(merged) - _rivals(ours)))
     return commit, len(trees.differing_paths(ours, merged)), sent
 
 
@@ -224,15 +226,22 @@ def _last_merged(git: Git) -> str:
     return git.resolve(_BASE)
 
 
-def _their_tree(git: Git, their_commit: str) -> Tree:
-    tree = git.tree(their_commit)
-    if layout.NODE_HASHES in tree or layout.GRAPH_FILE in tree:
+def _format_of(tree: Tree) -> int:
+    """Return the format of the remote's files. Raises if they cannot be merged."""
+    version = 1 if layout.NODE_HASHES in tree or _FORMAT_FILE in tree else 2
+    with suppress(LookupError, TypeError, ValueError):
+        version = int(json.loads(tree[_FORMAT_FILE].data)["version"])
+    if version == 1:
         raise HubError("the remote holds a hub in the Node format; use an empty repository")
-    return tree
+    if version > settings.FORMAT:
+        raise HubError(f"the remote has the newer format {version}; upgrade ai-context")
+    return version
 
 
 def _shared_files(tree: Tree, like: Tree) -> Tree:
-    return merge.respelled(trees.tracked(tree), like)
+    is_current = _format_of(tree) == settings.FORMAT
+    shared = merge.respelled(trees.tracked(tree), like)
+    return shared if is_current else trees.with_ids(shared)
 
 
 def _with_executable_bits(tree: Tree, like: Tree) -> Tree:
@@ -245,12 +254,15 @@ def _with_executable_bits(tree: Tree, like: Tree) -> Tree:
 
 def _commit_outgoing(git: Git, their_commit: str, merged: Tree, lost: list[str]) -> tuple[str, int]:
     """Make the commit that is to be pushed. Returns it, and how many files it changes."""
-    paths = [path for path in git.changes(their_commit, merged) if trees.is_tracked(path)]
+    merged = merged | {_FORMAT_FILE: File(files.json_file({"version": settings.FORMAT}))}
+    paths = [
+        one for one in git.changes(their_commit, merged) if one in merged or trees.is_tracked(one)
+    ]
     if not (paths or lost):
         return their_commit, 0
     git.text("update-ref", "-d", _OUTGOING)
     commit = git.commit(_OUTGOING, their_commit, merged, paths, common_base.push_message(lost))
-    return commit, len(paths)
+    return commit, sum(map(trees.is_tracked, paths))
 
 
 def _make_ready(transaction: Transaction) -> None:
@@ -264,35 +276,17 @@ def _make_ready(transaction: Transaction) -> None:
                 if sync_tools.is_awaited(path):
                     raise HubError(sync_tools.not_downloaded(path))
     edit.mark_recalled(transaction)
-    _date_what_came_back(transaction)
 
 
-def _date_what_came_back(transaction: Transaction) -> None:
-    """Make each live fact later than its archive entry, as after `undo` or a move back it is not.
-
-    A machine with the previous release would otherwise drop it on reading that entry.
-    """
-
-    def row(gone: ArchivedFact) -> tuple[str, float] | None:
-        return None if gone.reason == archive.AGED else (gone.id, gone.ignore_submissions_until)
-
-    barriers = dict(summaries.of_archive(transaction.root, "barriers", row))
-    back = []
-    for kind in (Filter(), Filter(type=RELATION)):
-        ids = transaction.live_ids(kind) & barriers.keys()
-        back += transaction.select(kind._replace(ids=tuple(ids)))
-    for fact in back:
-        if (dated := archive.told_after(fact, barriers[fact.id])) != fact:
-            transaction.put(dated)
+def _rivals(tree: Tree) -> set[tuple[str, str]]:
+    """Return the two ids of each fact that two machines have reworded differently."""
+    marked = {path: file for path, file in tree.items() if b"rival=" in file.data}
+    facts = trees.facts_in_changed_pages(marked, {})
+    return {(fact.id, marks_of(fact).rival) for fact in facts if marks_of(fact).rival}
 
 
-def _note_rivals(transaction: Transaction, rivals: list[set[str]]) -> None:
-    """Put the facts that two machines have reworded differently into `review`."""
-    found = []
-    for ids in rivals:
-        hits = filter(None, (edit.current_version(transaction, one) for one in ids))
-        by_text = {hit.fact.text: hit.fact for hit in hits}
-        wordings = sorted(by_text.values(), key=lambda fact: fact.seen)
-        found += [OpenConflict(wordings[-1], older) for older in wordings[:-1]]
-    if found:
+def _note_rivals(transaction: Transaction, rivals: set[tuple[str, str]]) -> None:
+    """Put those facts into `review`."""
+    pairs = (map(transaction.holder, ids) for ids in sorted(rivals))
+    if found := [OpenConflict(new, old) for new, old in pairs if new and old]:
         open_conflicts.add(transaction.root, found)

@@ -87,7 +87,8 @@ def _replace_files(db: Database, point: RestorePoint, started: float) -> None:
     now = clock.now(db.root)
     clock.advance(db.root, now)
     coming, going, _ = _difference(trees.read(db.root), target)
-    _archive(db.root, going, started)
+    staying = {fact.id for fact in coming}  # in another wording or place
+    _archive(db.root, [fact for fact in going if fact.id not in staying], started)
     present = trees.read(db.root)
     trees.replace(db.root, present, _restored(present, target, coming, now))
     if layout.CONFIG in target:
@@ -182,7 +183,7 @@ def _load(db: Database, point: RestorePoint) -> Tree:
             _lay_out(tree, folder)
             tree.clear()  # the sync needs the memory
             tree = _synced(folder, keep_settings=is_backup)
-    return scrub.tree(blocklist.load(db.root), tree)
+    return scrub.tree(blocklist.load(db.root), trees.with_ids(tree))
 
 
 def _lay_out(tree: Tree, folder: str) -> None:

@@ -78,6 +78,7 @@ def without_blank_facts(path: str, file: File) -> File:
     for _, _, fact in list(page.numbered()):
         if fact.text.strip() == MARK:
             page.remove(fact.key)
+    page.write_ids(typed_too=False)  # the others that were cleaned have lost theirs
     return file._replace(data=page.text().encode())
 
 

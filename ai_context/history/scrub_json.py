@@ -22,7 +22,7 @@ _ENTITY = rf"\A{OWN_ENTITY}\Z"
 _OWN_BY_KEY = {
     **dict.fromkeys(("text", "content", "observation", "observations", "refs", "paths"), ""),
     **dict.fromkeys(("entity", "name", "from", "to"), _ENTITY),
-    **dict.fromkeys(("id", "ids", "replacedby", "supersedes", "conversation"), _ID),
+    **dict.fromkeys(("id", "ids", "contentid", "replacedby", "supersedes", "conversation"), _ID),
     **dict.fromkeys(("createdat", "lastseenat", "archivedat"), _TIME),
     **dict.fromkeys(("type", "facttype", "reason", "level", "msg", "event", "hook"), _WORDS),
     **dict.fromkeys(("project", "ttl", "count", "confidence", "pinned", "revives"), _ANYTHING),

@@ -21,7 +21,7 @@ _OWN_WORD = "|".join(
         f"type={OWN_TYPE}",
         f"(?:by|source)={OWN_SOURCE}",
         f"tags={DIGEST}",
-        r"(?:seen|count|confidence|ttl|project|file\.\w+)=\S+",
+        r"(?:id|seen|count|confidence|ttl|project|file\.\w+)=\S+",
         rf"(?:{'|'.join(Marks._fields)})(?:=\S*)?",
     ]
 )
@@ -88,6 +88,8 @@ def _commented_block(secrets: Secrets, block: re.Match[str]) -> str:
     clean = text if is_own_heading else secrets.remove_from_text(text, _OWN_IN_TEXT)
     if clean == text:
         return block["bullet"] + block["first"] + comment + block["rest"]
+    # What is left is another fact, so that no machine archives the secret as its earlier wording.
+    comment = re.sub(r"(?<=\s)id=[0-9a-f]{12}\s", "", comment)
     first_line = clean.partition("\n")[0].removesuffix("\r")
     return block["bullet"] + first_line + comment + clean[len(first_line) :]
 

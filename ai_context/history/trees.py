@@ -169,6 +169,16 @@ def page(path: str, file: File | None) -> Page | None:
     return entity_pages.parse(path.removeprefix(f"{CANONICAL}/"), text)
 
 
+def with_ids(tree: Tree) -> Tree:
+    """Return a tree of format 2 in today's format."""
+    upgraded = dict(tree)
+    for path, file in tree.items():
+        if page(path, None):
+            data = entity_pages.with_ids(path.removeprefix(f"{CANONICAL}/"), file.data)
+            upgraded[path] = file._replace(data=data)
+    return upgraded
+
+
 def live_page(path: str, file: File | None) -> Page | None:
     """Return what `page` does, but nothing for a conflict copy, whose facts may be long gone."""
     return None if sync_tools.is_marked(path) else page(path, file)

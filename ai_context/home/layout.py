@@ -72,6 +72,7 @@ SCHEDULER_FILES = _place("exports/watch", STATE)
 
 CACHE = _place("cache", DERIVED, premade=True)
 INDEX = _place("cache/index.sqlite", DERIVED)
+ID_LIST = _place("cache/ids.txt", DERIVED)  # the ids that facts have kept through a change
 VECTORS = _place("cache/vectors.sqlite", DERIVED)
 REMOTES = _place("cache/remotes", DERIVED)  # for each repository, the addresses that git gave
 SOURCE_CACHE = _place("cache/sources", DERIVED)
@@ -98,6 +99,7 @@ HANDOFFS = _place("local/handoffs", CONTENT)  # journal entries that may still c
 INBOX_PROGRESS = _place("local/inbox.json", STATE)  # how far each inbox file is merged
 INJECTED = _place("local/injected", STATE)  # what hooks have given each conversation
 KEYS = _place("local/keys.json", STATE)  # hashes of the API keys
+LAST_PLAN = _place("local/last-plan", STATE)  # an empty file, dated by the last FILE_PLAN
 MERGED = _place("local/merged", STATE)  # the commit of a merge that its plan finished
 SOURCES = _place("local/sources.json", STATE)  # the rule files that are not followed
 SUGGESTIONS = _place("local/suggestions.jsonl", CONTENT)  # what was said and only might last

@@ -8,7 +8,7 @@ from typing import Any
 from ai_context.errors import HubError, InvalidInput
 from ai_context.util import files
 
-FORMAT = 2
+FORMAT = 3
 FILE_NAME = "config.json"
 NODE_MARKER = "memory/.seen-hashes"  # only a hub of format 1 has this file
 SMALLEST_BUDGET = 40  # tokens: the frame of a brief, and one short fact

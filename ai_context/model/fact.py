@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ai_context.util.text import fold, name_key
@@ -46,25 +46,36 @@ class Fact(NamedTuple):
     refs: tuple[str, ...] = ()  # the files that it cites
     extra: str = ""  # the other words of its Markdown comment; see `model.marks`
     paths: tuple[str, ...] = ()  # globs; if there are any, it holds only for the files they match
+    given_id: str = ""  # its id, where that does not follow from its content
 
     @property
     def key(self) -> str:
         """The SHA-256 of its project, entity and text, by which duplicates are found."""
-        text = " ".join(normalize("NFC", self.text).split())
-        if self.type == RELATION:
-            text = f"{fold(text)}\n{RELATION}"
-        identity = f"{entity_key(self.project, self.entity)}\n{text}"
-        return sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()
+        return _key(self.project, self.entity, self.text, self.type == RELATION)
 
     @property
-    def id(self) -> str:
-        """The start of its key, which is what users see and type."""
+    def content_id(self) -> str:
+        """The start of its key: the id of a new fact, which changes with its content."""
         return self.key[:ID_LENGTH]
 
     @property
-    def is_plain(self) -> bool:
-        """Whether its type and every field after that have their defaults."""
-        return self[_TYPE_POSITION:] == _DEFAULTS_FROM_TYPE
+    def id(self) -> str:
+        """What users see and type. A stored fact keeps it when it is reworded or moved."""
+        return self.given_id or self.content_id
+
+    def with_id(self, fact_id: str) -> "Fact":
+        """Return the fact under this id."""
+        given_id = "" if fact_id == self.content_id else fact_id
+        return self if given_id == self.given_id else self._replace(given_id=given_id)
+
+    def changed(self, **fields: Any) -> "Fact":
+        """Return the same fact, by its id, with another text, place or other fields."""
+        return self._replace(**fields).with_id(self.id)
+
+    @property
+    def wording(self) -> str:
+        """Its words, which stay the same when a formatter wraps its line."""
+        return " ".join(self.text.split())
 
     @property
     def origin(self) -> str:
@@ -84,18 +95,6 @@ class Fact(NamedTuple):
         return DIGEST in self.tags and self.origin == CAPTURED
 
     @property
-    def marks(self) -> dict[str, str]:
-        """The words of `extra` by name. A word without a value maps to an empty string."""
-        words = (word.partition("=") for word in self.extra.split())
-        return {name: value for name, _, value in words}
-
-    def marked(self, **marks: str) -> "Fact":
-        """Return a copy with these words added to `extra`, or changed there."""
-        merged = self.marks | marks
-        words = (f"{name}={value}" if value else name for name, value in merged.items())
-        return self._replace(extra=" ".join(words))
-
-    @property
     def expires(self) -> float | None:
         """The time at which its TTL ends, if it has one."""
         return self.seen + self.ttl if self.ttl and self.seen else None
@@ -111,10 +110,6 @@ class Fact(NamedTuple):
         return kind, target.removesuffix("]]")
 
 
-_TYPE_POSITION = Fact._fields.index("type")
-_DEFAULTS_FROM_TYPE = Fact("")[_TYPE_POSITION:]
-
-
 class Entity(NamedTuple):
     """What facts are about. Each entity has one Markdown file."""
 
@@ -122,6 +117,26 @@ class Entity(NamedTuple):
     project: str
     type: str
     facts: int = 0
+
+
+@lru_cache(maxsize=16)  # storing one fact asks for its key a dozen times
+def _key(project: str, entity: str, text: str, is_relation: bool) -> str:
+    text = " ".join(normalize("NFC", text).split())
+    if is_relation:
+        text = f"{fold(text)}\n{RELATION}"
+    identity = f"{entity_key(project, entity)}\n{text}"
+    return sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def derived_id(*parts: str) -> str:
+    """Return an id that every machine works out alike from these parts."""
+    return sha256(" ".join(parts).encode()).hexdigest()[:ID_LENGTH]
+
+
+def is_id(value: object) -> bool:
+    """Return whether a value has the form of a whole id."""
+    is_text = isinstance(value, str) and len(value) == ID_LENGTH
+    return is_text and not str(value).strip("0123456789abcdef")
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ai_context.model.fact import RELATION, Fact
-from ai_context.model.marks import is_unconfirmed
+from ai_context.model.marks import is_unconfirmed, marks_of
 from ai_context.util.text import name_key
 
 
@@ -42,7 +42,7 @@ class Filter(NamedTuple):
             and set(map(name_key, self.tags)).issubset(map(name_key, fact.tags))
             and (fact.pinned or not self.pinned)
             and _matches(self.origin, fact.origin)
-            and (not self.kept or "kept" in fact.marks)
+            and (not self.kept or marks_of(fact).kept)
             and (not self.unconfirmed or is_unconfirmed(fact))
             and (bool(fact.refs) or not self.cites)
             and (bool(fact.paths) or not self.has_paths)

@@ -61,3 +61,24 @@ def repeated(stored: Fact, again: Fact) -> Fact:
     if again.origin == CAPTURED:
         return fact._replace(paths=stored.paths)  # capture cannot say for which files it holds
     return fact if again.origin else kept(fact)
+
+
+def merged_fields(before: Fact | None, *copies: Fact) -> Fact:
+    """Take each field from the side that changed it. Where both did, or may have, join them."""
+    older, newer = sorted(copies, key=lambda fact: (fact.seen, fact))
+    of_both = joined_copies(older, newer)._replace(
+        text=newer.text, entity=newer.entity, tool=newer.tool, source=newer.source
+    )
+    if not before:
+        return of_both
+    merged = Fact._make(
+        old if new == agreed else new if old == agreed else both
+        for agreed, old, new, both in zip(before, older, newer, of_both, strict=True)
+    )
+    removed_tags = set(before.tags) - (set(older.tags) & set(newer.tags))
+    return merged._replace(
+        created=of_both.created,
+        seen=of_both.seen,
+        tellings=of_both.tellings,
+        tags=tuple(tag for tag in merged.tags if tag not in removed_tags),
+    )

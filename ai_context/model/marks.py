@@ -16,7 +16,8 @@ class Marks(NamedTuple):
 
     kept: bool = False  # a person has confirmed this captured fact, so it does not age
     recalled: bool = False  # this captured fact has been of use, so it does not age
-    beside: str = ""  # the id of an older fact that it only seems to contradict
+    beside: tuple[str, ...] = ()  # the ids of the facts that it only seems to contradict
+    rival: str = ""  # the id of the fact that another machine reworded in another way
     conversation: str = ""  # for a handoff, the conversation that it sums up
     conversations: int = 0  # for a digest, how many conversations it covers
     files: Mapping[str, str] = {}  # the fingerprints of cited files, by a hash of the path
@@ -24,12 +25,13 @@ class Marks(NamedTuple):
 
 def marks_of(fact: Fact) -> Marks:
     """Read a fact's marks."""
-    words = fact.marks
+    words = _words(fact)
     conversations = words.get("conversations", "")
     return Marks(
         kept="kept" in words,
         recalled="recalled" in words,
-        beside=words.get("beside", ""),
+        beside=tuple(words["beside"].split(",")) if "beside" in words else (),
+        rival=words.get("rival", ""),
         conversation=words.get("conversation", ""),
         conversations=int(conversations) if conversations.isdecimal() else 0,
         files={
@@ -48,12 +50,22 @@ def with_marks(fact: Fact, marks: Marks) -> Fact:
     if marks.recalled:
         words["recalled"] = ""
     if marks.beside:
-        words["beside"] = marks.beside
+        words["beside"] = ",".join(dict.fromkeys(marks_of(fact).beside + marks.beside))
+    if marks.rival:
+        words["rival"] = marks.rival
     if marks.conversation:
         words["conversation"] = marks.conversation
     if marks.conversations:
         words["conversations"] = str(marks.conversations)
-    return fact.marked(**words)
+    written = (
+        f"{name}={value}" if value else name for name, value in (_words(fact) | words).items()
+    )
+    return fact._replace(extra=" ".join(written))
+
+
+def _words(fact: Fact) -> dict[str, str]:
+    """Return the words of `extra` by name. A word without a value maps to an empty string."""
+    return {name: value for name, _, value in (word.partition("=") for word in fact.extra.split())}
 
 
 def kept(fact: Fact) -> Fact:

@@ -182,7 +182,7 @@ class Briefing:
 def _scopes(candidates: Candidates) -> dict[str, list[str]]:
     """Return the globs of each rule file and stored fact that has any, by its receipt."""
     scopes = {_receipt_for(one): list(one.paths) for one in candidates.library.sources if one.paths}
-    return scopes | {fact.id: list(fact.paths) for fact in candidates.scoped_facts(bool)}
+    return scopes | {fact.content_id: list(fact.paths) for fact in candidates.scoped_facts(bool)}
 
 
 def _receipt_for(source: Source) -> str:

@@ -58,10 +58,13 @@ def scope_around(db: Database, folder: str) -> Scope:
 
 
 def receipt(hit: Hit) -> str:
-    """Return what notes that a hit was given. A part of a fact does not stand for all of it."""
+    """Return what notes that a hit was given. A part of a fact does not stand for all of it.
+
+    It goes by the content, so that a fact which is reworded is news again.
+    """
     if hit.passage:
-        return f"{hit.fact.id}:{crc32(hit.passage.encode(errors='replace')):x}"
-    return hit.fact.id
+        return f"{hit.fact.content_id}:{crc32(hit.passage.encode(errors='replace')):x}"
+    return hit.fact.content_id
 
 
 class Candidates:
@@ -103,7 +106,7 @@ class Candidates:
     def was_given(self, hit: Hit) -> bool:
         """Return whether the conversation has had this fact, or this very part of it."""
         given = self.audience.given
-        return bool(given) and (hit.fact.id in given or receipt(hit) in given)
+        return bool(given) and (hit.fact.content_id in given or receipt(hit) in given)
 
     def holds_here(self, paths: tuple[str, ...]) -> bool:
         """Return whether something with these globs holds for all work in the folder."""

@@ -128,12 +128,13 @@ def _is_statement(told: files.Json) -> bool:
 
 def _fate(view: View, told: files.Json) -> Fate:
     try:
-        now = view.successor(told["id"], (archive.EDITED, archive.MOVED))
+        lasting_id = view.lasting_id(told["id"])
+        now = view.get(lasting_id) if view.holds(lasting_id) else None
     except NotFound:  # its line is still there, but its TTL has ended
         return Fate(reason=archive.EXPIRED)
     if now:
         return Fate(now.fact)
-    if gone := next(view.archived(told["id"]), None):
+    if gone := next(view.archived(lasting_id), None):
         return Fate(reason=gone.reason)
     return Fate(is_statement=_is_statement(told))
 

@@ -26,7 +26,7 @@ from ai_context.recall.request import Request, validate
 from ai_context.rules import follow
 from ai_context.search import keyword
 from ai_context.search.index.index import Index
-from ai_context.store import archive, usage
+from ai_context.store import usage
 from ai_context.util import files
 
 if TYPE_CHECKING:
@@ -221,6 +221,6 @@ def _archived_facts(view: View) -> list[Hit]:
     """Return the facts that have left or expired and have not come back, the latest first."""
     hits = view.expired()
     for gone in sorted(view.archived(), key=lambda gone: -gone.time):
-        if gone.reason not in (archive.PURGED, archive.MOVED) and not view.holds(gone.id):
+        if view.can_bring_back(gone):
             hits.append(Hit(gone.fact, hub_path(view.root, ARCHIVE, f"{gone.id[:2]}.jsonl")))
     return hits

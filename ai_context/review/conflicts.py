@@ -28,10 +28,9 @@ def waiting(db: Database) -> list[OpenConflict]:
     def look(view: View) -> tuple[list[OpenConflict], float]:
         newest = _to_check(view, checked_until)
         found = [OpenConflict(*pair) for pair in corrected_by(view, newest)]
-        by_ids = {one.ids: one for one in found + earlier}
-        return [
-            _as_it_is_now(view, one) for one in by_ids.values() if _still_stands(view, one)
-        ], newest[0].created if newest else 0
+        by_ids = {frozenset(one.ids): one for one in found + earlier if _still_stands(view, one)}
+        standing = [_as_it_is_now(view, one) for one in by_ids.values()]
+        return standing, newest[0].created if newest else 0
 
     found, newest_time = db.read(look)
     found = [one for one in found if not one.folder or _is_still_said(db, one)]
@@ -70,12 +69,15 @@ def settle(db: Database, new_id: str, old_id: str) -> None:
 
 
 def _still_stands(view: View, conflict: OpenConflict) -> bool:
-    live = {fact.id: fact for fact in view.select(Filter(ids=conflict.ids))}
+    noted = {(fact.id, fact.wording) for fact in (conflict.new, conflict.old)}
+    facts = view.select(Filter(ids=conflict.ids))
+    live = {fact.id: fact for fact in facts if (fact.id, fact.wording) in noted}
     if not conflict.folder and conflict.old.id not in live:
         return False
     if conflict.is_request:
         return view.reach.covers(conflict.new.project)
-    return conflict.new.id in live and marks_of(live[conflict.new.id]).beside != conflict.old.id
+    kept_beside = {one for fact in live.values() for one in marks_of(fact).beside}
+    return conflict.new.id in live and kept_beside.isdisjoint(conflict.ids)
 
 
 def _as_it_is_now(view: View, conflict: OpenConflict) -> OpenConflict:

@@ -80,6 +80,6 @@ def suggested(view: View) -> list[Fact]:
         for fact in suggestions.load(view.root, view.now)
         if fact.confidence >= statements.confidence_at(MAYBE)
         and view.reach.covers(fact.project)
-        and not (view.holds(fact.id) or view.was_archived(fact.id))
+        and not (view.holds(fact.id) or view.was_archived(fact) or view.find(fact))
     ]
     return sorted(waiting, key=lambda fact: (-fact.confidence, -fact.seen))

@@ -44,7 +44,7 @@ def keep(db: Database, item: ReviewItem) -> None:
             transaction.add(editing.mark_confirmed(db.root, item.fact._replace(confidence=1)))
         elif not _is_only_a_request(db, item):
             fact = editing.mark_confirmed(db.root, transaction.get(item.fact.id).fact)
-            transaction.put(with_marks(fact, Marks(beside=item.older.id)) if item.older else fact)
+            transaction.put(with_marks(fact, Marks(beside=(item.older.id,) if item.older else ())))
 
     if item.kind in _ARCHIVED:
         editing.unforget(db, item.fact.id)
@@ -57,13 +57,11 @@ def edit(db: Database, item: ReviewItem, text: str) -> Fact:
     """Reword the item's fact. One that is not live becomes so, in its new wording only."""
     if item.kind not in _NOT_LIVE:
         return editing.edit(db, item.fact.id, text)
-    reworded = item.fact._replace(text=records.clean_text(text), confidence=1, tellings=1)
+    wording = records.clean_text(text)
 
     def add(transaction: Transaction) -> Fact:
-        stored = transaction.add(editing.mark_confirmed(db.root, reworded))
-        if stored.key != item.fact.key:
-            transaction.retire(item.fact, archive.EDITED, replaced_by=stored.id)
-        return stored
+        fact = transaction.put(editing.mark_confirmed(db.root, item.fact._replace(confidence=1)))
+        return editing.reworded(transaction, fact, wording)
 
     return undo.undoably(db, "edit", add)
 

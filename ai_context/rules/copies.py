@@ -24,7 +24,7 @@ _NOT_BY_WISH = (
     archive.ROLLED_BACK,
     archive.EXPIRED,
     archive.AGED,
-    archive.MOVED,
+    archive.MERGED,
 )
 
 
@@ -80,8 +80,8 @@ def _match(view: View, indexed: SourceIndex, copies: dict[str, Fact]) -> files.J
         return os.path.realpath(os.path.expanduser(file))
 
     def statements_for(fact: Fact) -> list[str]:
-        if fact.id in ids:
-            return [fact.id]
+        if fact.content_id in ids:
+            return [fact.content_id]
         if not fact.source_file:
             return []
         if not matchers:

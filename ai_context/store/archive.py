@@ -1,26 +1,26 @@
 """The archive: facts that are no longer live, with when and why they were archived.
 
-Files are named by the first two digits of the id, so finding one fact's records reads one
-small file and needs no index.
+Files are named by the first two digits of an id, so finding one fact's entries needs no index.
+An entry is filed under its content's id too, by which the same words are recognised if they return.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.home.layout import ARCHIVE, hub_path
-from ai_context.model.fact import Fact
+from ai_context.model.fact import Fact, derived_id
 from ai_context.store import records, sync_tools
 from ai_context.util import files, times
 
 # The reasons for which a fact is archived.
 FORGOTTEN = "forgotten"
-EDITED = "edited"
-MOVED = "moved"  # to another entity or project, where it has another id
+EDITED = "edited"  # an earlier wording of `replaced_by`, under an id of its own
+MERGED = "merged"  # it came to say the same as `replaced_by`, to which its id leads
 SUPERSEDED = "superseded"
 EXPIRED = "expired"
 AGED = "aged"
@@ -30,6 +30,8 @@ WITHDRAWN = "withdrawn"  # the file that it was imported from no longer says it
 TAKEN_BACK = "taken back"  # the user changed their mind in a conversation
 PURGED = "purged"
 
+# There, a move or its undoing gave a fact another id.
+_REASONS_OF_FORMAT_2 = {"moved": MERGED, ROLLED_BACK: EDITED}
 _NEVER_ARCHIVED = -1  # earlier than any submission
 
 
@@ -51,16 +53,52 @@ class ArchivedFact(NamedTuple):
         return max(self.time, self.fact.seen)
 
     @property
-    def is_a_step(self) -> bool:
-        """Whether the fact lives on as `replaced_by`: reworded, moved, or as it was before that."""
-        return self.reason in (EDITED, MOVED) or (
-            self.reason == ROLLED_BACK and bool(self.replaced_by)
-        )
+    def is_replaced(self) -> bool:
+        """Whether the fact lives on as `replaced_by`."""
+        return self.reason in (EDITED, MERGED)
 
     @property
-    def barrier(self) -> float:
-        """The earlier name of `ignore_submissions_until`, which programs may still use."""
-        return self.ignore_submissions_until
+    def filed_under(self) -> set[str]:
+        """The ids by which the entry is found."""
+        return {self.id, self.fact.content_id, self.replaced_by if self.is_replaced else self.id}
+
+
+Entries = dict[str, list[ArchivedFact]]  # by each id that they are filed under
+
+
+def filed(entries: Iterable[ArchivedFact]) -> Entries:
+    """Return entries by the ids that they are filed under."""
+    found: Entries = {}
+    for gone in entries:
+        for fact_id in gone.filed_under:
+            found.setdefault(fact_id, []).append(gone)
+    return found
+
+
+def about(entries: Entries, fact: Fact) -> list[ArchivedFact]:
+    """Return the entries which say that this fact, or this wording of it, has gone."""
+
+    def is_about(gone: ArchivedFact) -> bool:
+        if gone.id == fact.id:
+            return True
+        if gone.reason == EDITED and gone.replaced_by == fact.id:
+            return gone.id == wording_id(fact) or gone.fact.wording == fact.wording
+        if gone.reason == EDITED and fact.given_id and gone.fact.created != fact.created:
+            return False  # another fact has had these words
+        return gone.fact.key == fact.key and gone.reason != MERGED
+
+    filed_there = chain.from_iterable(entries.get(one, ()) for one in {fact.id, fact.content_id})
+    return list(filter(is_about, filed_there))
+
+
+def dropped_until(entries: Iterable[ArchivedFact]) -> float:
+    """Return the time up to which a version of a fact with these entries counts as dropped."""
+    return max((gone.ignore_submissions_until for gone in entries), default=_NEVER_ARCHIVED)
+
+
+def wording_id(fact: Fact) -> str:
+    """Return the id under which a fact's wording is archived. It leads to the fact's own file."""
+    return fact.id[:2] + derived_id(fact.id, fact.wording)[2:]
 
 
 class Archive:
@@ -68,47 +106,73 @@ class Archive:
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._shards: dict[str, dict[str, list[ArchivedFact]]] = {}
+        self._entries: Entries = {}
+        self._files_read: set[str] = set()
         self.unsaved: list[ArchivedFact] = []
 
-    def ignores_submissions_until(self, fact_id: str) -> float:
-        """Return the time up to which submissions of a fact are ignored; -1 if never archived."""
-        entries = self._shard(fact_id[:2]).get(fact_id)
-        if not entries:
-            return _NEVER_ARCHIVED
-        return max(archived.ignore_submissions_until for archived in entries)
+    def entries(self, fact_id: str) -> list[ArchivedFact]:
+        """Return the entries that are filed under an id."""
+        self._read(fact_id[:2])
+        return self._entries.get(fact_id, [])
 
-    def last_reason(self, fact_id: str) -> str:
-        """Return why a fact was last archived, or an empty string if it never was."""
-        entries = self._shard(fact_id[:2]).get(fact_id)
-        return _newest(entries).reason if entries else ""
+    def about(self, fact: Fact) -> list[ArchivedFact]:
+        """Return the entries which say that this fact, or this wording of it, has gone."""
+        is_known = [self.entries(fact.id), self.entries(fact.content_id)]
+        return about(self._entries, fact) if any(is_known) else []
+
+    def last(self, fact_id: str) -> ArchivedFact | None:
+        """Return the newest entry with this id, if there is one."""
+        entries = self.entries(fact_id)
+        return newest(gone for gone in entries if gone.id == fact_id) if entries else None
+
+    def lasting_id(self, fact_id: str, is_live: Callable[[str], object]) -> str:
+        """Return the id of the fact that an earlier wording or a merged fact belongs to."""
+        visited = set()
+        while not (is_live(fact_id) or fact_id in visited):
+            visited.add(fact_id)
+            if (gone := self.last(fact_id)) and gone.is_replaced and gone.replaced_by:
+                fact_id = gone.replaced_by
+        return fact_id
+
+    def free_id(self, fact: Fact, is_live: Callable[[str], object]) -> str:
+        """Return the id for content that no live fact has: its earlier one, or an unused one."""
+
+        def is_free(fact_id: str) -> bool:
+            gone = self.last(fact_id)
+            is_anothers = gone and (gone.is_replaced or gone.fact.key != fact.key)
+            return bool(fact_id) and not (is_anothers or is_live(fact_id))
+
+        same = [gone for gone in self.entries(fact.content_id) if gone.fact.key == fact.key]
+        earlier = [gone.id for gone in sorted(same, key=lambda gone: -gone.time)]
+        unused = (derived_id(fact.key, str(number)) for number in count())
+        return next(filter(is_free, chain([fact.given_id, *earlier, fact.content_id], unused)))
 
     def is_downloaded(self, fact_id: str) -> bool:
         """Return False if the file that would hold a fact's entries is only a placeholder."""
         return not sync_tools.has_placeholder(hub_path(self._root, ARCHIVE, f"{fact_id[:2]}.jsonl"))
 
     def latest(self, prefix: str = "") -> Iterator[ArchivedFact]:
-        """Yield the newest entry of each archived fact whose id starts with the prefix."""
-        for shard in self._shards_for(prefix):
-            for fact_id, entries in self._shard(shard).items():
-                if fact_id.startswith(prefix):
-                    yield _newest(entries)
+        """Return the newest entry of each archived fact whose id starts with the prefix."""
+        for name in self._files_for(prefix):
+            self._read(name)
+        found = map(self.last, [one for one in self._entries if one.startswith(prefix)])
+        return filter(None, found)
 
     def add(self, archived: ArchivedFact) -> None:
         """Add an entry in memory, unless the archive has it already."""
-        known = self._shard(archived.id[:2]).setdefault(archived.id, [])
-        if archived not in known:
-            known.append(archived)
+        if archived not in self.entries(archived.id):
             self.unsaved.append(archived)
+            for fact_id in archived.filed_under:
+                self._entries[fact_id] = [*self.entries(fact_id), archived]
 
     def unsaved_files(self) -> dict[str, bytes]:
         """Return the files that `save` changes, by their paths in the hub, as they will be."""
         lines: dict[str, list[bytes]] = {}
         for archived in self.unsaved:
-            path = f"{ARCHIVE}/{archived.id[:2]}.jsonl"
-            if path not in lines:
-                lines[path] = (files.read_bytes(hub_path(self._root, path)) or b"").splitlines()
-            lines[path].append(files.to_json(to_record(archived)).encode())
+            for path in paths_of(archived):
+                if path not in lines:
+                    lines[path] = (files.read_bytes(hub_path(self._root, path)) or b"").splitlines()
+                lines[path].append(files.to_json(to_record(archived)).encode())
         return {
             path: b"\n".join([*dict.fromkeys(all_lines), b""]) for path, all_lines in lines.items()
         }
@@ -119,33 +183,32 @@ class Archive:
             files.write(hub_path(self._root, path), data)
         self.unsaved = []
 
-    def _shards_for(self, prefix: str) -> list[str]:
+    def _files_for(self, prefix: str) -> list[str]:
         if len(prefix) >= 2:
             return [prefix[:2]]
-        names = [name[:2] for name, _ in files.walk(hub_path(self._root, ARCHIVE))]
-        return sorted(name for name in {*names, *self._shards} if name.startswith(prefix))
+        names = {name[:2] for name, _ in files.walk(hub_path(self._root, ARCHIVE))}
+        return sorted(name for name in names if name.startswith(prefix))
 
-    def _shard(self, name: str) -> dict[str, list[ArchivedFact]]:
-        """Return the entries of one archive file by fact id, reading it the first time."""
-        if name not in self._shards:
-            shard = self._shards[name] = {}
+    def _read(self, name: str) -> None:
+        """Read the file of the ids that start with these two digits, unless that has been done."""
+        if name not in self._files_read:
+            self._files_read.add(name)
             path = hub_path(self._root, ARCHIVE, f"{name}.jsonl")
             copies = [copy for copy, original in self._copies.items() if original == path]
-            for record in chain.from_iterable(map(files.read_records, [path, *copies])):
-                if archived := from_record(record):
-                    shard.setdefault(archived.id, []).append(archived)
-        return self._shards[name]
+            lines = chain.from_iterable(map(files.read_records, [path, *copies]))
+            found = filed(filter(None, map(from_record, lines)))
+            self._entries |= {one: found[one] for one in found if one.startswith(name)}
 
     @cached_property
     def _copies(self) -> dict[str, str]:
         return _conflict_copies(self._root)
 
 
-def told_after(fact: Fact, barrier: float) -> Fact:
-    """Return a fact dated so that an archive entry does not hold for it. It expires as before."""
-    if fact.seen > barrier:
+def told_after(fact: Fact, time: float) -> Fact:
+    """Return a fact that counts as stored after a time. It expires as before."""
+    if fact.seen > time:
         return fact
-    seen = times.after(barrier)
+    seen = times.after(time)
     ttl = max(1, round(fact.expires - seen)) if fact.expires else fact.ttl
     return fact._replace(seen=seen, ttl=ttl)
 
@@ -166,13 +229,19 @@ def _conflict_copies(root: str) -> dict[str, str]:
     }
 
 
-def _newest(entries: list[ArchivedFact]) -> ArchivedFact:
-    return max(entries, key=lambda archived: archived.time)
+def newest(entries: Iterable[ArchivedFact]) -> ArchivedFact | None:
+    """Return the latest of some entries, if there are any."""
+    return max(entries, key=lambda archived: archived.time, default=None)
+
+
+def paths_of(archived: ArchivedFact) -> list[str]:
+    """Return the files that hold an entry, by their paths in the hub."""
+    return sorted({f"{ARCHIVE}/{fact_id[:2]}.jsonl" for fact_id in archived.filed_under})
 
 
 def to_record(archived: ArchivedFact) -> files.Json:
     """Return an entry as the JSON object that the archive's files hold."""
-    record = {"id": archived.id, **records.from_fact(archived.fact)}
+    record = {"id": archived.id, **records.from_fact(archived.fact.with_id(archived.id))}
     record["archivedAt"] = times.iso(archived.time)
     record["reason"] = archived.reason
     if archived.replaced_by:
@@ -185,7 +254,8 @@ def from_record(record: files.Json) -> ArchivedFact | None:
     with suppress(KeyError, TypeError, InvalidInput):
         time = times.parse(record["archivedAt"])
         fact = records.to_fact(record)
-        return ArchivedFact(
-            record["id"], fact, time, record["reason"], record.get("replacedBy", "")
-        )
+        reason, replaced_by = record["reason"], str(record.get("replacedBy", ""))
+        if replaced_by:
+            reason = _REASONS_OF_FORMAT_2.get(reason, reason)
+        return ArchivedFact(record["id"], fact, time, reason, replaced_by)
     return None

@@ -42,7 +42,7 @@ class Indexed(Protocol):
     def fact_lines(self, path: str) -> Sequence[int]:
         """Return the lines at which a file's facts start."""
 
-    def line_of(self, path: str, fact_id: str) -> int | None:
+    def line_of(self, path: str, content_id: str) -> int | None:
         """Return the line at which a fact starts, if it is in this file."""
 
 
@@ -54,6 +54,16 @@ def parse(path: str, text: str) -> Page:
     project = slugs.slug(parts[1]) if parts[0] == "projects" and len(parts) > 2 else GLOBAL
     entity = USER if path.lower() == page_names.USER_FILE else parts[-1][: -len(".md")]
     return Page(text, entity, project, holds_facts=holds_entity(path))
+
+
+def with_ids(path: str, data: bytes) -> bytes:
+    """Return a file of format 2, whose lines have no ids, as format 3 has it."""
+    with suppress(UnicodeDecodeError):  # reported by every sync until it is mended
+        if not sync_tools.is_marked(path) and b"\0" not in data and b"\n" in data:
+            page = parse(path, data.decode())
+            page.write_ids(typed_too=False)
+            return page.text().encode()
+    return data
 
 
 def holds_entity(path: str) -> bool:

@@ -7,7 +7,7 @@ Markdown viewer shows as the character itself. Values in the comment are percent
 import re
 
 from ai_context.errors import InvalidInput
-from ai_context.model.fact import FACT_TYPES, RELATION, RELATION_KINDS, Fact, relation_text
+from ai_context.model.fact import FACT_TYPES, RELATION, RELATION_KINDS, Fact, is_id, relation_text
 from ai_context.util import times
 
 _UNSAFE_IN_TEXT = r"&(?=#[0-9]+;)|<(?=!--)|[\x00-\x08\x0b-\x1f\x7f]|\A\s|\s\Z|[^\S\n](?=\n)"
@@ -87,18 +87,20 @@ def read_heading(line: str) -> tuple[str, str] | None:
     return None
 
 
-def render(fact: Fact) -> list[str]:
-    """Return a fact's Markdown lines, without line ends."""
+def render(fact: Fact, fact_id: str = "") -> list[str]:
+    """Return a fact's Markdown lines, without line ends. A journal entry has no id there."""
     lines = escape(fact.text).split("\n")
     if len(lines) > 1:
         lines[1:] = [f"  {line}" if line else "" for line in lines[1:]]
-    lines[0] = f"- {lines[0]} <!-- {' '.join(_comment_words(fact))} -->"
+    lines[0] = f"- {lines[0]} <!-- {' '.join(_comment_words(fact, fact_id))} -->"
     return lines
 
 
-def _comment_words(fact: Fact) -> list[str]:
-    """Return the comment's words: the time, and each field that is not at its default."""
+def _comment_words(fact: Fact, fact_id: str) -> list[str]:
+    """Return the comment's words: the time, the id, and each field that is not at its default."""
     words = [times.iso(fact.created)] if fact.created else []
+    if fact_id:
+        words.append(f"id={fact_id}")
     if fact.tool != "manual":
         words.append(f"by={quote(fact.tool)}")
     if fact.source != fact.tool:
@@ -108,8 +110,6 @@ def _comment_words(fact: Fact) -> list[str]:
     if fact.tellings != 1:
         words.append(f"count={fact.tellings}")
     relation = _as_relation(fact.text)
-    if fact.is_plain and not relation:
-        return words
     # The type is left out where the text alone is read back rightly.
     implied = (RELATION, relation) if relation else ("general", fact.text)
     if (fact.type, fact.text) != implied or "type=" in fact.extra.lower():
@@ -149,7 +149,9 @@ def read(first: str, rest: list[str], entity: str, project: str) -> Fact:
         fields["type"] = RELATION
     fields.setdefault("seen", fields.get("created", 0))
     fields.setdefault("source", fields.get("tool", "manual"))
-    return Fact(text, entity, project, extra=" ".join(unknown), **fields)  # type: ignore[arg-type]
+    fact_id = str(fields.pop("id", ""))
+    fact = Fact(text, entity, project, extra=" ".join(unknown), **fields)  # type: ignore[arg-type]
+    return fact.with_id(fact_id) if fact_id else fact
 
 
 def _unwrapped(first: str, rest: list[str]) -> tuple[str, list[str]]:
@@ -202,6 +204,8 @@ def _field(word: str) -> tuple[str, object]:
             return "pinned", True
         case _ if not equals:
             return "created", times.parse(word)
+        case "id" if is_id(value.lower()):
+            return "id", value.lower()
         case "by":
             return "tool", unquote(value)
         case "source":

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ai_context.errors import HubError
-from ai_context.home.layout import FILE_PLAN, hub_path
+from ai_context.home.layout import FILE_PLAN, LAST_PLAN, hub_path
 from ai_context.util import files
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -39,6 +39,7 @@ def noted(root: str, steps: Iterable[Step]) -> Iterator[None]:
     ]
     files.write_json(hub_path(root, FILE_PLAN), {"steps": rows})
     with _removing_the_plan(root):
+        files.write(hub_path(root, LAST_PLAN), b"")  # tells a reader that it was overtaken
         yield
 
 

@@ -14,7 +14,7 @@ from ai_context.errors import InvalidInput
 from ai_context.home.layout import GRAPH_FILE, hub_path
 from ai_context.model.fact import RELATION, Fact
 from ai_context.store import records
-from ai_context.util import files, times
+from ai_context.util import files
 
 
 def path(root: str) -> str:
@@ -28,8 +28,6 @@ def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
     It leaves out when the fact was last stored and how often, so that storing a fact again does
     not rewrite the file.
     """
-    if fact.is_plain and not fact.project:
-        return _plain_line(fact_id, fact, entity_type)
     record = records.from_fact(fact._replace(seen=fact.created, tellings=1))
     record |= {"id": fact_id, "confidence": fact.confidence, "ttl": fact.ttl}
     if fact.type == RELATION:
@@ -38,25 +36,11 @@ def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
     return f"{opening}{files.to_json(record)}]}}\n".encode()
 
 
-def _plain_line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
-    """Build the same bytes as `line` in half the time, for most facts of a large import."""
-    return (
-        f'{_opening(fact.entity, entity_type)}{{"text":{files.to_json(fact.text)},'
-        f'{_tool_and_source(fact.tool, fact.source)},"createdAt":"{times.iso(fact.created)}",'
-        f'"id":"{fact_id}","confidence":1.0,"ttl":0}}]}}\n'
-    ).encode()
-
-
 @lru_cache(maxsize=16)
 def _opening(name: str, entity_type: str) -> str:
     """Return an entity's JSON up to the place where its one observation goes."""
     entity = {"type": "entity", "name": name, "entityType": entity_type, "observations": []}
     return files.to_json(entity).removesuffix("]}")
-
-
-@lru_cache(maxsize=16)
-def _tool_and_source(tool: str, source: str) -> str:
-    return files.to_json({"tool": tool, "source": source})[1:-1]
 
 
 def read(root: str) -> Iterator[Fact]:

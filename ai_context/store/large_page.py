@@ -24,7 +24,7 @@ class LargePage(Page):
         fact_lines: Callable[[], Sequence[int]],
         line_of: Callable[[str], int | None],
     ) -> None:
-        """`fact_lines` gives the lines at which facts start, and `line_of` that of one id."""
+        """`fact_lines` gives the lines at which facts start, and `line_of` that of a content id."""
         super().__init__("", entity.name, entity.project)
         self.entity_type = entity.type
         self._newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
@@ -62,6 +62,11 @@ class LargePage(Page):
         self._read_all()
         return super().numbered(prose=prose)
 
+    def all_facts(self) -> list[Fact]:
+        """Return the fact of every line."""
+        self._read_all()
+        return super().all_facts()
+
     def body(self) -> str:
         """Return the text without its heading, to stand in another entity's file."""
         self._read_all()
@@ -78,7 +83,6 @@ class LargePage(Page):
         """Return what has been parsed, and the unread lines with how far each run has moved."""
         if not self._unread:
             return super().for_index()
-        keys = {places[0]: key for key, places in self._places.items()}
         parsed = []
         unread = []
         line = 1
@@ -89,7 +93,7 @@ class LargePage(Page):
                 line += len(lines)
                 continue
             if fact:
-                parsed.append((line, keys[place][:ID_LENGTH], fact))
+                parsed.append((line, fact.id, fact))
             line += raw.count("\n")
         return parsed, unread
 

@@ -1,4 +1,4 @@
-"""Converts a format 1 hub, written by the Node package, to format 2.
+"""Converts a format 1 hub, written by the Node package, to today's format.
 
 Format 1 keeps a fact twice: in Markdown as `- TEXT _(source: TOOL, TIME)_`, and in the graph,
 which alone has its true entity, confidence and TTL. Its archive holds the inbox files of live
@@ -47,7 +47,7 @@ def run(root: str) -> str:
 
 
 def convert(root: str) -> None:
-    """Rewrite the Markdown and the archive of a format 1 hub in format 2."""
+    """Rewrite the Markdown and the archive of a format 1 hub in today's format."""
     _set_aside(root)
     graph = list(_graph(hub_path(root, NODE_ASIDE, "graph/memory.jsonl")))
     merged, expired = _old_archive(hub_path(root, NODE_ASIDE, "archive"))
@@ -159,7 +159,7 @@ def _convert_page(
         belongs = name_key(fact.entity) == name_key(page.entity) and entity_pages.holds_entity(path)
         if belongs and fact.key not in kept_keys:
             kept_keys.add(fact.key)
-            kept.append(newline.join(fact_line.render(fact)))
+            kept.append(newline.join(fact_line.render(fact, fact.id)))
         elif text.startswith(newline, done):
             done += len(newline)
     return "".join(kept) + text[done:]

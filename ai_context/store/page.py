@@ -80,10 +80,21 @@ class Page:
         line = 1
         for place, (raw, fact, _) in enumerate(self.blocks):
             if fact and place in keys:
-                yield line, keys[place][:ID_LENGTH], fact
+                yield line, fact.given_id or keys[place][:ID_LENGTH], fact
             elif prose and not fact and raw != self.heading and raw.strip():
                 yield line, "", Fact(raw.strip(), self.entity, self.project, type=PROSE)
             line += raw.count("\n")
+
+    def all_facts(self) -> list[Fact]:
+        """Return the fact of every line, even if another line says the same."""
+        return [block.fact for block in self.blocks if block.fact]
+
+    def write_ids(self, *, typed_too: bool) -> None:
+        """Write its id into each line that lacks one, or only into those with our date."""
+        for key, (place, *_) in list(self._places.items()):
+            raw, fact, _ = self.blocks[place]
+            if fact and (fact.created or typed_too) and f"id={fact.id}" not in raw:
+                self.put(fact, key)
 
     def for_index(self) -> tuple[list[tuple[int, str, Fact]], list[tuple[range, int]]]:
         """Return the facts and the prose, and the lines that are unread: here, none."""
@@ -97,7 +108,7 @@ class Page:
         """Add a fact, or rewrite it, or the fact with the key `instead_of`, where it stands."""
         if fact.entity != self.entity or fact.project != self.project:
             fact = fact._replace(entity=self.entity, project=self.project)
-        lines = fact_line.render(fact)
+        lines = fact_line.render(fact, fact.id)
         places = self._places.get(key) or self._places.get(instead_of)
         if places and (bullet := _BULLET.match(self.blocks[places[0]].raw)):
             # With another indent, the item would swallow those below it.

@@ -14,6 +14,7 @@ from ai_context.model.fact import (
     RELATION,
     USER,
     Fact,
+    is_id,
     relation_text,
 )
 from ai_context.projects import registry
@@ -31,7 +32,7 @@ _NO_TEXT = 'the "text" is missing or empty; give some words to remember'
 class Submission(NamedTuple):
     """A request to store a fact, with what the request says besides the fact."""
 
-    fact: Fact
+    fact: Fact  # with a `given_id` whenever the request names the id
     entity_type: str = ""
     supersedes: str = ""
     clears_ttl: bool = False
@@ -68,6 +69,8 @@ def from_fact(fact: Fact) -> Json:
         record["extra"] = fact.extra
     if fact.paths:
         record["paths"] = list(fact.paths)
+    if fact.given_id:
+        record["id"], record["contentId"] = fact.given_id, fact.content_id
     return record
 
 
@@ -82,7 +85,7 @@ def to_fact(record: Json) -> Fact:
         text = str(record["text"])
         entity = record["entity"]
         fact_type = record.get("factType", "general")
-    return Fact(
+    fact = Fact(
         text=text,
         entity=str(entity),
         project=record.get("project", GLOBAL),
@@ -100,6 +103,7 @@ def to_fact(record: Json) -> Fact:
         extra=record.get("extra", ""),
         paths=tuple(map(str, record.get("paths", ()))),
     )
+    return fact.with_id(record["id"]) if is_id(record.get("id")) else fact
 
 
 def to_submission(
@@ -137,6 +141,9 @@ def to_submission(
         get("extra", ""),
         get("paths", ()),
     )
+    # An id holds only for the content that it was written with, and other programs have their own.
+    if is_id(get("id")) and get("contentid", get("id")) == fact.content_id:
+        fact = fact._replace(given_id=record["id"])
     return Submission(
         fact, get("entitytype", ""), get("supersedes", ""), clears_ttl, get("revives", True)
     )
@@ -292,6 +299,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(("createdat", "lastseenat"), lambda value, key: times.parse(value)),
     **dict.fromkeys(("pinned", "revives"), _flag),
     "project": lambda value, key: registry.valid_id(_name(value, key)),
+    **dict.fromkeys(("id", "contentid"), lambda value, key: value),
     "facttype": _fact_type,
     "source": lambda value, key: _name(value, key, MAX_PATH),
     "tags": lambda value, key: _names(value, key, MAX_NAME),

@@ -204,7 +204,7 @@ def _archive_ids(root: str, secrets: Secrets) -> None:
     now = clock.now(root)
     for fact_id, fact in _facts_by_id(before, unlike=after).items():
         if fact_id not in remaining:
-            blank = fact._replace(text=MARK)
+            blank = fact.changed(text=MARK)
             archived.add(ArchivedFact(fact_id, blank, max(now, fact.seen), archive.PURGED))
     clock.advance(root, now)
     archived.save()

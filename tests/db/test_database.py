@@ -44,7 +44,7 @@ def test_a_clock_set_back_loses_no_fact(hub, monkeypatch):
 
 
 def test_a_newer_format_is_refused_untouched(hub):
-    write(Path(hub.root, "config.json"), '{"version": 3}')
+    write(Path(hub.root, "config.json"), '{"version": 4}')
     for action in (hub.sync, lambda: hub.remember("x"), lambda: hub.search("x")):
         with pytest.raises(HubError, match="upgrade ai-context"):
             action()

@@ -14,7 +14,7 @@ def test_many_changes_are_one_write_and_reads_see_them(hub):
         first, *rest = sorted(transaction.select(Filter()))
         for fact in rest:
             transaction.retire(fact, archive.FORGOTTEN)
-        transaction.replace(first, first._replace(text="Host 0 is down"), archive.EDITED)
+        transaction.revise(first, first._replace(text="Host 0 is down"))
         transaction.add(Fact("Hosts are in Oslo", "infra"))
         return texts(transaction.select(Filter()))
 

@@ -6,11 +6,9 @@ def test_edit_keeps_place_and_marks_and_archives_the_old_wording(hub):
     hub.remember("Another")
     new = hub.edit(old.id[:6], "CI uses Node 22")
     assert (new.tags, new.pinned) == (("ci",), True)
-    assert hub.departure(old.id).replaced_by == new.id
+    assert [gone.replaced_by for gone in hub.departures()] == [new.id] == [old.id]
     page = read(canonical(hub, "preferences.md"))
     assert "Node 20" not in page and page.index("Node 22") < page.index("Another")
-    hub.unforget(old.id)
-    assert len(hub.search("node")) == 2
 
 
 def test_pin_and_unpin(hub):

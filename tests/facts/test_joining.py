@@ -3,16 +3,16 @@
 import pytest
 
 from ai_context.facts import edit
-from ai_context.history.merge_fact import merge_fact
 from ai_context.model import joining
 from ai_context.model.fact import Fact
 from tests.support import database
 
-WAYS = [joining.joined, joining.repeated, lambda *both: merge_fact(None, list(both))]
+WAYS = [joining.joined, joining.repeated, lambda *both: joining.merged_fields(None, *both)]
 
 
 def test_every_field_has_a_rule_or_says_which_fact_it_is():
-    assert {*joining.RULES, "text", "entity", "project", "tool", "source"} == set(Fact._fields)
+    naming = {"text", "entity", "project", "tool", "source", "given_id"}
+    assert {*joining.RULES, *naming} == set(Fact._fields)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_fact_is_kept_if_either_version_is(join):
 def test_a_confirmation_on_one_machine_survives_a_mark_on_the_other():
     before = Fact("Use pnpm")
     sides = [before._replace(extra="kept"), before._replace(extra="recalled")]
-    assert merge_fact(before, sides).extra == "kept recalled"
+    assert joining.merged_fields(before, *sides).extra == "kept recalled"
 
 
 def test_capture_leaves_the_paths_that_a_person_chose():

@@ -83,12 +83,12 @@ def test_undo_says_what_has_changed_since_and_passes_over_a_models_forget(hub, f
 
 
 @pytest.mark.long
-def test_a_moved_fact_keeps_all_it_had_and_its_old_id_leads_to_it(hub, filled, shop):
+def test_a_moved_fact_keeps_all_it_had_and_its_id(hub, filled, shop):
     old = filled["Uses Stripe"]
     (result,) = ask("move", old.id, "--to-global", "--to-entity", "vendors")["results"]
     again = hub.tidy.move([old.id], project=".", folder=str(shop))[0].fact
-    assert result["was"] == old.id != result["id"] and ask("show", old.id)["id"] == again.id
-    assert again == old._replace(entity="vendors") and hub.search("Stripe", archived=True) == []
+    assert result["was"] == old.id == result["id"] and ask("show", old.id)["id"] == again.id
+    assert again == old.changed(entity="vendors") and hub.search("Stripe", archived=True) == []
     before = files_of(hub)
     assert "there already" in run("move", old.id, "--to-project", "shop", status=2).stderr
     with pytest.raises(HubError, match="no live fact"):
@@ -182,13 +182,13 @@ def test_another_machine_ends_with_one_copy(hub, home, filled):
     assert ttls[0] == pytest.approx(ttls[1], abs=300)  # less by the time that the test has taken
 
 
-def test_an_old_id_brings_a_fact_back_where_it_last_stood(hub, filled):
+def test_a_moved_fact_comes_back_where_it_last_stood(hub, filled):
     old = filled["Refunds take a week"]
     hub.tidy.move([old.id], project="")
-    with pytest.raises(HubError, match="was moved"):
+    with pytest.raises(HubError, match="is live"):
         hub.unforget(old.id)
     moved = hub.forget(old.id)
-    assert hub.unforget(old.id).id == moved.id != old.id
+    assert hub.unforget(old.id).project == moved.project == ""
 
 
 def test_undo_leaves_no_empty_project_behind(hub, filled):

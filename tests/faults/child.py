@@ -24,6 +24,7 @@ from ai_context import Fact, Hub
 from ai_context.cli.main import main
 from ai_context.errors import HubError
 from ai_context.home import launcher
+from ai_context.model.results import Remembered
 from ai_context.store import entity_pages
 from tests.faults.model import listed
 
@@ -99,6 +100,8 @@ def start_attached(root, words, stdin, **variables):
 
 def _shown(result):
     """The facts, hits or passages that a call has returned, a line for each."""
+    if isinstance(result, Remembered):
+        return result.id
     found = getattr(result, "hits", result)
     if type(found) is not list:
         return ""

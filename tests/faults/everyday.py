@@ -1,6 +1,7 @@
 """Storing, finding, changing and forgetting facts, through every door."""
 
 import json
+import re
 
 from tests import transcripts
 from tests.faults import by_hand
@@ -25,6 +26,8 @@ class Everyday(Worker):
         else:
             name = model.invent(self.shared_place())
         text, (_, entity) = text_of(name), model.places[name]
+        if model.states.get(name, LIVE) != LIVE:  # its id may have gone to its new wording
+            model.ids[name] = None
         ok, shown = {
             "api": lambda: self.doors.api("remember", text, entity),
             "mcp": lambda: self.doors.mcp("store", content=text, entity=entity),
@@ -32,6 +35,8 @@ class Everyday(Worker):
             "hand": lambda: (self.with_hands(by_hand.add, entity, text), ""),
         }[door]()
         self.note(name, LIVE, ok)
+        if ok and door != "hand":
+            model.note_id(name, re.search(r"\b[0-9a-f]{12}\b", shown)[0], self.event)
         return ok, shown
 
     def forget(self, door):
@@ -54,6 +59,9 @@ class Everyday(Worker):
         new = self.model.invent(self.model.places[old], self.model.pins[old])
         reply = getattr(self.doors, door)("edit", self.model.id_of(old), text_of(new))
         ok, shown = self.check_found(old, *reply)
+        # After a failure, nobody can say which of the two wordings the id stands for.
+        ids = self.model.ids
+        ids[new], ids[old] = (ids[old], ids[old]) if ok else (None, None)
         self.note(old, GONE, ok)
         self.note(new, LIVE, ok)
         return ok, shown
@@ -111,4 +119,5 @@ class Everyday(Worker):
         # A hook has no way to report a full disk, so only a capture with room is a promise.
         ok = CAPTURED in shown and self.had_room()
         self.note(name, LIVE, ok)
+        self.model.ids[name] = None  # capture may drop or add a word
         return ok, ""

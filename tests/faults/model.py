@@ -9,7 +9,7 @@ from ai_context.model.fact import Fact
 LIVE, GONE, EITHER = "live", "gone", "either"
 ENTITIES = ("user", "payment", "infra", "search", "billing", "deploy")  # shared by all workers
 _NAME = re.compile(r"\bw\d+[a-z]\d+x\b")
-_ROW = re.compile(r"(?m)^(.*)\|(.*)\|(True|False)\|.*\b(w\d+f\d+x)\b")
+_ROW = re.compile(r"(?m)^(\w+)\|(.*)\|(.*)\|(True|False)\|.*\b(w\d+f\d+x)\b")
 
 
 def text_of(name):
@@ -19,7 +19,8 @@ def text_of(name):
 
 
 def listed(facts):
-    return "\n".join(f"{f.project}|{f.entity}|{f.pinned}|{' '.join(f.text.split())}" for f in facts)
+    rows = ((f.id, f.project, f.entity, str(f.pinned), f.wording) for f in facts)
+    return "\n".join(map("|".join, rows))
 
 
 class Model:
@@ -27,6 +28,7 @@ class Model:
         self.prefix, self.violations = prefix, violations
         self.states = {}
         self.places = {}  # a project and an entity, or None after a move with an open outcome
+        self.ids = {}  # as last printed; a fact keeps its id through every edit and move
         self.pins = {}  # None while the outcome is open
         self.old = set()  # captured long ago, so either hub may age them unless they are pinned
         self.steady = set()  # the same on both hubs: live, and untouched since they were merged
@@ -36,11 +38,17 @@ class Model:
     def invent(self, place=None, pinned=False):
         name = f"{self.prefix}{len(self.places)}x"
         self.places[name], self.pins[name] = place, pinned
+        self.ids[name] = place and Fact(text_of(name), place[1], place[0]).id
         return name
 
     def id_of(self, name):
-        project, entity = self.places[name]
-        return Fact(text_of(name), entity, project).id
+        return self.ids[name]
+
+    def note_id(self, name, fact_id, where):
+        """An id may be unknown only after a failure, or when two hubs have reworded one fact."""
+        if self.ids.get(name) not in (None, fact_id):
+            self.violated(f"id changed from {self.ids[name]} to {fact_id}", name, where)
+        self.ids[name] = fact_id
 
     def named(self, *states):
         return [name for name, state in self.states.items() if state in states]
@@ -65,20 +73,23 @@ class Model:
                 self.violated("revived", name, where)
             elif not count and self.must_be_there(name):
                 self.violated("lost", name, where)
-        for project, entity, pinned, name in _ROW.findall(shown):
+        for fact_id, project, entity, pinned, name in _ROW.findall(shown):
             if self.states.get(name) == LIVE and name not in self.apart:
                 if self.pins[name] not in (None, pinned == "True"):
                     self.violated("pin changed", name, where)
                 elif self.places[name] not in (None, (project, entity)):
                     self.violated(f"misplaced under {project}/{entity}", name, where)
+                else:
+                    self.note_id(name, fact_id, where)
 
     def settle(self, shown):
         """With nothing running, an open outcome is whatever the hub shows, and must stay so."""
         self.apart.clear()
         present = set()
-        for project, entity, pinned, name in _ROW.findall(shown):
+        for fact_id, project, entity, pinned, name in _ROW.findall(shown):
             if name in self.states:
                 present.add(name)
+                self.ids[name] = self.ids[name] or fact_id
                 self.places[name] = self.places[name] or (project, entity)
                 if self.pins[name] is None:
                     self.pins[name] = pinned == "True"

@@ -8,7 +8,7 @@ from tests.faults.worker import NothingToDo
 
 
 class Tidying(Everyday):
-    """Only a worker's own entities and projects are renamed, as that changes the facts' ids."""
+    """Only a worker's own entities and projects are renamed, as that changes the facts' places."""
 
     renames = 0
 
@@ -90,6 +90,8 @@ class Tidying(Everyday):
             was = [one.get(name) for one in before]
             if was != [one[name] for one in known]:
                 self.note(name, was[0] or GONE, ok)
+                if not ok:  # two wordings may have one id
+                    model.ids[name] = None
                 for one, value in zip(known[1:], was[1:], strict=True):
                     one[name] = value if ok or value == one[name] else None
         return ok, shown
@@ -127,6 +129,8 @@ class Tidying(Everyday):
                 ok, _ = doors.api("edit", fact_id, text_of(new))
                 self.note(name, GONE, ok)
                 self.note(new, LIVE, ok)
+        if len(versions) > 1:  # which wording keeps the id shows only in the merge
+            model.ids.update(dict.fromkeys(versions))
         # A later rename may still meet it, here or there.
         self._note_place(name, None, ok)
         return ok, ""

@@ -119,7 +119,7 @@ class Worker:
         """Often one of the newest, which may still be in the inbox or unknown to the other hub."""
         model = self.model
         names = [one for one in model.named(*states) if model.places[one] and where(one)]
-        if not (names := [name for name in names if name not in model.apart]):
+        if not (names := [name for name in names if model.ids[name] and name not in model.apart]):
             raise NothingToDo
         return self.random.choice(names[-8:] if self.random.random() < 0.5 else names)
 

@@ -28,7 +28,7 @@ def state_of(hub):
 
 def comments(hub):
     pages = [*canonical(hub).rglob("*.md"), *Path(hub.root, layout.JOURNAL).glob("*.md")]
-    return {page: re.findall("<!--.*-->", read(page)) for page in pages}
+    return {page: re.findall("<!--.*-->", re.sub(r" id=\w+", "", read(page))) for page in pages}
 
 
 def archive_records(hub):

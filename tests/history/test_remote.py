@@ -33,23 +33,23 @@ def test_three_hubs_end_equal_after_hundreds_of_random_steps(machines):
         known = everything(hub)
         facts = [fact for fact in known if fact.type != RELATION]
         if roll < 0.4 or not facts:
-            live.add(hub.remember(f"fact {rng.randrange(25)}", entity).id)
+            live.add(hub.remember(f"fact {rng.randrange(25)}", entity).fact.key)
         elif roll < 0.55:
-            live.discard(hub.forget(rng.choice(known).id).id)
+            live.discard(hub.forget(rng.choice(known).id).key)
         elif roll < 0.67:
             old = rng.choice(facts)
-            live = live - {old.id} | {hub.edit(old.id, f"edit {step}").id}
+            live = live - {old.key} | {hub.edit(old.id, f"edit {step}").key}
         elif roll < 0.72:
             hub.pin(rng.choice(facts).id, rng.random() < 0.5)
         elif roll < 0.82:
             related = hub.relations.add(entity, rng.choice("xyz"), "depends_on")
-            live |= {related.relation.id} if related.is_new else set()
+            live |= {related.relation.key} if related.is_new else set()
         else:
             hub.history.sync_remote()
     in_step(*machines)
     first, *others = (trees.read(hub.root) for hub in machines)
     assert others == [first, first]
-    assert {fact.id for fact in everything(machines[0])} == live
+    assert {fact.key for fact in everything(machines[0])} == live
     pages = b"".join(file.data for path, file in first.items() if "canonical" in path)
     assert pages.count(b"\n- ") == len(live)
     assert [hub.history.sync_remote()[:2] for hub in machines] == [(0, 0)] * 3
@@ -141,6 +141,7 @@ def test_only_memory_leaves_and_offline_harms_nothing(hub, bare):
     write(Path(hub.root, "local/keys.json"), "{}")
     assert ask("remote", "sync")["facts"] == 1
     paths = git(bare, "log", "--all", "--name-only", "--format=").split()
+    assert paths.pop() == "memory/graph/memory.jsonl"  # which holds only the format there
     assert paths and all(path.startswith("memory/canonical/") for path in paths)
     bare.rename(bare.with_name("away"))
     run("remember", "Offline")

@@ -82,7 +82,7 @@ def test_a_node_hubs_history_stays_restorable(hub):
     hub.sync()
     run("restore", "--to", old["commit"], "--apply")
     assert {(fact.entity, fact.text) for fact in hub.facts()} == node_hub.FACTS
-    assert ask("config", "get", "version")["value"] == 2
+    assert ask("config", "get", "version")["value"] == 3
     assert "config.json" not in git(hub.root, "ls-tree", "HEAD")
 
 

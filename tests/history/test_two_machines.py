@@ -243,7 +243,7 @@ def test_a_pin_spares_a_fact_that_the_other_machine_moved_and_aged(home):
     b.tidy.move([told], entity="infra")
     b.upkeep.consolidate()
     merged_without_git(a, b, base)
-    assert [(fact.entity, fact.pinned) for fact in a.facts()] == [("infra", True)]
+    assert [(fact.id, fact.pinned) for fact in a.facts()] == [(told, True)]
 
 
 def test_a_conflict_copy_does_not_pass_for_the_page_in_a_merge(home):

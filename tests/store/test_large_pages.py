@@ -45,7 +45,7 @@ def after_changes(root, seed):
                 case 2:
                     transaction.retire(old, archive.FORGOTTEN)
                 case 3:
-                    transaction.replace(old, new, archive.EDITED)
+                    transaction.revise(old, new)
 
     def picture(view):
         hits = [view.get(fact.id) for fact in view.select(Filter())]

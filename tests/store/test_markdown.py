@@ -145,7 +145,7 @@ def test_a_file_that_cannot_be_decoded_is_reported_and_left_alone(hub, notices):
 def test_rewriting_a_line_keeps_its_indent_and_bullet(hub):
     page = write(canonical(hub, "n.md"), "  * alpha\n  * beta\n")
     hub.pin(hub.search("alpha")[0].id)
-    assert read(page) == "  * alpha <!-- pinned -->\n  * beta\n"
+    assert read(page) == "  * alpha <!-- id=6ea0e7428b8b pinned -->\n  * beta\n"
 
 
 def test_a_mistyped_year_does_not_move_the_clock(hub):

@@ -34,7 +34,7 @@ def test_a_read_upgrades_and_keeps_everything(hub):
     assert read(canonical(hub, "queue.md")).count("SIGTERM") == 1
     assert not canonical(hub, "_.md").exists()
     settings = json.loads(read(Path(hub.root, "config.json")))
-    assert settings == {"version": 2, "memory": {"defaultEntity": "user"}}
+    assert settings == {"version": 3, "memory": {"defaultEntity": "user"}}
     (backup,) = Path(hub.root, "backups").iterdir()
     with tarfile.open(backup) as archive:
         assert {name: archive.extractfile(name).read() for name in before} == before

@@ -33,7 +33,7 @@ def edit(hub: Hub, args: Args) -> Reply:
         hub.notify(REDACTED_NOTICE)
     if SHARED in old.tags and (new.text, new.paths) != (old.text, old.paths):
         hub.notify(_STILL_SHARED)
-    remark = "" if new.id == old.id else "; it has a new id"
+    remark = "" if new.id == old.id else "; it has joined a fact that said the same"
     return _done("edited", new, remark, previousId=old.id)
 
 
@@ -55,7 +55,9 @@ def forget(hub: Hub, args: Args) -> Reply:
 
 @command("unforget 3fa9c2", ID)
 def unforget(hub: Hub, args: Args) -> Reply:
-    return _done("restored", hub.unforget(args.id))
+    is_a_wording = hub.departure(args.id).reason == "edited"
+    remark = " as the fact's wording" if is_a_wording else ""
+    return _done("restored", hub.unforget(args.id), remark)
 
 
 @command("pin 3fa9c2", ID)

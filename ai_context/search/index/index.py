@@ -61,6 +61,16 @@ class Index(Tables):
         rows = self._select("number", "id >= ? AND id < ?", prefix, past_prefix)
         return self.stored(row[0] for row in rows)
 
+    def outside(self, paths: Container[str], ids: list[str]) -> list[Stored]:
+        """Return the facts with these ids that stand in other files than these."""
+        where = "id IN (SELECT value FROM json_each(?))"
+        rows = self._select("number, path", where, to_json(ids)) if self.size else []
+        return self.stored(number for number, path in rows if path not in paths)
+
+    def kept_ids(self) -> list[tuple[str, str]]:
+        """Return the content id and the id of each fact in which they differ."""
+        return [row[1:] for row in self._select("number, content, id", "content IS NOT NULL")]
+
     def tags(self) -> list[str]:
         """Return the tags that live facts have, folded and sorted."""
         start = label("tag")
@@ -134,9 +144,10 @@ class Index(Tables):
         """Return the lines at which a file's facts start."""
         return self._places(path).lines
 
-    def line_of(self, path: str, fact_id: str) -> int | None:
+    def line_of(self, path: str, content_id: str) -> int | None:
         """Return the line at which a fact starts, if it is in this file."""
-        rows = self._select("number", "id = ? AND path = ?", fact_id, path)
+        where = "(content = ?1 OR id = ?1 AND content IS NULL) AND path = ?2"
+        rows = self._select("number", where, content_id, path)
         return self._places(path).line_of(rows[0][0]) if rows else None
 
     def in_file_order(self, path: str, numbers: Container[int | None]) -> Iterator[Hit]:

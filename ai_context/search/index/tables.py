@@ -20,7 +20,7 @@ from ai_context.search.index.labels import label
 from ai_context.search.index.places import Places, Unread
 from ai_context.util.files import read_only_address, to_json
 
-VERSION = 9  # raise it whenever the tables, the tokens or the weights change
+VERSION = 10  # raise it whenever the tables, the tokens or the weights change
 _DEAD = label("dead")  # the term of the documents whose facts have changed or been removed
 _TOLERATED_DEAD = 10_000
 _WRITER_CACHE_KIB = 32000
@@ -28,7 +28,10 @@ _READER_CACHE_KIB = 500
 _WRITER_TIMEOUT = 10  # seconds
 _READER_TIMEOUT = 1
 _MARSHAL_VERSION = 2  # the last in which equal facts always give equal bytes
-_FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, ages, fact"
+_FACT_COLUMNS = (
+    "number INTEGER PRIMARY KEY, id, path, project, created, expires, ages, content, fact"
+)
+# `content` is the content id of a fact that has another id.
 # A fact that may age has in `ages` the time from which it does. files.home holds the entity's key.
 _SCHEMA = f"""
 PRAGMA page_size = {PAGE_SIZE};
@@ -47,6 +50,7 @@ COMMIT;
 _SQL_INDEXES = (
     "by_time ON facts(project, created, id)",
     "by_id ON facts(id)",
+    "by_content ON facts(content, id) WHERE content IS NOT NULL",
     "by_expiry ON facts(expires) WHERE expires IS NOT NULL",
     "by_age ON facts(ages) WHERE ages IS NOT NULL",
 )
@@ -154,8 +158,19 @@ class Tables(postings.TermIndex):
                     unsaved[term].append(number)
                 created = None if fact.type == RELATION else fact.created
                 ages = fact.seen if fact.confidence < 1 and fact.seen and may_age(fact) else None
+                content = fact.content_id if fact.given_id else None
                 rows.append(
-                    (number, fact_id, path, fact.project, created, fact.expires, ages, record)
+                    (
+                        number,
+                        fact_id,
+                        path,
+                        fact.project,
+                        created,
+                        fact.expires,
+                        ages,
+                        content,
+                        record,
+                    )
                 )
                 added.append(fact)
             if fact.type != RELATION and (is_new or not unread):
@@ -163,7 +178,7 @@ class Tables(postings.TermIndex):
             places.numbers.append(number)
             places.lines.append(line)
         places.take_over(earlier, unread)
-        insert = f"INSERT INTO {self._new_facts} VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        insert = f"INSERT INTO {self._new_facts} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(insert, rows)
         self._dropped.update(old.values())
         unsaved[_DEAD].extend(old.values())

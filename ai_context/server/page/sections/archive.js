@@ -19,7 +19,7 @@ const REASONS = {
 function archivedCard(fact) {
   async function bringBack() {
     const answer = await post("facts/unforget", { id: fact.id }).finally(refresh);
-    announce(answer, "Brought back.");
+    announce(answer, fact.reason === "edited" ? "The fact has this wording again." : "Brought back.");
   }
   const why = dotted(REASONS[fact.reason] ?? capitalised(fact.reason), minute(fact.archivedAt));
   return card(fact.id,

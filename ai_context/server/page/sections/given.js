@@ -21,7 +21,7 @@ const MOMENTS = {
 function mendableCard(key, told) {
   const { now, isStatement } = told;
   const fact = now ?? { ...told, tags: [], paths: [] };
-  const isReworded = now && now.id !== told.id && now.text !== told.text;
+  const isReworded = now && !told.text.includes("…") && now.text !== told.text;
   const done = isStatement ? "It is no longer given. Its file stays as it is." : "Moved to the archive.";
   const node = card(key,
     [
