@@ -15,7 +15,7 @@ from ai_context.errors import HubError, InvalidInput
 from ai_context.hosts import transcript
 from ai_context.lasting import statements
 from ai_context.llm import endpoints
-from ai_context.mcp import handlers, protocol, stdio
+from ai_context.mcp import handlers, protocol
 from ai_context.mcp.caller import Caller
 from ai_context.model.request_checks import MAX_LIMIT
 from ai_context.rules import rule_file
@@ -123,7 +123,7 @@ print(len(Hub().search(text, semantic=True)), len(Hub().search(text)))
 
 def replies(hub, *lines):
     said = io.BytesIO()
-    stdio.serve(Caller(hub, "test", None), io.BytesIO("\n".join([*lines, ""]).encode()), said)
+    protocol.serve_lines(Caller(hub, "test", None), io.BytesIO("\n".join([*lines, ""]).encode()), said)
     return list(map(json.loads, said.getvalue().splitlines()))
 
 
