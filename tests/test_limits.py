@@ -123,7 +123,9 @@ print(len(Hub().search(text, semantic=True)), len(Hub().search(text)))
 
 def replies(hub, *lines):
     said = io.BytesIO()
-    protocol.serve_lines(Caller(hub, "test", None), io.BytesIO("\n".join([*lines, ""]).encode()), said)
+    protocol.serve_lines(
+        Caller(hub, "test", None), io.BytesIO("\n".join([*lines, ""]).encode()), said
+    )
     return list(map(json.loads, said.getvalue().splitlines()))
 
 
