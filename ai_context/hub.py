@@ -7,7 +7,7 @@ most of what a command costs.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -32,11 +32,11 @@ if TYPE_CHECKING:
     from ai_context.recall.briefing import Briefing
     from ai_context.recall.given import Given
     from ai_context.review.api import Review
-    from ai_context.rules.api import Rules
     from ai_context.skills.api import Skills
     from ai_context.store.archive import ArchivedFact
     from ai_context.upkeep.api import Upkeep
     from ai_context.upkeep.history import History
+    from ai_context.upkeep.importing import Rules
     from ai_context.upkeep.settings import Settings
     from ai_context.upkeep.tools import Tools
     from ai_context.util.files import Json
@@ -133,11 +133,19 @@ class Hub:
             "refs": refs,
             "paths": paths,
         }
+        if supersedes:
+            from ai_context.upkeep import rule_changes
+
+            return rule_changes.supersede(self._database(), record, project, folder)
         return remember(self._database(wait=False), record, project=project, folder=folder)
 
     def sync(self, *, rebuild: bool = False) -> Synced:
         """Merge the inbox into the Markdown, and bring the graph and the index up to date."""
-        return self._database().sync(rebuild=rebuild)
+        from ai_context.rules import library
+
+        synced = self._database().sync(rebuild=rebuild)
+        library.update_copies(self._whole_database())
+        return synced
 
     def sync_if_free(self) -> None:
         """Merge the inbox if the lock is free, so that grep finds its facts. Else do nothing."""
@@ -181,9 +189,8 @@ class Hub:
         It covers the stored facts, and the rule files of the repository around `folder`.
         """
         from ai_context.recall import search
-        from ai_context.recall.request import Request
 
-        request = Request(query, mode, limit, wanted or Filter())
+        request = search.Request(query, mode, limit, wanted or Filter())
         return search.search(self._database(), request, folder, archived=archived)
 
     def filter(
@@ -226,10 +233,10 @@ class Hub:
         return self._database().read(lambda view: view.index.tags())
 
     def get(self, fact_id: str) -> Hit:
-        """Return a live fact, or a statement of the rule files here, by the start of its id."""
-        from ai_context.rules import lookup
+        """Return a live fact, or a rule of the files here, by the start of its id."""
+        from ai_context.rules import library
 
-        return lookup.get(self._database(), fact_id, os.curdir)
+        return library.get(self._database(), fact_id, os.curdir)
 
     def departure(self, fact_id: str) -> ArchivedFact:
         """Return a fact from the archive, with when and why it last left."""
@@ -306,9 +313,9 @@ class Hub:
     ) -> Fact:
         """Change what is given, as one change. The fact keeps its id.
 
-        The id may be that of a statement of the rule files that hold in `folder`.
+        The id may be that of a rule of the files that hold in `folder`.
         """
-        from ai_context.facts import edit
+        from ai_context.upkeep import rule_changes
 
         given = {
             "factType": type,
@@ -318,29 +325,25 @@ class Hub:
             "entity": entity,
         }
         fields = {key: value for key, value in given.items() if value is not None}
-        return self._change(
-            fact_id, lambda db: edit.edit(db, fact_id, text, fields, folder), folder
-        )
+        return rule_changes.edit(self._database(), fact_id, text, fields, folder)
 
     def forget(self, fact_id: str, *, by_person: bool = True, folder: str = os.curdir) -> Fact:
-        """Move a fact to the archive. `undo` passes over what was not done by a person."""
-        from ai_context.facts import edit
+        """Archive a fact, or hide a rule. `undo` passes over what was not done by a person."""
+        from ai_context.upkeep import rule_changes
 
-        return self._change(
-            fact_id, lambda db: edit.forget(db, fact_id, by_person=by_person), folder
-        )
+        return rule_changes.forget(self._database(), fact_id, folder, by_person=by_person)
 
-    def unforget(self, fact_id: str) -> Fact:
-        """Bring a fact back from the archive."""
-        from ai_context.facts import edit
+    def unforget(self, fact_id: str, *, folder: str = os.curdir) -> Fact:
+        """Bring a fact back from the archive, or stop hiding a rule."""
+        from ai_context.upkeep import rule_changes
 
-        return edit.unforget(self._database(), fact_id)
+        return rule_changes.unforget(self._database(), fact_id, folder)
 
     def pin(self, fact_id: str, pinned: bool = True) -> Fact:
-        """Put a fact first in every brief."""
-        from ai_context.facts import edit
+        """Put a fact or a rule first in every brief."""
+        from ai_context.upkeep import rule_changes
 
-        return self._change(fact_id, lambda db: edit.pin(db, fact_id, pinned))
+        return rule_changes.pin(self._database(), fact_id, os.curdir, pinned)
 
     def unpin(self, fact_id: str) -> Fact:
         """Take a fact's pin off."""
@@ -414,9 +417,9 @@ class Hub:
     @property
     def rules(self) -> Rules:
         """The tools' rule files and memories, and importing them."""
-        from ai_context.rules.api import Rules
+        from ai_context.upkeep.importing import Rules
 
-        return Rules(self._database())
+        return Rules(self._database(), self._whole_database())
 
     @property
     def skills(self) -> Skills:
@@ -468,13 +471,6 @@ class Hub:
         from ai_context.access.api import Access
 
         return Access(self._database())
-
-    def _change(
-        self, fact_id: str, change: Callable[[Database], Fact], folder: str = os.curdir
-    ) -> Fact:
-        from ai_context.rules import lookup
-
-        return lookup.as_stored_fact(self._database(), fact_id, folder, change)
 
     def _database(self, *, wait: bool = True) -> Database:
         """Return a handle that shows the caller no more than it may read."""

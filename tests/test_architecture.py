@@ -19,7 +19,7 @@ LAYERS = [
         "skills": "",
         "access": "",
         "conversations": "",
-        "rules": "conversations facts skills",
+        "rules": "",
         "recall": "conversations rules",
         "journal": "recall",
         "review": "facts recall rules",

@@ -197,7 +197,7 @@ def test_a_prompt_and_a_sentence():
 @pytest.mark.long
 def test_a_rules_file_at_the_limit_is_read(home):
     path = write(home / "rules.md", "- Use tabs\n\n".ljust(rule_file.MAX_FILE_BYTES, "x"))
-    assert rule_file.read(str(path)).statements[0].text == "Use tabs"
+    assert rule_file.read(str(path)).rules[0].text == "Use tabs"
 
 
 @pytest.mark.parametrize(("name", "limit"), [("a.md", " 4 MiB"), ("a.jsonl", "256 MiB")])

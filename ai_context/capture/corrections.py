@@ -4,7 +4,7 @@ import re
 
 from ai_context.conversations import commands
 from ai_context.lasting.statements import SURE, Statement
-from ai_context.rules.commands import RUNNERS
+from ai_context.rules.value import RUNNERS
 
 _CORRECTION = (
     r"(?i)\W*(?:(?:no+|nope|nah|wrong|stop|wait|ugh|不对|不是|不)\W+)+(?:please |we |just |要|请)?"

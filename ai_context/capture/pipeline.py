@@ -20,7 +20,7 @@ from ai_context.journal import handoff
 from ai_context.llm import endpoints
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
-from ai_context.rules import discover, mirror
+from ai_context.rules import copies, reading
 
 _LOCK_TIMEOUT = 600  # seconds to wait for another capture; nobody waits for a hook's
 
@@ -129,12 +129,14 @@ class _Run:
 
 def _native_memories(db: Database) -> list[Fact]:
     """Bring the copies of the enabled tools' own memories up to date, and return the new ones."""
-    found: discover.Found = {}
+    found: reading.Found = {}
     for host in hosts.every():
         if wiring.enabled(db.root, host):
-            found |= discover.memories(db.root, host)
-    done = mirror.bring_in(db, found, apply=True, only_memories=True)
-    return [fact for file in done.files for fact in file.new]
+            found |= reading.memories(db.root, host)
+    if not found:
+        return []
+    done = copies.bring_in(db, found, reading.Reader(db.root))
+    return [fact for file in done.files if file.source.is_memory for fact in file.new]
 
 
 def after_hook(db: Database, transcript: Transcript, *, ended: bool) -> Captured:

@@ -6,15 +6,12 @@ the user stored, or that stands in a rule file, is theirs to settle: it becomes 
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
-from ai_context.db.view import View
 from ai_context.lasting import changes, gist
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
 from ai_context.projects.scope import Scope
-from ai_context.rules import follow
-from ai_context.rules.appraisal import appraisal_of
-from ai_context.rules.library import Library
+from ai_context.rules.library import Library, with_library
 from ai_context.store import archive, open_conflicts
 from ai_context.store.open_conflicts import OpenConflict
 
@@ -30,7 +27,7 @@ class TakingBack:
         self._retired: list[tuple[Fact, str, str]] = []  # with the reason, and what replaces it
         self._returning: list[Fact] = []
         self._conflicts: list[OpenConflict] = []
-        self._statements: dict[Scope, list[Fact]] = {}
+        self._rules: dict[Scope, dict[Fact, str]] = {}
 
     def consider(
         self, new: Fact, kept_as: Fact, is_request: bool, known: list[Fact], where: Scope
@@ -43,7 +40,7 @@ class TakingBack:
             return []
         earlier = [fact for fact in known if fact.seen < new.seen]
         retired = []
-        for fact in _opposed(new, earlier):
+        for fact in _opposed(new, {fact: fact.text for fact in earlier}):
             # What is said in one project does not end a rule for all the others.
             is_ours = fact.project == new.project or is_request
             if fact.origin == CAPTURED and is_ours and not marks_of(fact).kept:
@@ -52,10 +49,8 @@ class TakingBack:
             else:
                 self._conflicts.append(OpenConflict(kept_as, fact, "", is_request))
         if where.checkout:
-            for statement in _opposed(new, self._statements_in(where)):
-                self._conflicts.append(
-                    OpenConflict(kept_as, statement, where.checkout.top, is_request)
-                )
+            for rule in _opposed(new, self._rules_in(where)):
+                self._conflicts.append(OpenConflict(kept_as, rule, where.checkout.top, is_request))
         return retired
 
     def bring_back(self, fact: Fact) -> None:
@@ -87,26 +82,23 @@ class TakingBack:
                 )
         self._retired, self._returning, self._conflicts = [], [], []
 
-    def _statements_in(self, where: Scope) -> list[Fact]:
-        def everything(found: Library) -> list[Fact]:
-            return [hit.fact for hit in found.statements(Filter())]
+    def _rules_in(self, where: Scope) -> dict[Fact, str]:
+        def bodies(library: Library) -> dict[Fact, str]:
+            return {rule.hit.fact: rule.body for rule in library.rules(Filter())}
 
-        def read(view: View) -> list[Fact]:
-            return follow.with_library(view, where, everything)
-
-        if where not in self._statements:
-            self._statements[where] = self._db.read(read)
-        return self._statements[where]
+        if where not in self._rules:
+            self._rules[where] = with_library(self._db, where, bodies)
+        return self._rules[where]
 
 
-def _opposed(new: Fact, rules: list[Fact]) -> list[Fact]:
-    """Return the rules that a statement takes back, those that it is most about first."""
+def _opposed(new: Fact, rules: dict[Fact, str]) -> list[Fact]:
+    """Return which rules, each given with its words, a statement takes back, the closest first."""
     subject = gist.weighted_terms(changes.rule_to_forget(new.text))
     is_move = bool(changes.move_in(new.text))
     said = gist.of(new.text)
     found = []
-    for rule in rules:
-        old = gist.of(appraisal_of(rule).body if rule.source_file else rule.text)
+    for rule, words in rules.items():
+        old = gist.of(words)
         if subject:
             shared = old.weight_of(subject.keys() & old.weights.keys())
             is_meant = shared >= _SUBJECT_SHARE * sum(subject.values())

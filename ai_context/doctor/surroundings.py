@@ -15,8 +15,7 @@ from ai_context.llm import endpoints
 from ai_context.llm.headless import ToolChat
 from ai_context.model.filter import Filter
 from ai_context.projects import scope
-from ai_context.rules import follow
-from ai_context.rules.library import Library
+from ai_context.rules.library import Library, with_library
 from ai_context.skills import catalog
 from ai_context.store import conversation_files
 from ai_context.util import times
@@ -45,11 +44,11 @@ def rule_files(db: Database) -> Iterator[Finding]:
         problems = [
             Finding(WARNING, cause, remedy or "mend that file") for cause, _, remedy in causes
         ]
-        count = len(found.statements(Filter()))
-        return or_else(problems, f"{count:,} statement(s) in {len(found.sources):,} rule file(s)")
+        count = len(found.rules(Filter()))
+        return or_else(problems, f"{count:,} rule(s) in {len(found.sources):,} rule file(s)")
 
     here = scope.around(db.root, os.getcwd())
-    return db.read(lambda view: follow.with_library(view, here, findings))
+    return with_library(db, here, findings)
 
 
 def history(db: Database) -> Iterator[Finding]:

@@ -90,6 +90,7 @@ CAPTURE_QUEUE = _place("local/capture-queue", STATE)  # conversations that wait 
 CHECKOUTS = _place("local/projects", STATE)  # for each checkout on this machine, its project
 CLOCK = _place("local/clock", STATE)  # the latest time that the hub holds
 CONFLICTS = _place("local/conflicts.jsonl", CONTENT)  # those that wait in `review`
+COPIED_FILES = _place("local/copied.json", STATE)  # what each copied rule file last said
 COPIED_SKILLS = _place("local/skills.json", STATE)  # what each skill held when it was last imported
 ENABLED = _place("local/enabled.json", STATE)  # what `enable` changed outside the hub
 FILE_PLAN = _place("local/plan.json", CONTENT)  # the change to several files that is under way

@@ -83,8 +83,7 @@ class Journal:
     def find(self, query: str, limit: int = 10, projects: Projects = None) -> Found:
         """Do what `search` does, and also say whether it went by meaning."""
         from ai_context.journal import search
-        from ai_context.recall.request import Request
-        from ai_context.recall.search import prepare
+        from ai_context.recall.search import Request, prepare
 
         request = prepare(
             self._db,

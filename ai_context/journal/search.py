@@ -10,7 +10,7 @@ from ai_context.model.fact import Entity
 from ai_context.model.marks import marks_of
 from ai_context.model.results import Found, Hit
 from ai_context.recall import search
-from ai_context.recall.request import Request
+from ai_context.recall.search import Request
 from ai_context.search import keyword
 from ai_context.search.index import bitsets
 from ai_context.search.index.cached import with_cached_index

@@ -15,6 +15,7 @@ GLOBAL = ""  # the project of facts that hold everywhere
 USER = "user"  # the entity of global facts that name none
 DIGEST = "digest"  # the tag of a captured fact that sums up a week's conversations
 SHARED = "shared"  # the tag of a fact that was put into a repository for the team
+RULE_CHOICE = "rule-choice"  # the tag of a relation that pins or hides a rule
 ID_LENGTH = 12
 MAX_TEXT_BYTES = 64 * 1024
 

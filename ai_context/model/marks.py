@@ -21,6 +21,7 @@ class Marks(NamedTuple):
     conversation: str = ""  # for a handoff, the conversation that it sums up
     conversations: int = 0  # for a digest, how many conversations it covers
     files: Mapping[str, str] = {}  # the fingerprints of cited files, by a hash of the path
+    copied: bool = False  # a file's copy that needs no migration; see `rules.old_copies`
 
 
 def marks_of(fact: Fact) -> Marks:
@@ -30,6 +31,7 @@ def marks_of(fact: Fact) -> Marks:
     return Marks(
         kept="kept" in words,
         recalled="recalled" in words,
+        copied="copied" in words,
         beside=tuple(words["beside"].split(",")) if "beside" in words else (),
         rival=words.get("rival", ""),
         conversation=words.get("conversation", ""),
@@ -47,6 +49,8 @@ def with_marks(fact: Fact, marks: Marks) -> Fact:
     words = {_FILE_PREFIX + name: fingerprint for name, fingerprint in marks.files.items()}
     if marks.kept:
         words["kept"] = ""
+    if marks.copied:
+        words["copied"] = ""
     if marks.recalled:
         words["recalled"] = ""
     if marks.beside:

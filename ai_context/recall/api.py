@@ -4,14 +4,11 @@ import os
 from collections.abc import Sequence
 
 from ai_context.db.database import Database
-from ai_context.db.view import View
 from ai_context.errors import InvalidInput
 from ai_context.model.results import Brief
 from ai_context.projects import scope
 from ai_context.recall import brief, file_rules
-from ai_context.recall.candidates import Audience, Candidates, scope_around
-from ai_context.rules import follow
-from ai_context.rules.library import Library
+from ai_context.recall.candidates import Audience, scope_around, with_candidates
 from ai_context.store import usage
 
 
@@ -43,26 +40,18 @@ def _notes(
         raise InvalidInput("give either a query or paths")
     if paths:
         inside = [path for path in map(audience.relative, paths) if path is not None]
-        return _for_paths(db, audience, inside, most_tokens)
+        return with_candidates(
+            db,
+            audience,
+            lambda candidates: file_rules.with_rules_for(candidates, inside, [], most_tokens),
+            about=inside,
+            hurried=False,  # any rule file may be the one for these paths
+        )
     if query and query.strip():
         from ai_context.recall import for_task  # the general brief does without ranking
 
         return for_task.for_query(db, audience, query, limit, most_tokens)
     return brief.build(db, audience, limit=limit, budget=most_tokens)
-
-
-def _for_paths(db: Database, audience: Audience, paths: list[str], budget: int) -> Brief:
-    """Any rule file may be the one for these paths, so this waits until all are read."""
-    near = [path.rpartition("/")[0] for path in paths]
-
-    def with_view(view: View) -> Brief:
-        def answer(found: Library) -> Brief:
-            candidates = Candidates(view, found, audience, ())
-            return file_rules.with_rules_for(candidates, paths, [], budget)
-
-        return follow.with_library(view, audience.scope, answer, near, hurried=False)
-
-    return db.read(with_view)
 
 
 def audience_for(db: Database, project: str | None, folder: str, tool: str) -> Audience:

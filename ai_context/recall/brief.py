@@ -16,8 +16,8 @@ from ai_context.model.results import Brief, Hit
 from ai_context.projects import cited_files, registry
 from ai_context.recall import last_conversation
 from ai_context.recall.candidates import Audience, Candidates, with_candidates
-from ai_context.rules.appraisal import appraisal_of
-from ai_context.rules.matching import wording_key
+from ai_context.rules import choices
+from ai_context.rules.rule import Rule
 from ai_context.store import usage
 
 _SHORTEST_NOTE = 10  # tokens; it bounds how many facts are worth loading
@@ -70,13 +70,16 @@ class _Builder:
         elsewhere = candidates.scoped_facts(lambda paths: not candidates.holds_here(paths))
         self._facts = candidates.facts.without(_DIGESTS, Filter(ids=tuple(f.id for f in elsewhere)))
         here = [source for source in candidates.sources if candidates.holds_here(source.paths)]
-        self._statements = candidates.statements_of(here)
-        self._total = len(self._statements)
+        self._rules = candidates.rules_of(here)
+        self._relations = self._facts._replace(type=RELATION).without(choices.ALL)
+        self._total = len(self._rules)
         self._total += self._view.count(self._facts)
-        self._total += self._view.count(self._facts._replace(type=RELATION))
+        self._total += self._view.count(self._relations)
 
     def build(self) -> Brief:
-        pinned = self._best(self._facts._replace(pinned=True), None) + self._pinned_statements()
+        pinned = self._best(self._facts._replace(pinned=True), None)
+        pinned_rules = (rule for rule in self._rules if rule.hit.fact.pinned)
+        pinned += [rule.hit for rule in self._candidates.each_once(pinned_rules, pinned)]
         leading = [Section("Pinned", pinned)]
         if handoff := last_conversation.notes(self._view.root, self._candidates.audience.scope):
             self._total += len(handoff)
@@ -85,9 +88,11 @@ class _Builder:
             room = self._budget - self._cost([last])
             leading = [Section("Pinned", fit(leading, self._total, room).shown or pinned[:1]), last]
         room = self._budget - overhead(FRAME, self._total) - self._cost(leading)
-        return fit(leading + self._shared_out(self._groups(), room), self._total, self._budget)
+        return fit(
+            leading + self._shared_out(self._groups(pinned), room), self._total, self._budget
+        )
 
-    def _groups(self) -> dict[str, Group]:
+    def _groups(self, pinned: list[Hit]) -> dict[str, Group]:
         unpinned = self._facts.without(_PINNED)
         others = unpinned.without(Filter(type="preference"), Filter(entity=USER))
         own = others._replace(projects=self._own_ids)
@@ -96,14 +101,17 @@ class _Builder:
             for name, title, wanted in (
                 ("preferences", "Preferences", unpinned.without(others)),
                 ("project", f"Project {self._project}", own),
-                ("relations", "Relations", self._facts._replace(type=RELATION)),
+                ("relations", "Relations", self._relations),
                 ("other", "Other", others.without(own)),
             )
         }
         groups: dict[str, Group] = {
             name: partial(self._first_that_fit, section) for name, section in stored.items()
         }
-        groups["rules"] = partial(self._rules, [h for s in stored.values() for h in s.hits])
+        facts = pinned + [hit for section in stored.values() for hit in section.hits]
+        unpinned_rules = [rule for rule in self._rules if not rule.hit.fact.pinned]
+        rules = self._candidates.each_once(unpinned_rules, facts) if unpinned_rules else []
+        groups["rules"] = partial(self._best_rules, rules)
         return groups
 
     def _shared_out(self, groups: dict[str, Group], room: int) -> list[Section]:
@@ -125,29 +133,17 @@ class _Builder:
         shown = fit([likely], len(section.hits), room, frame="", count_left_out=False).shown
         return [section._replace(hits=shown)]
 
-    def _rules(self, stored: list[Hit], room: int) -> list[Section]:
-        if not self._statements:
+    def _best_rules(self, rules: list[Rule], room: int) -> list[Section]:
+        if not rules:
             return []
         from ai_context.recall import rule_notes
 
-        said = {wording_key(hit.text) for hit in stored}
-        pinned = self._candidates.pinned_statements
-        statements = [
-            hit
-            for hit in self._statements
-            if not (pinned and hit.fact.id in pinned)
-            and not (said and wording_key(appraisal_of(hit.fact).body) in said)
-        ]
+        def weight(rule: Rule) -> float:
+            fact = rule.hit.fact
+            return (_SCOPED_WEIGHT if fact.paths else 1) * self._gain_from_use(fact)
 
-        def weight(hit: Hit) -> float:
-            return (_SCOPED_WEIGHT if hit.fact.paths else 1) * self._gain_from_use(hit.fact)
-
-        chosen = rule_notes.most_valuable(self._candidates, statements, room, weight)
+        chosen = rule_notes.most_valuable(self._candidates, rules, room, weight)
         return rule_notes.sections(self._candidates, chosen[: self._limit])
-
-    def _pinned_statements(self) -> list[Hit]:
-        pinned = self._candidates.pinned_statements
-        return [hit for hit in self._statements if pinned and hit.fact.id in pinned]
 
     def _best(self, wanted: Filter, limit: int | None) -> list[Hit]:
         """Return the facts that pass, the most valuable first, and otherwise the newest."""
@@ -158,7 +154,7 @@ class _Builder:
             facts.update(self._view.select(wanted._replace(ids=tuple(self._uses)), most))
         current = {fact.text for fact in facts if fact.project == self._project}
         doubles = {one for one in facts if one.project in self._own_ids[1:] and one.text in current}
-        news = [fact for fact in facts - doubles if not self._candidates.is_loaded(fact.text)]
+        news = [fact for fact in facts - doubles if not self._candidates.is_loaded(fact)]
         self._total -= len(facts) - len(news)
         news.sort(key=lambda fact: (fact.seen, fact.id), reverse=True)
         if sum(tokens(fact.text) + _SHORTEST_NOTE for fact in news) > self._budget / 4:

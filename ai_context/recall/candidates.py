@@ -1,24 +1,21 @@
-"""Candidates: the facts and statements that one model may be given in one place."""
+"""Candidates: the facts and rules that one model may be given in one place."""
 
 import os
 from binascii import crc32
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from ai_context import hosts
 from ai_context.db.database import Database
-from ai_context.db.view import View
 from ai_context.model.fact import Fact
 from ai_context.model.filter import Filter
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
-from ai_context.rules import follow
-from ai_context.rules.already_loaded import already_loaded_by
-from ai_context.rules.appraisal import appraisal_of
-from ai_context.rules.library import Library
-from ai_context.rules.matching import wording_key
-from ai_context.rules.source import Source, with_tilde
+from ai_context.rules.library import Library, with_library
+from ai_context.rules.rule import Rule, wordings_of
+from ai_context.rules.source import ALWAYS, BY_PATH, Source, with_tilde
 from ai_context.util import globs
 
 T = TypeVar("T")
@@ -68,40 +65,51 @@ def receipt(hit: Hit) -> str:
 
 
 class Candidates:
-    """Leaves out what a file has withdrawn, what the tool loads by itself, and what was given."""
+    """Leaves out what the tool loads by itself, what the user has hidden, and what was given."""
 
-    def __init__(
-        self, view: View, found: Library, audience: Audience, opened: Sequence[str]
-    ) -> None:
-        self.view = view
-        self.library = found
+    def __init__(self, library: Library, audience: Audience, opened: Sequence[str]) -> None:
+        self.view = library.view
+        self.library = library
         self.audience = audience
-        self._loaded = already_loaded_by(
-            audience.tool, found.sources, audience.top, os.path.realpath(audience.folder), opened
-        )
-        self.sources = [source for source in found.sources if source not in self._loaded]
-        in_scope = audience.scope.facts_heard(view.root).without(Filter(unconfirmed=True))
-        # A copy gives way to its statement, which knows its place and its paths, but lends its pin.
-        copies = view.select(Filter(ids=tuple(found.mirrored))) if found.mirrored else []
-        self.pinned_statements = {
-            statement for copy in copies if copy.pinned for statement in found.mirrored[copy.id]
-        }
-        hidden = (*found.withdrawn, *(copy.id for copy in copies if copy.tellings == 1))
-        hidden += found.dropped_by_team
-        self.facts = in_scope.without(Filter(ids=hidden)) if hidden else in_scope
+        sources = [*library.sources, *library.copied]
+        tool, top, folder = audience.tool, audience.top, os.path.realpath(audience.folder)
+        loaded = _loaded_by(tool, sources, top, folder, opened)
+        self._loaded_wordings = {one for source in loaded for one in library.wordings_in(source)}
+        withheld = set(loaded)
+        if top and tool in hosts.NAMES and hosts.get(tool).distrusts(top, folder):
+            withheld.update(source for source in sources if source.top)
+        self.sources = [source for source in library.sources if source not in withheld]
+        self.facts = audience.scope.facts_heard(self.view.root).without(Filter(unconfirmed=True))
+        if left_out := (*self._copies_left_out(withheld), *library.dropped_by_team):
+            self.facts = self.facts.without(Filter(ids=left_out))
 
-    def statements_of(self, sources: Sequence[Source]) -> list[Hit]:
-        """Return the statements of some files that are news to the model, each wording once."""
-        by_wording: dict[str, Hit] = {}
-        for hit in self.library.statements_of(sources) if sources else []:
-            wording = wording_key(appraisal_of(hit.fact).body)
-            if wording not in self._loaded_wordings and not self.was_given(hit):
-                by_wording.setdefault(wording, hit)
+    def _copies_left_out(self, withheld: set[Source]) -> Iterator[str]:
+        """Yield the ids of the copies of what is withheld from the tool, or is hidden here."""
+        for source, said in self.library.copied.items():
+            unwanted = set(said.values())
+            if source not in withheld:
+                unwanted &= self.library.hidden
+            if unwanted:
+                copies = self.view.select(self.facts._replace(sources=(source.name,)))
+                yield from (copy.id for copy in copies if unwanted & wordings_of(copy))
+
+    def rules_of(self, sources: Sequence[Source]) -> list[Rule]:
+        """Return the rules of some files that are news to the model, each wording once."""
+        rules = self.library.rules_of(sources)
+        return self.each_once(rule for rule in rules if not self.was_given(rule.hit))
+
+    def each_once(self, rules: Iterable[Rule], beside: Iterable[Hit] = ()) -> list[Rule]:
+        """Drop the rules that repeat a loaded file, one of some facts, or an earlier rule."""
+        said = self._loaded_wordings.union(*(wordings_of(hit.fact) for hit in beside))
+        by_wording: dict[str, Rule] = {}
+        for rule in rules:
+            if rule.wording not in said:
+                by_wording.setdefault(rule.wording, rule)
         return list(by_wording.values())
 
-    def is_loaded(self, body: str) -> bool:
+    def is_loaded(self, fact: Fact) -> bool:
         """Return whether a file that the tool loads by itself says this too."""
-        return bool(self._loaded) and wording_key(body) in self._loaded_wordings
+        return bool(self._loaded_wordings and self._loaded_wordings & wordings_of(fact))
 
     def was_given(self, hit: Hit) -> bool:
         """Return whether the conversation has had this fact, or this very part of it."""
@@ -126,11 +134,6 @@ class Candidates:
     def _folder(self) -> str:
         return self.audience.relative(os.curdir) or ""
 
-    @cached_property
-    def _loaded_wordings(self) -> set[str]:
-        statements = self.library.statements_of(self._loaded) if self._loaded else []
-        return {wording_key(appraisal_of(hit.fact).body) for hit in statements}
-
 
 def with_candidates(
     db: Database,
@@ -139,6 +142,7 @@ def with_candidates(
     *,
     about: Sequence[str] = (),
     opened: Sequence[str] = (),
+    hurried: bool = True,
 ) -> T:
     """Call `answer` with the candidates for an audience.
 
@@ -146,10 +150,41 @@ def with_candidates(
     """
     near = [audience.relative(os.curdir) or "", *(path.rpartition("/")[0] for path in about)]
 
-    def with_view(view: View) -> T:
-        def with_library(found: Library) -> T:
-            return answer(Candidates(view, found, audience, opened))
+    def with_rules(library: Library) -> T:
+        return answer(Candidates(library, audience, opened))
 
-        return follow.with_library(view, audience.scope, with_library, near)
+    return with_library(db, audience.scope, with_rules, near, hurried=hurried)
 
-    return db.read(with_view)
+
+def _loaded_by(
+    tool: str, sources: list[Source], top: str, folder: str, opened: Iterable[str]
+) -> list[Source]:
+    """Return the sources that a tool loads when it starts in a folder of the checkout at `top`.
+
+    `opened` are files, relative to the top, for which it has just loaded rules as well.
+    """
+    if tool not in hosts.NAMES or not sources:
+        return []
+    host = hosts.get(tool)
+    by_path = {os.path.realpath(source.path): source for source in sources}
+
+    def among(paths: list[str]) -> list[Source]:
+        return [by_path[real] for real in map(os.path.realpath, paths) if real in by_path]
+
+    at_start = host.global_instructions()
+    if top:
+        at_start += host.project_instructions(top, folder)
+    loaded = [source for source in among(at_start) if source.trigger == ALWAYS]
+    loaded += [one for one in sources if one.is_memory and host.loads_memory(one.path, top)]
+    for path in opened:
+        for source in among(
+            host.project_instructions(top, os.path.dirname(os.path.join(top, path)))
+        ):
+            if source.trigger == ALWAYS or (
+                source.trigger == BY_PATH and globs.matches(source.paths, path)
+            ):
+                loaded.append(source)
+    if host.follows_includes:
+        for source in loaded:  # which grows, so that includes of includes count
+            loaded += [one for one in among(list(source.includes)) if one not in loaded]
+    return loaded

@@ -15,15 +15,14 @@ from ai_context.model.search_modes import RANKED
 from ai_context.projects import cited_files
 from ai_context.recall import search
 from ai_context.recall.candidates import Audience, Candidates, with_candidates
-from ai_context.recall.request import Request
-from ai_context.rules.appraisal import appraisal_of
-from ai_context.rules.matching import wording_key
+from ai_context.recall.search import Request
+from ai_context.rules.rule import Rule
 from ai_context.search import passage, relevance
 from ai_context.store import usage
 from ai_context.util import globs
 
 PROMPT_FACTS = 5
-PROMPT_STATEMENTS = 20
+PROMPT_RULES = 20
 PROMPT_BUDGET = 440
 _QUERY_HITS = 8
 _CONSIDERED = 30
@@ -49,9 +48,9 @@ def for_prompt(db: Database, audience: Audience, prompt: str) -> Brief:
         facts = _ranked_facts(candidates, request, may_hold)[:_FACTS_CONSIDERED]
         facts = [hit for hit in facts if (hit.relevance or 0) >= relevance.BAR]
         facts = _news(candidates, facts, prompt)[:PROMPT_FACTS]
-        statements = _relevant_statements(candidates, request, may_hold, facts)
-        usage.note(db.root, [hit.fact for hit in facts + statements[:1]])
-        sections = _within(candidates, facts, statements, PROMPT_BUDGET)
+        rules = _relevant_rules(candidates, request, may_hold, facts)
+        usage.note(db.root, [hit.fact for hit in facts + [rule.hit for rule in rules[:1]]])
+        sections = _within(candidates, facts, rules, PROMPT_BUDGET)
         if not named:
             return _fit_all(sections, PROMPT_BUDGET)
         from ai_context.recall import file_rules
@@ -71,13 +70,9 @@ def for_query(
         view = candidates.view
         may_hold = _path_test(candidates, _files_named(audience, request.query))
         facts = _ranked_facts(candidates, request, may_hold)
-        said = {wording_key(hit.text) for hit in facts}
-        statements = [
-            hit
-            for hit in _ranked_statements(candidates, request, may_hold)
-            if wording_key(appraisal_of(hit.fact).body) not in said
-        ]
-        hits = search.with_passages(search.merged(facts, statements)[: request.limit], query)
+        ranked = _ranked_rules(candidates, request, may_hold)
+        rules = [rule.hit for rule in candidates.each_once(ranked, facts)]
+        hits = search.with_passages(search.merged(facts, rules)[: request.limit], query)
         usage.note(db.root, (hit.fact for hit in hits))
         asked_for = {hit.fact.id for hit in hits}
         pinned = [
@@ -141,45 +136,37 @@ def _ranked_facts(
 ) -> list[Hit]:
     found = search.search_view(candidates.view, request._replace(wanted=candidates.facts))
     return [
-        hit for hit in found.hits if may_hold(hit.fact.paths) and not candidates.is_loaded(hit.text)
+        hit for hit in found.hits if may_hold(hit.fact.paths) and not candidates.is_loaded(hit.fact)
     ]
 
 
-def _ranked_statements(
+def _ranked_rules(
     candidates: Candidates, request: Request, may_hold: Callable[[tuple[str, ...]], bool]
-) -> list[Hit]:
+) -> list[Rule]:
     names = tuple(source.name for source in candidates.sources if may_hold(source.paths))
     if not names:
         return []
-    wanted = candidates.library.visible(Filter(sources=names))
-    ranking = search.ranking(candidates.view.root, candidates.library.index, request.query, wanted)
-    by_wording: dict[str, Hit] = {}
-    for hit in ranking.best(request.limit):
-        body = appraisal_of(hit.fact).body
-        if not candidates.is_loaded(body):
-            by_wording.setdefault(wording_key(body), hit)
-    return list(by_wording.values())
+    library = candidates.library
+    wanted = library.visible(Filter(sources=names))
+    ranking = search.ranking(candidates.view.root, library.files.index, request.query, wanted)
+    return candidates.each_once(map(library.rule, ranking.best(request.limit)))
 
 
-def _relevant_statements(
+def _relevant_rules(
     candidates: Candidates,
     request: Request,
     may_hold: Callable[[tuple[str, ...]], bool],
     facts: list[Hit],
-) -> list[Hit]:
-    said = {wording_key(hit.text) for hit in facts}
-    ranked = _ranked_statements(candidates, request, may_hold)
+) -> list[Rule]:
+    ranked = _ranked_rules(candidates, request, may_hold)
     if not ranked:
         return []
     from ai_context.recall import rule_ranking
 
-    hits = []
-    for hit in rule_ranking.for_prompt(candidates, request.query, ranked)[:_CONSIDERED]:
-        body = appraisal_of(hit.fact).body
-        if wording_key(body) not in said and not candidates.is_loaded(body):
-            said.add(wording_key(body))
-            hits.append(hit)
-    return _news(candidates, hits, request.query)[:PROMPT_STATEMENTS]
+    best = rule_ranking.for_prompt(candidates, request.query, ranked)[:_CONSIDERED]
+    hits = [rule.hit._replace(heading=rule.headings) for rule in candidates.each_once(best, facts)]
+    news = _news(candidates, hits, request.query)[:PROMPT_RULES]
+    return list(map(candidates.library.rule, news))
 
 
 def _news(candidates: Candidates, hits: list[Hit], prompt: str) -> list[Hit]:
@@ -194,19 +181,19 @@ def _news(candidates: Candidates, hits: list[Hit], prompt: str) -> list[Hit]:
 
 
 def _within(
-    candidates: Candidates, facts: list[Hit], statements: list[Hit], budget: int
+    candidates: Candidates, facts: list[Hit], rules: list[Rule], budget: int
 ) -> list[Section]:
-    """Return the facts, and as many of the best statements as fit beside them, grouped."""
-    if not statements:
+    """Return the facts, and as many of the best rules as fit beside them, grouped."""
+    if not rules:
         return [Section("", facts)]
     from ai_context.recall import rule_notes
 
-    kept: list[Hit] = []
-    for hit in statements:
-        sections = [Section("", facts), *rule_notes.sections(candidates, [*kept, hit])]
+    kept: list[Rule] = []
+    for rule in rules:
+        sections = [Section("", facts), *rule_notes.sections(candidates, [*kept, rule])]
         is_first = not facts and not kept
         if is_first or tokens(_fit_all(sections, 100 * budget).text) + len(kept) + 10 <= budget:
-            kept.append(hit)
+            kept.append(rule)
     return [Section("", facts), *rule_notes.sections(candidates, kept)]
 
 

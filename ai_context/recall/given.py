@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,12 +15,15 @@ from ai_context.errors import NotFound, with_clear_errors
 from ai_context.home.layout import GIVEN, hub_path
 from ai_context.model.budget import tokens
 from ai_context.model.fact import Fact
+from ai_context.model.filter import Filter
 from ai_context.model.results import Brief, Hit
 from ai_context.projects import registry, scope
+from ai_context.rules.library import Library, with_library
 from ai_context.store import archive, usage
 from ai_context.util import files, times
 
 MAX_BYTES = 1024 * 1024  # past this, the older half goes
+_HIDDEN = "forgotten or reworded"
 
 
 class Occasion(NamedTuple):
@@ -38,7 +42,7 @@ class Fate(NamedTuple):
 
     fact: Fact | None = None  # as it is now, if it is live
     reason: str = ""  # why it is in the archive
-    is_statement: bool = False  # of a rule file, which the hub has no copy of
+    is_rule: bool = False  # if so, `fact` is the whole rule as its file has it
 
 
 @with_clear_errors
@@ -92,24 +96,19 @@ class Given:
     def fates(self, occasions: Iterable[Occasion]) -> dict[str, Fate]:
         """Return what has become of each thing that was told, by its id."""
         told = {fact["id"]: fact for occasion in occasions for fact in occasion.facts}
-        return self._db.read(lambda view: {one: _fate(view, told[one]) for one in told})
+        fates = self._db.read(lambda view: {one: _fate(view, told[one]) for one in told})
+        rules = [fact for fact in told.values() if _is_rule(fact) and not fates[fact["id"]].fact]
+        for folder in {os.path.dirname(rule["file"]) for rule in rules}:
+            ids = [rule["id"] for rule in rules if os.path.dirname(rule["file"]) == folder]
+            here = scope.around(self._db.root, folder)
+            fates |= with_library(self._db, here, partial(_fates_of_rules, ids), hurried=False)
+        return fates
 
-    def folder_of(self, statement_id: str) -> str:
-        """Return a folder in which a statement that was told holds, for `Hub.edit` and `forget`."""
-        root = self._db.root
-        for occasion in self._occasions():
-            for fact in occasion.facts:
-                if fact["id"] == statement_id and _is_statement(fact):
-                    beside = os.path.dirname(fact["file"])
-                    checkouts = [
-                        one["path"]
-                        for one in registry.checkouts(root)
-                        if one["id"] == occasion.project and os.path.isdir(one["path"])
-                    ]
-                    # A tool keeps its own memory of a project outside the checkout.
-                    is_inside = scope.around(root, beside).project == occasion.project
-                    return str(beside if is_inside or not checkouts else checkouts[0])
-        return os.curdir
+    def folder_of(self, rule_id: str) -> str:
+        """Return a folder in which a rule that was told holds, for `Hub.edit` and `forget`."""
+        told = (fact for occasion in self._occasions() for fact in occasion.facts)
+        found = (fact["file"] for fact in told if fact["id"] == rule_id and _is_rule(fact))
+        return next(map(os.path.dirname, found), os.curdir)
 
     def _occasions(self) -> Iterator[Occasion]:
         """Yield the occasions, the latest first, parsing no more than are asked for."""
@@ -122,7 +121,7 @@ class Given:
             yield occasion
 
 
-def _is_statement(told: files.Json) -> bool:
+def _is_rule(told: files.Json) -> bool:
     return bool(told["file"]) and told["source"].endswith(f":{told['line']}")
 
 
@@ -136,15 +135,23 @@ def _fate(view: View, told: files.Json) -> Fate:
         return Fate(now.fact)
     if gone := next(view.archived(lasting_id), None):
         return Fate(reason=gone.reason)
-    return Fate(is_statement=_is_statement(told))
+    return Fate()
+
+
+def _fates_of_rules(ids: list[str], library: Library) -> dict[str, Fate]:
+    fates = dict.fromkeys(ids, Fate(reason="changed in its file"))
+    for rule in library.rules(Filter(ids=tuple(ids)), hidden_too=True):
+        is_hidden = rule.wording in library.hidden
+        fates[rule.id] = Fate(reason=_HIDDEN) if is_hidden else Fate(rule.hit.fact, is_rule=True)
+    return fates
 
 
 def _described(hit: Hit) -> files.Json:
-    is_statement = bool(hit.fact.source_file and not hit.fact.seen)
+    is_rule = bool(hit.fact.source_file and not hit.fact.seen)
     return {
         "id": hit.fact.id,
         "text": hit.passage or hit.text,
-        "source": f"{hit.fact.source_file}:{hit.line}" if is_statement else hit.source,
+        "source": f"{hit.fact.source_file}:{hit.line}" if is_rule else hit.source,
         "file": hit.file,
         "line": hit.line,
     }

@@ -6,31 +6,28 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from heapq import merge
-from itertools import chain
-from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
+from ai_context.errors import InvalidInput
 from ai_context.home import settings
 from ai_context.home.layout import ARCHIVE, VOCABULARY, hub_path
 from ai_context.model import conflicts
-from ai_context.model.fact import GLOBAL, Entity
+from ai_context.model.fact import FACT_TYPES, Entity
 from ai_context.model.filter import Filter
-from ai_context.model.request_checks import validate_limit
+from ai_context.model.request_checks import checked_query, validate_limit
 from ai_context.model.results import Found, Hit
-from ai_context.model.search_modes import KEYWORD, RANKED
+from ai_context.model.search_modes import KEYWORD, MODES, RANKED
 from ai_context.projects import cited_files, scope
-from ai_context.projects.scope import Scope
-from ai_context.recall.request import Request, validate
-from ai_context.rules import follow
+from ai_context.rules.library import Library, with_library
 from ai_context.search import keyword
 from ai_context.search.index.index import Index
 from ai_context.store import usage
 from ai_context.util import files
 
 if TYPE_CHECKING:
-    from ai_context.rules.library import Library
+    from ai_context.recall.by_meaning import Meaning
     from ai_context.search.rank import Ranking
 
 _FOR_FUSION = 60  # hits by words that meaning may reorder
@@ -38,22 +35,45 @@ _LONG_TEXT = 700  # characters
 _SPARE = 3  # hits fetched past the limit, as one of them may correct a hit within it
 
 
+class Request(NamedTuple):
+    """One search."""
+
+    query: str
+    mode: str
+    limit: int
+    wanted: Filter
+    meaning: Meaning | None = None  # the query's embedding, which `search.prepare` fetches
+
+
+def validate(request: Request) -> Request:
+    """Return the request with a query that is safe to look up, or raise InvalidInput."""
+    validate_limit(request.limit)
+    query = checked_query(request.query)
+    if request.mode not in MODES:
+        raise InvalidInput(f"{request.mode!r} is not a kind of search; use {', '.join(MODES)}")
+    fact_type = request.wanted.type
+    if fact_type is not None and fact_type.lower() not in FACT_TYPES:
+        raise InvalidInput(f"{fact_type!r} is not a fact type; use {', '.join(FACT_TYPES)}")
+    return request._replace(query=query)
+
+
 def search(db: Database, request: Request, folder: str | None, *, archived: bool = False) -> Found:
     """Search the live facts and the rule files that hold in a folder, or else the archive.
 
     The first hits are noted as being of use.
     """
+    here = scope.for_reading(db.root, None, folder)
     if archived:
-        return _search_unindexed(db.root, db.read(_archived_facts), validate(request))
+        return _search_unindexed(db.root, with_library(db, here, _forgotten), validate(request))
     request = prepare(db, request)
-    found = db.read(lambda view: _search_with_rules(view, request, folder))
+    found = with_library(db, here, lambda library: _search_with_rules(library, request))
     usage.note(db.root, (hit.fact for hit in found.hits))
     return found._replace(hits=with_passages(found.hits, request.query))
 
 
-def merged(facts: list[Hit], statements: list[Hit]) -> list[Hit]:
+def merged(facts: list[Hit], rules: list[Hit]) -> list[Hit]:
     """Join two rankings, keeping the order of each. Only their relevance can be compared."""
-    return list(merge(facts, statements, key=lambda hit: -(hit.relevance or 0)))
+    return list(merge(facts, rules, key=lambda hit: -(hit.relevance or 0)))
 
 
 def with_passages(hits: list[Hit], query: str) -> list[Hit]:
@@ -119,51 +139,39 @@ def ranking(
     return Ranking(index, vocabulary, query, wanted, word_table=word_table)
 
 
-def _search_with_rules(view: View, request: Request, folder: str | None) -> Found:
-    here = scope.for_reading(view.root, None, folder)
-
-    def answer(found: Library) -> Found:
-        withdrawn = set(found.withdrawn)
-        checked = {GLOBAL, here.project}
-        while True:  # a hit from another project has that project's files checked too
-            wanted = request.wanted
-            if withdrawn:
-                wanted = wanted.without(Filter(ids=tuple(withdrawn)))
-            facts = search_view(view, request._replace(wanted=wanted))
-            projects = {hit.project for hit in facts.hits if hit.fact.source_file} - checked
-            if not projects:
-                break
-            checked |= projects
-            for project in projects:
-                withdrawn.update(follow.with_library(view, Scope(project), attrgetter("withdrawn")))
-        if not found.sources:
-            return facts
-        statements = _search_library(view, found, request)
-        hits = merged(facts.hits, statements.hits)[: request.limit]
-        return Found(hits, facts.total + statements.total, facts.vectors)
-
-    return follow.with_library(view, here, answer)
-
-
-def _search_library(view: View, found: Library, request: Request) -> Found:
-    """Search the statements, except those of which the hub has a copy."""
-    copied = tuple(chain.from_iterable(found.mirrored.values()))
-    wanted = found.visible(request.wanted.without(Filter(ids=copied)))
+def _search_with_rules(library: Library, request: Request) -> Found:
+    facts = search_view(library.view, request)
+    if not library.sources:
+        return facts
+    index, wanted = library.files.index, library.visible(request.wanted)
 
     def ranked() -> Found:
-        by_words = ranking(view.root, found.index, request.query, wanted)
-        return Found(by_words.best(request.limit), found.index.passing(wanted).bit_count())
+        best = ranking(library.view.root, index, request.query, wanted).best(request.limit)
+        return Found([library.rule(hit).hit for hit in best], index.passing(wanted).bit_count())
 
     def literal() -> list[Hit]:
         words = keyword.words_of(request.query)
-        if not any(found.index.texts.holding(words)):
+        if not any(index.texts.holding(words)):
             return []
-        return [hit for hit in found.statements(wanted) if keyword.matches(words, hit.fact)]
+        return [rule.hit for rule in library.rules(wanted) if keyword.matches(words, rule.hit.fact)]
 
-    statements = by_mode(request, ranked, literal)
-    distinct = {hit.fact.id: hit for hit in reversed(statements.hits)}
-    hits = [hit for hit in statements.hits if distinct[hit.fact.id] is hit]
-    return statements._replace(hits=[hit for hit in hits if not view.holds(hit.fact.id)])
+    found = by_mode(request, ranked, literal)
+    rules: dict[str, Hit] = {}
+    for hit in found.hits:
+        if not library.view.holds(hit.fact.id):
+            rules.setdefault(hit.fact.id, hit)
+    hits = merged(facts.hits, list(rules.values()))[: request.limit]
+    return Found(hits, facts.total + found.total, facts.vectors)
+
+
+def _forgotten(library: Library) -> list[Hit]:
+    """Return the rules that are hidden here, and the facts in the archive."""
+    facts = _archived_facts(library.view)
+    hidden = Filter(ids=library.ids_with(library.hidden))
+    rules = library.rules(
+        hidden.without(Filter(ids=tuple(x.fact.id for x in facts))), hidden_too=True
+    )
+    return [*{rule.id: rule.hit for rule in rules}.values(), *facts]
 
 
 def by_mode(

@@ -9,7 +9,7 @@ from ai_context.model.fact import CAPTURED, DIGEST, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
 from ai_context.review.corrections import corrected_by
-from ai_context.rules import lookup
+from ai_context.rules import library
 from ai_context.store import open_conflicts
 from ai_context.store.open_conflicts import OpenConflict
 from ai_context.util import times
@@ -89,5 +89,5 @@ def _as_it_is_now(view: View, conflict: OpenConflict) -> OpenConflict:
 
 def _is_still_said(db: Database, conflict: OpenConflict) -> bool:
     with suppress(NotFound):
-        return bool(lookup.get(db, conflict.old.id, conflict.folder))
+        return bool(library.get(db, conflict.old.id, conflict.folder))
     return False

@@ -9,8 +9,10 @@ from ai_context.facts import undo
 from ai_context.model.fact import Fact
 from ai_context.model.marks import Marks, with_marks
 from ai_context.model.review_item import AGED, REMOVED, RETIRED, SUGGESTED, ReviewItem
+from ai_context.projects import scope
 from ai_context.review import conflicts, queue
-from ai_context.rules import lookup
+from ai_context.rules import choices
+from ai_context.rules.library import with_library
 from ai_context.store import archive, records
 
 _ARCHIVED = (AGED, REMOVED, RETIRED)
@@ -78,7 +80,7 @@ def forget(db: Database, item: ReviewItem) -> None:
 def replace(db: Database, item: ReviewItem) -> None:
     """Settle a conflict by archiving the older fact as superseded by the newer.
 
-    A statement of a rule file is no longer given to models. The file itself stays as it is.
+    A rule is no longer given to models. The file itself stays as it is.
     """
     older = item.older
     if not older:
@@ -90,10 +92,22 @@ def replace(db: Database, item: ReviewItem) -> None:
 
     noted = conflicts.noted(db.root, item.fact.id, older.id)
     if noted and noted.folder:
-        lookup.as_stored_fact(db, older.id, noted.folder, lambda db: editing.forget(db, older.id))
+        _hide_rule(db, older.id, noted.folder)
     else:
         undo.undoably(db, "replace", supersede)
     _settle(db, item)
+
+
+def _hide_rule(db: Database, rule_id: str, folder: str) -> None:
+    here = scope.around(db.root, folder)
+    rule = with_library(db, here, lambda library: library.with_id(rule_id), hurried=False)
+    if not rule:
+        raise NotFound(f"no rule file says {rule_id} any more")
+
+    def hide(transaction: Transaction) -> None:
+        choices.make(transaction, here.project, choices.HIDES, rule.wording, rule.id)
+
+    undo.undoably(db, "replace", hide)
 
 
 def _is_only_a_request(db: Database, item: ReviewItem) -> bool:

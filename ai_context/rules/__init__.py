@@ -1,1 +1,1 @@
-"""The AI tools' rule files and their own memories, as sources of facts."""
+"""Rule files: following those of a checkout, copying the others, and the team's files."""

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import chain
 
 from ai_context.rules import places
 from ai_context.rules.source import ALWAYS, Header, Source
@@ -28,21 +27,14 @@ def in_checkout(top: str, project: str, relative_paths: Iterable[str]) -> list[S
     return sources
 
 
-def expand(
-    found: Iterable[Source],
-    header_of: HeaderOf,
-    problems: list[str],
-    imported: Iterable[Source] = (),
-) -> list[Source]:
+def expand(found: Iterable[Source], header_of: HeaderOf, problems: list[str]) -> list[Source]:
     """Return each readable file once, however many links and includes lead to it.
 
     A file holds in its own place, and wherever one that includes it or links to it does.
-    The `imported` files count only if nothing else leads to them: their paths may be out of date.
     """
     reached: dict[str, Source] = {}  # by real path
     header_of = cache(header_of)
-    unreached = (one for one in imported if os.path.realpath(one.path) not in reached)
-    for first in chain(sorted(found, key=lambda source: bool(source.paths)), unreached):
+    for first in sorted(found, key=lambda source: bool(source.paths)):
         waiting = deque([(first, 0)])
         while waiting:
             source, depth = waiting.popleft()
@@ -65,7 +57,7 @@ def expand(
 
 
 def _widened(known: Source, again: Source) -> Source:
-    """Return a file as it holds now that a second way has led to it."""
+    """Return a file as it holds now that a second link or include has led to it."""
     paths = (*known.paths, *again.paths) if known.paths and again.paths else ()
     trigger = ALWAYS if again.trigger == ALWAYS else known.trigger
     return known._replace(paths=tuple(dict.fromkeys(paths)), trigger=trigger)

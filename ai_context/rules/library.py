@@ -1,54 +1,208 @@
-"""Library: the statements that hold in one place at this moment, read from their files."""
+"""Library: the rules that hold in one place at this moment. Every read of rules starts here."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from typing import TYPE_CHECKING, TypeVar
 
+from ai_context.db.database import Database
+from ai_context.db.transaction import Transaction
+from ai_context.db.view import View, id_prefix
+from ai_context.errors import HubError, NotFound
+from ai_context.home import settings
+from ai_context.home.layout import SOURCE_CACHE, hub_path
+from ai_context.model.fact import GLOBAL, SHARED
 from ai_context.model.filter import Filter
 from ai_context.model.results import Hit
-from ai_context.rules.source import Source
+from ai_context.projects import scope
+from ai_context.projects.scope import Scope
+from ai_context.rules import choices, copy_list
+from ai_context.rules.copy_list import Said
+from ai_context.rules.rule import Rule
+from ai_context.rules.source import Source, stamps_of
 from ai_context.search.index import bitsets
-from ai_context.search.index.index import Index
+from ai_context.search.index.index import CORRUPTION_ERRORS, Index
+
+if TYPE_CHECKING:
+    from ai_context.rules.copies import Update
+    from ai_context.rules.source_index import SourceIndex
+
+T = TypeVar("T")
 
 
 class Library:
-    """The followed files of one scope, and how the hub's imported facts stand to them.
+    """The rules of a checkout's files, with what the user has chosen about them."""
 
-    It starts empty, and `loading` fills it in.
-    """
+    files: "SourceIndex"  # it is there only in a checkout
 
-    index: Index  # of the statements; it is there only if there are sources
-
-    def __init__(self) -> None:
+    def __init__(self, view: View, copied: Said) -> None:
+        self.view = view
+        self.copied = copied  # the files whose rules are in the hub as facts
         self.sources: list[Source] = []
         self.problems: list[str] = []  # why files were skipped
-        self.stamps: dict[str, str] = {}  # of every file that was looked at
-        self.mirrored: dict[str, list[str]] = {}  # the statements of each copy that is still said
-        self.withdrawn: tuple[str, ...] = ()  # the copies that their file no longer says
-        self.forgotten: tuple[str, ...] = ()  # the statements the user forgot, reworded or shared
+        self.stamps = stamps_of(one.path for one in copied if not one.is_memory)  # of those read
+        self.pinned: set[str] = set()  # this and the next: wordings
+        self.hidden: set[str] = set()
         self.dropped_by_team: tuple[str, ...] = ()  # the user's shared facts that a commit took out
+        self._left_out: tuple[str, ...] = ()  # the rules that are hidden, or are the user's facts
+
+    def follow(self, files: "SourceIndex", top: str, project: str) -> None:
+        """Fill the library from a checkout's index."""
+        self.files = files
+        self.sources, self.problems = files.sources, files.problems
+        self.stamps |= files.stamps
+        self.pinned = set(choices.of(self.view, project, choices.PINS).values())
+        self.hidden = set(choices.of(self.view, project, choices.HIDES).values())
+        self._left_out = self.ids_with(self.hidden)
+        if shared := self.view.select(Filter((GLOBAL, project), tags=(SHARED,))):
+            from ai_context.rules import shared_facts
+
+            rules = self.in_team_files()
+            own, self.dropped_by_team = shared_facts.compare(files, shared, rules, top)
+            self._left_out += own
 
     def visible(self, wanted: Filter) -> Filter:
-        """Narrow a filter on `index` to the statements that the user has not forgotten."""
-        return wanted.without(Filter(ids=self.forgotten)) if self.forgotten else wanted
+        """Narrow a filter on the index to the rules that may be given."""
+        return wanted.without(Filter(ids=self._left_out)) if self._left_out else wanted
 
-    def statements(self, wanted: Filter) -> list[Hit]:
-        """Return the statements that pass a filter, in the order of the files."""
+    def rule(self, hit: Hit) -> Rule:
+        """Return the rule that a hit in the index is."""
+        headings, wording, kind, points = self.files.details(hit.file)[hit.fact.id]
+        body = hit.text.removeprefix(f"{headings}: ") if headings else hit.text
+        if wording in self.pinned:
+            hit = hit._replace(fact=hit.fact._replace(pinned=True))
+        return Rule(hit, headings, body, wording, kind, points)
+
+    def rules(self, wanted: Filter, *, hidden_too: bool = False) -> list[Rule]:
+        """Return the rules that pass a filter, in the order of the files."""
         if not self.sources:
             return []
-        stored = self.index.stored(bitsets.members(self.index.passing(self.visible(wanted))))
+        index = self.files.index
+        documents = index.passing(wanted if hidden_too else self.visible(wanted))
+        hits = index.hits(index.stored(bitsets.members(documents)))
         order = {source.path: place for place, source in enumerate(self.sources)}
-        return sorted(self.index.hits(stored), key=lambda hit: (order[hit.file], hit.line))
+        return list(map(self.rule, sorted(hits, key=lambda hit: (order[hit.file], hit.line))))
 
-    def in_team_files(self) -> list[Hit]:
-        """Return the statements that people have shared, hidden or not."""
+    def rules_of(self, sources: Iterable[Source], *, hidden_too: bool = False) -> list[Rule]:
+        """Return the rules of some of the files."""
+        names = tuple(source.name for source in sources)
+        return self.rules(Filter(sources=names), hidden_too=hidden_too) if names else []
+
+    def in_team_files(self) -> list[Rule]:
+        """Return the rules that people have shared, hidden or not."""
         from ai_context.rules.places import is_team_file
 
-        names = tuple(source.name for source in self.sources if is_team_file(source.path))
-        if not names:
-            return []
-        return self.index.hits(
-            self.index.stored(bitsets.members(self.index.passing(Filter(sources=names))))
+        return self.rules_of((x for x in self.sources if is_team_file(x.path)), hidden_too=True)
+
+    def wordings_in(self, source: Source) -> Iterable[str]:
+        """Return the wordings of a followed or a copied file."""
+        if source in self.copied:
+            return self.copied[source].values()
+        return (details.wording for details in self.files.details(source.path).values())
+
+    def ids_with(self, wordings: set[str]) -> tuple[str, ...]:
+        """Return the ids of the rules that have one of these wordings."""
+        return tuple(
+            rule_id
+            for source in (self.sources if wordings else ())
+            for rule_id, details in self.files.details(source.path).items()
+            if details.wording in wordings
         )
 
-    def statements_of(self, sources: Sequence[Source]) -> list[Hit]:
-        """Return the statements of some of the files."""
-        return self.statements(Filter(sources=tuple(source.name for source in sources)))
+    def with_id(self, rule_id: str, *, hidden_too: bool = False) -> Rule | None:
+        """Return the one rule whose id starts so, if there is one."""
+        stored = self.files.index.with_id(id_prefix(rule_id)) if self.sources else []
+        ids = tuple({one.id for one in stored})
+        found = self.rules(Filter(ids=ids), hidden_too=hidden_too) if len(ids) == 1 else []
+        return found[0] if found else None
+
+    def get(self, fact_id: str) -> Hit:
+        """Return the live fact with this id or, failing that, the rule."""
+        try:
+            return self.view.get(fact_id)
+        except NotFound:
+            if rule := self.with_id(fact_id):
+                return rule.hit
+            if rule := self.with_id(fact_id, hidden_too=True):
+                remedy = f"`unforget {rule.id}` brings it back"
+                raise NotFound(f"the rule {rule.id} was forgotten or reworded; {remedy}") from None
+            raise
+
+
+def with_library(
+    db: Database,
+    here: Scope,
+    answer: Callable[[Library], T],
+    near: Sequence[str] = (),
+    *,
+    hurried: bool = True,
+) -> T:
+    """Call `answer` with the library of a scope. It works where nothing can be written.
+
+    `near` are folders of the checkout, relative to its top, in which to look for new rule files.
+    A `hurried` read fits into a hook's time, and leaves what it cannot index to the next one.
+    """
+    if here.is_off_limits(db.root) or not db.reach.covers(here.project):
+        here = here._replace(checkout=None)
+    update = None
+
+    def read(view: Transaction) -> T:
+        nonlocal update
+        listed = copy_list.load(db.root)
+        if db.exists() and listed.is_outdated(view, here):
+            update = update or _update(db.root, here)
+            listed = update.apply_to(view).after
+        return _answer_in(here, Library(view, listed.said), answer, near, hurried)
+
+    result = db.write(read, apply=False)
+    if update and not db.is_probed():
+        with suppress(HubError), db.locked(timeout=0):  # it may be busy, or read-only
+            update.save(db)
+    return result
+
+
+def get(db: Database, fact_id: str, folder: str | None) -> Hit:
+    """Return the live fact with this id or, failing that, the rule that holds in `folder`."""
+    here = scope.for_reading(db.root, None, folder)
+    return with_library(db, here, lambda library: library.get(fact_id))
+
+
+def update_copies(db: Database) -> None:
+    """Replace the copies of the files that have changed, if any has."""
+    if copy_list.load(db.root).has_changed_files():
+        _update(db.root, Scope(GLOBAL)).save(db)
+
+
+def _update(root: str, here: Scope) -> "Update":
+    from ai_context.rules import copies, reading  # files seldom change
+
+    return copies.Update(reading.Reader(root), here)
+
+
+def _answer_in(
+    here: Scope,
+    library: Library,
+    answer: Callable[[Library], T],
+    near: Sequence[str],
+    hurried: bool,
+) -> T:
+    if not here.checkout:
+        return answer(library)
+    # Outside a repository, a read does without these.
+    from ai_context.rules.source_index import SourceIndex
+    from ai_context.search.index.cached import with_cached_index
+
+    root, top = library.view.root, here.checkout.top
+
+    def answer_from(index: Index) -> T:
+        files = SourceIndex(root, index, hurried=hurried)
+        files.follow(top, here.project, near)
+        library.follow(files, top, here.project)
+        result = answer(library)
+        with suppress(*CORRUPTION_ERRORS):  # it is read-only, or another process is saving it
+            files.save()
+        return result
+
+    cache = hub_path(root, SOURCE_CACHE, f"{sha256(os.fsencode(top)).hexdigest()[:16]}.sqlite")
+    return with_cached_index(cache if settings.format_of(root) else None, answer_from)

@@ -1,4 +1,4 @@
-"""Reads one rule file: its statements, when they apply, and which files it includes."""
+"""Reads one rule file: its rules, when they apply, and which files it includes."""
 
 import os
 import re
@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.hosts.transcript import own_words
+from ai_context.model.fact import MAX_TEXT_BYTES, USER, Fact
 from ai_context.patch import block, node_hub_files
 from ai_context.rules import places
-from ai_context.rules.markdown import blocks, statements
+from ai_context.rules.markdown import blocks, splitting
 from ai_context.rules.markdown.blocks import Line
-from ai_context.rules.markdown.statements import Statement
-from ai_context.rules.source import ALWAYS, BY_PATH, ON_REQUEST, Header
+from ai_context.rules.rule import WrittenRule
+from ai_context.rules.source import ALWAYS, BY_PATH, ON_REQUEST, Header, Source
 from ai_context.util import files, front_matter, globs
 from ai_context.util.front_matter import Fields
 from ai_context.util.redact import redact
@@ -24,6 +25,9 @@ _CODE = r"(?s)```.*?```|~~~.*?~~~|``[^\n]*?``|`[^`\n]*`"
 _PRIVATE_PAIR = r"<private>[^<\w]*+\w[^<]*+</private>"
 _CONFLICT_MARKER = r"([<|>])\1{6,}(?: .*)?|={7,} *"
 _OUTER_FENCE = r"(?i)(`{3,}|~{3,})\s*(markdown|md|mdc|instructions|)"
+_MEMORY_TYPES = {"user": "fact", "feedback": "preference"}
+_MEMORY_CONFIDENCE = 0.8  # a model chose the words
+_LONGEST = MAX_TEXT_BYTES // 4  # characters, which are up to four bytes each
 
 
 class RuleFile(NamedTuple):
@@ -31,7 +35,7 @@ class RuleFile(NamedTuple):
 
     header: Header
     fields: Fields  # of its front matter
-    statements: list[Statement]
+    rules: list[WrittenRule]
 
 
 def read(path: str, max_bytes: int = MAX_FILE_BYTES) -> RuleFile:
@@ -43,11 +47,11 @@ def read(path: str, max_bytes: int = MAX_FILE_BYTES) -> RuleFile:
         return file
     # Until a merge conflict is resolved, only what both sides say holds.
     other = parse(path, theirs, original)
-    agreed = {statement.body for statement in other.statements}
+    agreed = {rule.body for rule in other.rules}
     includes = tuple(name for name in file.header.includes if name in other.header.includes)
     return file._replace(
         header=file.header._replace(includes=includes),
-        statements=[statement for statement in file.statements if statement.body in agreed],
+        rules=[rule for rule in file.rules if rule.body in agreed],
     )
 
 
@@ -64,7 +68,32 @@ def parse(path: str, text: str, original: str) -> RuleFile:
     includes = re.findall(_INCLUDE, re.sub(_CODE, "", text))
     header = Header(*_when_it_applies(path, fields), tuple(dict.fromkeys(includes)))
     parsed = blocks.parse(_numbered(text, original))
-    return RuleFile(header, fields, statements.split(parsed, keep_all=places.is_team_file(path)))
+    return RuleFile(header, fields, splitting.split(parsed, keep_all=places.is_team_file(path)))
+
+
+def facts_of(source: Source, file: RuleFile) -> list[tuple[WrittenRule, Fact]]:
+    """Return each rule of a file with the undated fact that it makes."""
+    template = Fact("", project=source.project, tool=source.tool, source=source.name)
+    rules = file.rules
+    if source.is_memory:
+        metadata = file.fields.get("metadata")
+        kind = str(metadata.get("type") if isinstance(metadata, dict) else file.fields.get("type"))
+        template = template._replace(
+            type=_MEMORY_TYPES.get(kind, "general"), confidence=_MEMORY_CONFIDENCE
+        )
+        if "description" in file.fields:
+            rules = _as_one(str(file.fields["description"]), rules)
+    template = template._replace(entity=template.project or USER, paths=source.paths)
+    return [(one, template._replace(text=one.text[:_LONGEST])) for one in rules]
+
+
+def _as_one(description: str, rules: list[WrittenRule]) -> list[WrittenRule]:
+    """Join a memory file into one rule: it holds one fact, with its reasons."""
+    body = "\n".join(rule.text for rule in rules)
+    description = " ".join(redact(description).split())
+    if description.rstrip(".").lower() not in body.lower():
+        body = f"{description.rstrip('.')}: {body}" if body else description
+    return [WrittenRule("", body, rules[0].line if rules else 1)] if body else []
 
 
 def _text_of(path: str, max_bytes: int) -> str:

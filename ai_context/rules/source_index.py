@@ -1,4 +1,4 @@
-"""Keeps a search index of the statements in the files that are followed.
+"""Keeps a search index of the rules in the files that are followed.
 
 Each checkout has an index of its own under cache/, so two worktrees never see each other's
 branch, and nothing about a branch reaches the hub's history.
@@ -7,27 +7,41 @@ branch, and nothing about a branch reaches the hub's history.
 import os
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ai_context.errors import HubError, translate_os_errors
-from ai_context.model.fact import Entity, Fact
-from ai_context.rules import expand, followed, listing
-from ai_context.rules.appraisal import with_appraisal
-from ai_context.rules.library import Library
+from ai_context.model.fact import Entity
+from ai_context.rules import expand, listing
 from ai_context.rules.listing import Listing
-from ai_context.rules.source import Header, Source, stamps_of
+from ai_context.rules.rule import wording_of
+from ai_context.rules.source import (
+    MAX_FOLLOWED_BYTES,
+    Header,
+    Source,
+    lies_in,
+    removed,
+    stamps_of,
+    version_of,
+)
 from ai_context.search.index.index import Index
-from ai_context.util import files, globs
+from ai_context.util import globs
 
 if TYPE_CHECKING:
     from ai_context.rules.rule_file import RuleFile
 
-MAX_FOLLOWED_BYTES = 512 * 1024
-_PARSER_VERSION = 3  # raise it when statements or their values change
+_PARSER_VERSION = 4  # raise it when rules or their values change
 # A hook must still have the time to answer and to save, or the next would start from nothing again.
 _SECONDS_TO_READ = 0.5  # indexing a file then takes three times as long as reading it
 _SECONDS_IN_ALL = 1.2
-_RECENT_SECONDS = 0.05  # file times are coarse, so a file this new may change unnoticed
+
+
+class Details(NamedTuple):
+    """What the index notes about a rule beside its text."""
+
+    headings: str
+    wording: str
+    kind: str
+    points: float
 
 
 class SourceIndex:
@@ -35,9 +49,9 @@ class SourceIndex:
 
     def __init__(self, root: str, index: Index, *, hurried: bool) -> None:
         self.index = index
-        self.library = Library()
-        self.library.index = index
-        self.unread: set[str] = set()  # the real paths of files that exist, but were skipped
+        self.sources: list[Source] = []
+        self.problems: list[str] = []  # why files were skipped
+        self.stamps: dict[str, str] = {}  # of every file that was looked at
         self._root = root
         self._is_hurried = hurried
         self._postponed: set[str] = set()
@@ -47,20 +61,19 @@ class SourceIndex:
         self._old_headers = self.note("headers") or {}
         self._headers: dict[str, Any] = {}
         self._just_read: dict[str, RuleFile] = {}
-        self._removed = followed.removed(root, self.library.problems)
+        self._details: dict[str, dict[str, Details]] = {}
+        self._removed = removed(root, self.problems)
 
-    def rule_files_of(self, top: str, project: str, near: Iterable[str]) -> list[Source]:
+    def _rule_files_of(self, top: str, project: str, near: Iterable[str]) -> list[Source]:
         """Return the rule files of a checkout, including new ones in the folders `near`."""
         known = Listing(*(self.note("listing") or ()))
         current = listing.refreshed(top, known, near)
         self.set_note("listing", list(current))
-        self.library.stamps |= {
-            os.path.join(top, *path.split("/")): "" for path in current.passed_over
-        }
+        self.stamps |= {os.path.join(top, *path.split("/")): "" for path in current.passed_over}
         return expand.in_checkout(top, project, listing.rule_files(top, current))
 
-    def follow(self, found: list[Source], imported: list[Source], near: Sequence[str]) -> None:
-        """Make the index hold the statements of these files and of what they include.
+    def follow(self, top: str, project: str, near: Sequence[str]) -> None:
+        """Make the index hold the rules of a checkout's files and of what they include.
 
         The files for the folders `near` come first, in case there is no time for all.
         """
@@ -70,24 +83,30 @@ class SourceIndex:
                 globs.covers_folder(source.paths, folder) for folder in near if folder
             )
 
+        found = self._rule_files_of(top, project, near)
         self._started = time.monotonic()
-        for source in found + imported:
-            self.library.stamps[source.path] = ""
+        self.stamps |= {source.path: "" for source in found}
         unknown = (one for one in found if one.paths and one.path not in self._old_headers)
         expand.expand((one for one in unknown if not is_elsewhere(one)), self._header_of, [])
-        self.library.sources = expand.expand(
-            found, self._header_of, self.library.problems, imported
-        )
-        self.library.stamps = stamps_of(self.library.stamps)
-        outdated = filter(self._is_outdated, self.library.sources)
+        self.sources = expand.expand(found, self._header_of, self.problems)
+        self.stamps = stamps_of(self.stamps)
+        outdated = filter(self._is_outdated, self.sources)
         for source in sorted(outdated, key=is_elsewhere):
             self._index_file(source)
         # No file has this stamp, so whoever watches the stamps comes back for the rest.
-        self.library.stamps |= dict.fromkeys(self._postponed, "postponed")
-        for path in self.index.stamps.keys() - {source.path for source in self.library.sources}:
+        self.stamps |= dict.fromkeys(self._postponed, "postponed")
+        for path in self.index.stamps.keys() - {source.path for source in self.sources}:
             self.index.drop_file(path)
+            self.set_note(f"rules {path}", None)
             self._has_changed = True
         self.set_note("headers", self._headers)
+
+    def details(self, path: str) -> dict[str, Details]:
+        """Return what is noted about each rule of a file, by the rule's id."""
+        if path not in self._details:
+            noted = self.note(f"rules {path}") or {}
+            self._details[path] = {rule_id: Details(*noted[rule_id]) for rule_id in noted}
+        return self._details[path]
 
     def note(self, key: str) -> Any:
         """Return what was noted in the index under a key, or None."""
@@ -106,10 +125,10 @@ class SourceIndex:
 
     def _header_of(self, path: str) -> Header | None:
         """Return what a file says about itself, reading it only if it has changed."""
-        if followed.lies_in(path, self._removed):
+        if lies_in(path, self._removed):
             return None
-        self.library.stamps[path] = ""
-        stamp = _version_of(path)
+        self.stamps[path] = ""
+        stamp = version_of(path)
         known = self._old_headers.get(path)
         if not known or known["stamp"] != stamp:
             may_wait = self._just_read and path not in self._just_read
@@ -125,9 +144,8 @@ class SourceIndex:
         """Leave a file for the next read if so many seconds have passed. Returns whether it did."""
         if not self._is_hurried or time.monotonic() - self._started <= seconds:
             return False
-        self.library.problems.append(f"{path} has not been read yet; the next read goes on with it")
+        self.problems.append(f"{path} has not been read yet; the next read goes on with it")
         self._postponed.add(path)
-        self.unread.add(path)
         return True
 
     def _read(self, path: str) -> "RuleFile | None":
@@ -138,8 +156,7 @@ class SourceIndex:
                 with translate_os_errors():
                     self._just_read[path] = rule_file.read(path, MAX_FOLLOWED_BYTES)
             except HubError as error:
-                self.library.problems.append(str(error))
-                self.unread.add(path)
+                self.problems.append(str(error))
         return self._just_read.get(path)
 
     def _stamp_of(self, source: Source) -> str:
@@ -153,28 +170,24 @@ class SourceIndex:
         real = os.path.realpath(source.path)
         is_late = self._has_indexed and self._postpones(real, _SECONDS_IN_ALL)
         if not is_late and (file := self._read(real)):
-            entity = Entity("", source.project, "")
-            lines = self._lines(source, file)
-            self.index.put_file(source.path, self._stamp_of(source), entity, lines)
+            self._put(source, file)
             self._has_changed = self._has_indexed = True
         else:
-            self.library.sources.remove(source)
+            self.sources.remove(source)
 
-    def _lines(self, source: Source, file: "RuleFile") -> Iterable[tuple[int, str, Fact]]:
-        from ai_context.rules import as_facts, value_in_file
+    def _put(self, source: Source, file: "RuleFile") -> None:
+        from ai_context.rules import rule_file, value
         from ai_context.store import blocklist
 
         secrets = blocklist.load(self._root)
-        found = as_facts.facts_of(source, file)
-        values = value_in_file.of_file(source, [statement for statement, _ in found])
-        for (statement, fact), (kind, points) in zip(found, values, strict=True):
+        found = rule_file.facts_of(source, file)
+        values = value.of_file(source, [rule for rule, _ in found])
+        lines = []
+        details = {}
+        for (rule, fact), (kind, points) in zip(found, values, strict=True):
             if not secrets.count_in(fact.text.encode()):
-                yield statement.line, fact.id, with_appraisal(fact, statement.context, kind, points)
-
-
-def _version_of(path: str) -> str:
-    """Return what changes with a file's content, even if an editor or git sets its time back."""
-    status = os.stat(path)
-    version = f"{files.stamp_of(status)}:{status.st_ctime_ns}"
-    is_recent = 0 <= time.time() - status.st_mtime < _RECENT_SECONDS
-    return f"{version}:{time.time()}" if is_recent else version
+                lines.append((rule.line, fact.id, fact))
+                details[fact.id] = Details(rule.headings, wording_of(rule.body), kind, points)
+        entity = Entity("", source.project, "")
+        self.index.put_file(source.path, self._stamp_of(source), entity, lines)
+        self.set_note(f"rules {source.path}", details)

@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
-from ai_context.db.view import View
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.model.fact import GLOBAL, RELATION, SHARED, USER, Fact
 from ai_context.projects import scope
-from ai_context.rules import follow, lookup, places, rule_file, team_text
-from ai_context.rules.library import Library
-from ai_context.rules.matching import wording_key
+from ai_context.rules import places, rule_file, shared_facts
+from ai_context.rules.library import Library, with_library
+from ai_context.rules.rule import plain_words
 from ai_context.util import files, slugs
 from ai_context.util.git_checkout import printed_by_git
 from ai_context.util.text import name_key
@@ -47,22 +46,18 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
     if not os.path.realpath(team_folder).startswith(os.path.join(top, "")):
         raise InvalidInput(f"{team_folder} leads outside the repository; remove that link")
 
-    def plan(view: View) -> Shared:
-        named = [_stored_fact(view, one, folder) for one in ids]
+    def plan(library: Library) -> Shared:
+        named = [_stored_fact(library, one) for one in ids]
         facts = list({fact.id: fact for fact in named}.values())
         for fact in facts:
             _refuse_if_unfit(fact, here.project)
             _refuse_if_misread(fact, team_folder, top)
-
-        def where_known(found: Library) -> dict[str, str]:
-            statements = team_text.by_wording(found.in_team_files())
-            return {
-                fact.id: hit.file
-                for fact in facts
-                for hit in team_text.saying(fact, statements, top)
-            }
-
-        known = follow.with_library(view, here, where_known, hurried=False)
+        rules = library.in_team_files()
+        known = {
+            fact.id: rule.hit.file
+            for fact in facts
+            for rule in shared_facts.saying(fact, rules, top)
+        }
         new = [fact for fact in facts if fact.id not in known]
         texts = _new_files(new, top)
         return Shared({os.path.join(team_folder, name): texts[name] for name in texts}, new, known)
@@ -72,7 +67,7 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
             if SHARED not in fact.tags:
                 transaction.put(fact._replace(tags=(*fact.tags, SHARED)))
 
-    shared = db.read(plan)
+    shared = with_library(db, here, plan, hurried=False)
     if shared.files and printed_by_git(top, "check-ignore", *shared.files):
         db.notify(f"git ignores {places.TEAM_FOLDER}; change that, or it cannot be committed")
     if apply:
@@ -82,13 +77,13 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
     return shared
 
 
-def _stored_fact(view: View, fact_id: str, folder: str) -> Fact:
+def _stored_fact(library: Library, fact_id: str) -> Fact:
     try:
-        return view.get(fact_id).fact
+        return library.view.get(fact_id).fact
     except NotFound:
-        if statement := lookup.statement_with_id(view, fact_id, folder):  # `search` lists these too
+        if rule := library.with_id(fact_id):  # `search` lists these too
             raise InvalidInput(
-                f"{statement.id} is a rule in {statement.file}, not a stored fact; "
+                f"{rule.id} is a rule in {rule.hit.file}, not a stored fact; "
                 "commit that file, or `remember` the text and share that"
             ) from None
         raise
@@ -109,10 +104,10 @@ def _refuse_if_unfit(fact: Fact, project: str) -> None:
 
 def _refuse_if_misread(fact: Fact, team_folder: str, top: str) -> None:
     text = _file_text([fact], top)
-    statements = rule_file.parse(os.path.join(team_folder, "facts.md"), text, text).statements
-    heard = wording_key(" ".join(statement.text for statement in statements)).split()
-    said = re.sub(r"```\w*", "", team_text.public(fact.text, top))
-    if lost := [word for word in wording_key(said).split() if word.isalpha() and word not in heard]:
+    rules = rule_file.parse(os.path.join(team_folder, "facts.md"), text, text).rules
+    heard = plain_words(" ".join(rule.text for rule in rules)).split()
+    said = re.sub(r"```\w*", "", shared_facts.public(fact.text, top))
+    if lost := [word for word in plain_words(said).split() if word.isalpha() and word not in heard]:
         raise InvalidInput(
             f'{fact.id} would lose "{lost[0]}" when it is read as Markdown; '
             "`edit` it to put its markup in backticks"
@@ -138,7 +133,7 @@ def _file_text(facts: list[Fact], top: str) -> str:
         lines += [
             "---",
             "paths:",
-            *(f"  - {files.to_json(team_text.public(glob, top))}" for glob in paths),
+            *(f"  - {files.to_json(shared_facts.public(glob, top))}" for glob in paths),
             "---",
             "",
         ]
@@ -149,12 +144,12 @@ def _file_text(facts: list[Fact], top: str) -> str:
         by_heading.setdefault("" if is_default else fact.entity, []).append(fact)
     for heading, group in by_heading.items():
         if heading:
-            lines += [f"## {' '.join(team_text.public(heading, top).split())}", ""]
+            lines += [f"## {' '.join(shared_facts.public(heading, top).split())}", ""]
         if group:
-            lines += [*(team_text.item(fact, top) for fact in group), ""]
+            lines += [*(shared_facts.item(fact, top) for fact in group), ""]
     return "\n".join(lines)
 
 
 def _file_name(facts: list[Fact], text: str, top: str) -> str:
-    words = re.findall(r"[^\W_]{1,20}", team_text.public(facts[0].text, top))[:_NAME_WORDS]
+    words = re.findall(r"[^\W_]{1,20}", shared_facts.public(facts[0].text, top))[:_NAME_WORDS]
     return f"{slugs.slug(' '.join(words)) or 'facts'}-{sha256(text.encode()).hexdigest()[:6]}.md"

@@ -11,13 +11,13 @@ from tests.support import repository, write
 
 
 def rule_file(data, folder):
-    """Each statement has a text and a line, and the file can be indexed, searched and briefed."""
+    """Each rule has a text and a line, and the file can be indexed, searched and briefed."""
     top = repository(folder / "shop")
     path = write(top / ".cursor/rules/a.mdc", data)
     with suppress(HubError):
-        for statement in rule_files.read(str(path)).statements:
-            assert statement.text.strip() and statement.line > 0
-    hub = Hub(folder / "hub")  # never made, so that the statements are indexed afresh
+        for rule in rule_files.read(str(path)).rules:
+            assert rule.text.strip() and rule.line > 0
+    hub = Hub(folder / "hub")  # never made, so that the rules are indexed afresh
     hub.brief(folder=str(top))
     hub.brief("run the tests", folder=str(top))
     hub.brief(paths=["src/a.py"], folder=str(top))

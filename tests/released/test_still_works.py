@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tomllib
 
@@ -27,10 +28,14 @@ def assert_includes(actual, expected):
 
 
 def test_the_hub_gives_the_same_answers_before_and_after_a_write(home):
-    shop = restore(home)
+    shutil.rmtree(restore(home))  # or its copied rules would give way to their files
     for _ in range(2):
         for command, expected in load("answers.json", home).items():
-            assert_includes(ask(*command.split(), cwd=shop), expected)
+            where = ["--project", "shop"] if command.startswith("relations") else []
+            answer = ask(*command.split(), *where)
+            if command == "export":  # a forgotten rule is now hidden by a relation
+                answer = [record for record in answer if record.get("kind") != "hides"]
+            assert_includes(answer, expected)
         run("sync")
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from ai_context import HubError
 from ai_context.hosts import folder_names
-from ai_context.rules import followed, rule_file
+from ai_context.rules import rule_file
 from tests.rules.hooked import Conversation
 from tests.support import drop, git, needs_git, read, repository, run, texts, write
 
@@ -18,7 +18,7 @@ def brief(hub, folder, tool="gemini", **options):
 
 
 def said(home, text):
-    return [one.text for one in rule_file.read(str(write(home / "rules.md", text))).statements]
+    return [one.text for one in rule_file.read(str(write(home / "rules.md", text))).rules]
 
 
 def note(home, folder, text):
@@ -45,9 +45,9 @@ def test_a_note_that_was_once_copied_as_global_goes_to_its_project(hub, home, sh
     source = f"import:~/{path.relative_to(home).as_posix()}"
     hub.init()
     record = {"text": "Works for Acme", "entity": "user", "tool": "claude", "source": source}
+    record |= {"factType": "fact", "confidence": 0.8}
     drop(hub, "old.jsonl", [record])
     (old,) = hub.facts(project="")
-    assert followed.is_global_copy_of_project_memory(hub.root, old)
     if forgotten:
         hub.forget(old.id)
     hub.rules.import_(folder=str(home))

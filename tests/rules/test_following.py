@@ -41,12 +41,13 @@ def test_an_edited_deleted_or_restored_rule_is_right_in_the_next_brief(hub, shop
     assert tree(Path(hub.root, "memory")) == memory
 
 
-@pytest.mark.long
-def test_importing_again_archives_what_was_withdrawn_and_takes_it_back(hub, shop):
-    for text in (TABS, SPACES, TABS):
-        write(shop / "CLAUDE.md", text)
-        run("import", cwd=shop)
-        assert texts(hub.facts()) == sorted(f"Style: {x[2:]}" for x in text.splitlines()[1:])
+def test_import_names_a_checkouts_rule_files_and_copies_only_its_other_notes(hub, shop):
+    write(shop / "CLAUDE.md", TABS + "@docs/more.md\n")
+    write(shop / "docs/more.md", "- Included\n")
+    write(shop / "docs/notes.md", "- Copied\n")
+    for paths in ([], ["CLAUDE.md"], ["docs"]):
+        assert any(file.is_followed for file in hub.rules.import_(paths, folder=str(shop)).files)
+    assert texts(hub.facts()) == ["Copied"]
 
 
 @pytest.mark.long
@@ -196,11 +197,11 @@ def test_a_file_name_in_a_legacy_encoding_does_not_stop_the_rest(hub, shop):
 def test_a_removed_source_is_silent_until_it_is_imported_by_name(hub, shop):
     write(shop / "AGENTS.md", TABS)
     run("import", cwd=shop)
-    assert ask("import", "--remove", "AGENTS.md", cwd=shop)["archived"] == 2
+    assert ask("import", "--remove", "AGENTS.md", cwd=shop)["archived"] == 0
     assert "tabs" in brief(hub, shop)
     run("import", "--remove", "AGENTS.md", "--apply", cwd=shop)
     assert ask("import", cwd=shop)["added"] == 0 and brief(hub, shop) == "" and hub.facts() == []
-    assert ask("import", "AGENTS.md", cwd=shop)["added"] == 2 and "tabs" in brief(hub, shop)
+    assert ask("import", "AGENTS.md", cwd=shop)["added"] == 0 and "tabs" in brief(hub, shop)
     assert "nowhere.md" in run("import", "--remove", "nowhere.md", status=1).stderr
     hub.rules.remove(shop)
     assert "no longer followed" in hub.rules.import_([shop / "AGENTS.md"]).problems[0]
@@ -265,13 +266,12 @@ def test_a_tools_own_notes_keep_their_description_and_do_not_fill_other_briefs(h
     assert "Habit" in brief(hub, shop) and brief(hub, repository(home / "blog")) == ""
 
 
-def test_on_a_slow_machine_each_read_gets_further_and_withdraws_nothing(hub, shop, monkeypatch):
+def test_on_a_slow_machine_each_read_gets_further(hub, shop, monkeypatch):
     for name in ("AGENTS", "CLAUDE", "GEMINI"):
         write(shop / f"{name}.md", f"- Always greet the {name.lower()} team\n")
         os.utime(shop / f"{name}.md", (0, 0))
-    hub.rules.import_([shop / "GEMINI.md"])
+    hub.init()
     seconds = count()
     monkeypatch.setattr(time, "monotonic", lambda: 10 * next(seconds))
     briefs = [hub.briefing("", "", str(shop)).at_start().text for _ in range(4)]
-    assert all("gemini team" in text for text in briefs)
     assert briefs[0].count("Always greet") < briefs[-1].count("Always greet") == 3

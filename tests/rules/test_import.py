@@ -23,19 +23,14 @@ def test_each_source_gets_its_scope_and_nothing_comes_twice(hub, home):
         )
     assert len(ask("scan", cwd=shop)["project"]["instructions"]) == 2
     before = tree(home)
-    assert ask("import", "--dry-run", cwd=shop)["added"] == 6 and tree(home) == before
+    assert ask("import", "--dry-run", cwd=shop)["added"] == 4 and tree(home) == before
     added = []
     for _ in range(2):
         run("enable", "all", "--apply", "--no-snapshot", cwd=shop)
         added.append(ask("import", cwd=shop)["added"])
-    assert added == [6, 0]
+    assert added == [4, 0]
     assert texts(hub.facts(project="")) == ["Answer briefly", "Avoid emoji"]
-    assert texts(hub.facts(project="my-shop")) == [
-        "Is a nurse",
-        "Jobs use SQS",
-        "No any",
-        "Run make check",
-    ]
+    assert texts(hub.facts(project="my-shop")) == ["Is a nurse", "Jobs use SQS"]
     (hit,) = hub.search("briefly")
     assert hit.source.startswith("import:~") and hit.fact.tellings == 1
     hub.forget(hit.id)

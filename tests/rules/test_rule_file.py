@@ -32,7 +32,7 @@ to self -->
 |---|---|
 | main | staging |
 """
-STATEMENTS = [
+EXPECTED = [
     "Testing: Use pytest",
     "Testing: Mock nothing\n- except the clock",
     "Testing > When a test is flaky: Find the cause",
@@ -79,13 +79,13 @@ def read(home, text, name="rules.md"):
         BOILERPLATE.replace("## Table", "# Table") + RULES,
     ],
 )
-def test_a_file_gives_the_same_statements_however_it_is_saved(home, text):
-    assert [statement.text for statement in read(home, text).statements] == STATEMENTS
+def test_a_file_gives_the_same_rules_however_it_is_saved(home, text):
+    assert [rule.text for rule in read(home, text).rules] == EXPECTED
 
 
-def test_a_statement_knows_its_line_past_front_matter_and_private_text(home):
+def test_a_rule_knows_its_line_past_front_matter_and_private_text(home):
     text = "---\nglobs: a/*\n---\n\n<private>\nx\n</private>\n- One\n\n- Two\n"
-    assert [(one.body, one.line) for one in read(home, text).statements] == [
+    assert [(one.body, one.line) for one in read(home, text).rules] == [
         ("One", 8),
         ("Two", 10),
     ]
@@ -98,7 +98,7 @@ def test_one_rule_a_line_is_told_from_a_wrapped_paragraph(home):
         "lock on a table that is written to while the shop is open to customers.\n"
         "Ask first if it cannot.\n"
     )
-    bodies = [one.body for one in read(home, f"{rules}\n{wrapped}").statements]
+    bodies = [one.body for one in read(home, f"{rules}\n{wrapped}").rules]
     assert bodies == ["Never push to main.", "Always squash.", " ".join(wrapped.split())]
 
 
@@ -108,7 +108,7 @@ def test_commands_stay_whole_and_other_code_stays_one_block(home):
         "```\nsrc/\n├── api/   # handlers\n└── db/\n    └── pool.py  # connections\n```\n"
         "```python\nx = 1\ny = 2\n```\n"
     )
-    assert [one.body for one in read(home, text).statements] == [
+    assert [one.body for one in read(home, text).rules] == [
         "`cd web`, then `npm run build --prod`",
         "`src/api/` — handlers",
         "`src/db/pool.py` — connections",
@@ -143,4 +143,4 @@ def test_includes_are_found_in_sentences_but_not_in_code_or_addresses(home):
 
 def test_a_rule_that_follows_boilerplate_on_its_line_is_kept(home):
     text = "This file provides guidance to Claude Code. Never push to main."
-    assert [one.body for one in read(home, text).statements] == [text]
+    assert [one.body for one in read(home, text).rules] == [text]

@@ -70,7 +70,7 @@ def test_what_cannot_be_shared_changes_nothing(hub, home, shop):
     assert status(shop) == b""
 
 
-def test_sharing_a_rule_files_statement_names_its_file(hub, shop):
+def test_sharing_a_rule_files_rule_names_its_file(hub, shop):
     hub.init()
     write(shop / "AGENTS.md", "- Never edit the generated files\n")
     [hit] = hub.find("generated", folder=str(shop)).hits

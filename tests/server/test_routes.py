@@ -170,8 +170,8 @@ def test_given_says_what_has_become_of_each_fact(hub, shop):
     (occasion,) = get(hub, "given", project="shop", tool="Gemini")["occasions"]
     told = {one["id"]: one for one in occasion["facts"]}
     assert told[moved]["now"]["entity"] == "releases" and told[forgotten]["reason"] == "forgotten"
-    (statement,) = (one for one in told.values() if one["isStatement"])
-    post(hub, "facts/edit", id=statement["id"], isStatement=True, text="Always run `make lint`")
+    (statement,) = (one for one in told.values() if one["isRule"])
+    post(hub, "facts/edit", id=statement["id"], isRule=True, text="Always run `make lint`")
     brief = hub.brief(folder=str(shop), tool="gemini").text
     assert "make lint" in brief and "make check" not in brief
 

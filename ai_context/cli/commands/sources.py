@@ -25,7 +25,7 @@ from ai_context.hub import Hub
 from ai_context.util.files import Json
 
 if TYPE_CHECKING:
-    from ai_context.rules.mirror import ImportedFile
+    from ai_context.rules.copies import ImportedFile
 
 
 @command("scan")
@@ -119,12 +119,15 @@ def _file_data(file: ImportedFile) -> Json:
         "project": file.source.project or None,
         "added": [fact.text for fact in file.new],
         "known": file.known,
+        "followed": file.is_followed,
     }
 
 
 def _file_lines(file: ImportedFile, *, with_texts: bool) -> list[str]:
     if not file.new and not file.known:
         return []
+    if file.is_followed:
+        return [f"{safe(file.source.path)}: {plural(file.known, 'rule')}, followed and not copied"]
     lines = [f"{safe(file.source.path)}: {plural(len(file.new), 'new fact')}, {file.known:,} known"]
     if with_texts:
         lines += [paint(f"  + {' '.join(fact.text.split()):.200}", "green") for fact in file.new]

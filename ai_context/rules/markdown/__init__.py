@@ -1,1 +1,1 @@
-"""Reads the Markdown of rule files as people write it, and splits it into statements."""
+"""Reads the Markdown of rule files as people write it, and splits it into rules."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ai_context.rules.commands import is_command
 from ai_context.rules.markdown.blocks import Block, Line
+from ai_context.rules.value import is_command
 
 _SHELLS = ("sh", "bash", "zsh", "fish", "shell", "console", "powershell", "pwsh", "ps1", "cmd")
 _UNNAMED = ("", "text", "txt", "plaintext")

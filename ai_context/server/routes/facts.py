@@ -126,5 +126,5 @@ def _filter(hub: Hub, asked: Parameters) -> Filter:
 
 
 def _folder(hub: Hub, asked: Parameters) -> str:
-    """Return where to look for the id, if it is that of a statement that a model was given."""
-    return hub.given.folder_of(asked.text("id")) if asked.flag("isStatement") else os.curdir
+    """Return where to look for the id, if it is that of a rule that a model was given."""
+    return hub.given.folder_of(asked.text("id")) if asked.flag("isRule") else os.curdir

@@ -14,7 +14,7 @@ def occasions(hub: Hub, asked: Parameters) -> Json:
         fact_id: {
             "now": fact_data(fate.fact) if fate.fact else None,
             "reason": fate.reason,
-            "isStatement": fate.is_statement,
+            "isRule": fate.is_rule,
         }
         for fact_id, fate in hub.given.fates(shown).items()
     }

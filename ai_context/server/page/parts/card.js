@@ -21,7 +21,7 @@ export const textOf = (fact) =>
     : fact.text);
 
 // A search also finds what the tools' own rule files say. Those have no date.
-export const isStatement = (fact) => fact.source.startsWith("import:") && !fact.lastSeenAt;
+export const isRule = (fact) => fact.source.startsWith("import:") && !fact.lastSeenAt;
 
 // The address of the conversation that something was captured from, if it was.
 export function conversationOf({ source }) {
@@ -36,7 +36,7 @@ function origin(fact) {
     const href = conversationOf(fact);
     return href ? el("a", { href }, said) : said;
   }
-  if (kind === "import") return `${isStatement(fact) ? "in the rule file" : "imported from"} ${what}`;
+  if (kind === "import") return `${isRule(fact) ? "in the rule file" : "imported from"} ${what}`;
   if (kind === "key") return `written with the key ${what}`;
   if (fact.tool === "manual" && !fact.lastSeenAt) return "typed into its file";
   const how = { manual: "typed in", web: "written on this page" }[fact.tool] ?? `stored by ${fact.tool}`;

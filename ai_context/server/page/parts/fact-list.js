@@ -3,7 +3,7 @@
 import { button } from "../base/actions.js";
 import { get, post } from "../base/api.js";
 import { dotted, plural } from "../base/words.js";
-import { card, details, isStatement, wording } from "./card.js";
+import { card, details, isRule, wording } from "./card.js";
 import { changeFact } from "./changes.js";
 import { choice } from "./choice.js";
 import { editable, withDrafts } from "./editor.js";
@@ -23,7 +23,7 @@ function factCard(fact, list, chooser, inFull) {
       button("Edit", () => edit(), "quiet edit"),
       button("Forget", change("forget", "Moved to the archive.")),
     ],
-    !isStatement(fact) && chooser(fact));
+    !isRule(fact) && chooser(fact));
   const edit = editable(node, { list, item: fact, fields: allFields, save });
   return node;
 }
@@ -48,7 +48,7 @@ export function factList({ name, query, controls, fixed = {}, nothing, inFull, o
     },
     card: (fact) => factCard(fact, name, chosen.chooser, inFull),
     onShown(answer) {
-      const stored = (answer.facts ?? []).filter((fact) => !isStatement(fact));
+      const stored = (answer.facts ?? []).filter((fact) => !isRule(fact));
       chosen.onShown(stored, answer.total ?? 0, summary(answer));
       onShown?.();
     },

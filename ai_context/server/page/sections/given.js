@@ -19,21 +19,20 @@ const MOMENTS = {
 };
 
 function mendableCard(key, told) {
-  const { now, isStatement } = told;
-  const fact = now ?? { ...told, tags: [], paths: [] };
-  const isReworded = now && !told.text.includes("…") && now.text !== told.text;
-  const done = isStatement ? "It is no longer given. Its file stays as it is." : "Moved to the archive.";
+  const { now, isRule } = told;
+  const isReworded = !isRule && !told.text.includes("…") && now.text !== told.text;
+  const done = isRule ? "It is no longer given. Its file stays as it is." : "Moved to the archive.";
   const node = card(key,
     [
       isReworded ? [wording(el("del", {}, told.text)), wording(now.text)] : wording(told.text),
-      now ? details(now) : meta(chip("rule file"), told.source),
+      isRule ? meta(chip("rule file"), told.source) : details(now),
     ],
     [
       button("Correct", () => edit(), "quiet edit"),
-      button("Forget", () => changeFact("facts/forget", { id: fact.id, isStatement }, done)),
+      button("Forget", () => changeFact("facts/forget", { id: now.id, isRule }, done)),
     ]);
-  const save = (id, changed) => post("facts/edit", { id, isStatement, ...changed });
-  const edit = editable(node, { list: "given", item: fact, fields: now ? allFields : wordingField, save });
+  const save = (id, changed) => post("facts/edit", { id, isRule, ...changed });
+  const edit = editable(node, { list: "given", item: now, fields: isRule ? wordingField : allFields, save });
   return node;
 }
 
@@ -44,7 +43,7 @@ function linkCard(key, link) {
 
 function toldCard(key, told) {
   if (told.now && isLink(told.now)) return linkCard(key, told.now);
-  if (told.now || told.isStatement) return mendableCard(key, told);
+  if (told.now) return mendableCard(key, told);
   if (told.reason) return card(key, [wording(el("del", {}, told.text)), meta(`since ${told.reason}`)]);
   const href = conversationOf(told); // of a handoff or a fix
   return card(key, [wording(told.text), href && meta(el("a", { href }, "from an earlier conversation"))]);

@@ -1,12 +1,12 @@
-"""Turns the blocks of a rule file into statements that make sense alone."""
+"""Turns the blocks of a rule file into rules that make sense alone."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from ai_context.rules.markdown import code
 from ai_context.rules.markdown.blocks import CODE, HEADING, ITEM, PARAGRAPH, TABLE, Block
+from ai_context.rules.rule import WrittenRule
 
 _LONGEST_CONTEXT = 120  # characters of one heading or lead-in
 _LONGEST_NEST = 280  # a list item with more than this below it is taken apart
@@ -38,32 +38,19 @@ _NOT_A_FACT = re.compile(
 )
 
 
-class Statement(NamedTuple):
-    """One rule, fact or command of a file."""
-
-    context: str  # the headings and the lead-in above it
-    body: str
-    line: int
-
-    @property
-    def text(self) -> str:
-        """The statement as it is stored and searched."""
-        return f"{self.context}: {self.body}" if self.context else self.body
-
-
-def split(blocks: list[Block], *, keep_all: bool = False) -> list[Statement]:
-    """Return a file's statements in order, each once. `keep_all` keeps what looks like filler."""
+def split(blocks: list[Block], *, keep_all: bool = False) -> list[WrittenRule]:
+    """Return a file's rules in order, each once. `keep_all` keeps what looks like filler."""
     is_top = [block.kind == HEADING and block.level == 1 for block in blocks]
     chapters = sum(this and not following for this, following in pairwise(is_top))
-    found: dict[str, Statement] = {}
+    found: dict[str, WrittenRule] = {}
     for headings, section in _sections(blocks):
         if headings and not keep_all and _CONTENTS.fullmatch(headings[max(headings)]):
             continue
         # A lone top heading is the file's title, which is needed only where there is no other.
         above = [title for level, title in headings.items() if level > 1 or chapters > 1]
-        for statement in _statements(section, above or list(headings.values())):
-            if keep_all or not _NOT_A_FACT.fullmatch(statement.body):
-                found.setdefault(statement.text, statement)
+        for rule in _rules(section, above or list(headings.values())):
+            if keep_all or not _NOT_A_FACT.fullmatch(rule.body):
+                found.setdefault(rule.text, rule)
     return list(found.values())
 
 
@@ -87,7 +74,7 @@ def _sections(blocks: list[Block]) -> Iterator[tuple[dict[int, str], list[Block]
     yield headings, section
 
 
-def _statements(blocks: Sequence[Block], context: list[str]) -> Iterator[Statement]:
+def _rules(blocks: Sequence[Block], context: list[str]) -> Iterator[WrittenRule]:
     lead_in: list[str] = []  # a paragraph that ends in a colon, for what follows it
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.kind not in (PARAGRAPH, HEADING):
@@ -97,37 +84,37 @@ def _statements(blocks: Sequence[Block], context: list[str]) -> Iterator[Stateme
         elif following and following.kind != PARAGRAPH and _ends_in_colon(block.text):
             said, lead_in = _split_lead_in(block.text)
             if said:
-                yield _statement(context, said, block.line)
+                yield _rule(context, said, block.line)
         else:
             lead_in = []
-            yield _statement(context, block.text, block.line)
+            yield _rule(context, block.text, block.line)
 
 
-def _of_block(block: Block, context: list[str]) -> Iterator[Statement]:
+def _of_block(block: Block, context: list[str]) -> Iterator[WrittenRule]:
     if block.kind == ITEM:
         yield from _of_item(block, context)
     elif block.kind == TABLE:
         head, *rows = block.lines
         for number, row in rows:
-            yield _statement([*context, _cells(head.text)], _cells(row), number)
+            yield _rule([*context, _cells(head.text)], _cells(row), number)
     elif pieces := code.pieces(block):
-        yield from (_statement(context, text, number) for number, text in pieces)
+        yield from (_rule(context, text, number) for number, text in pieces)
     elif block.lines:
-        yield _statement(context, code.whole(block), block.line)
+        yield _rule(context, code.whole(block), block.line)
 
 
-def _of_item(item: Block, context: list[str]) -> Iterator[Statement]:
-    """Yield a short item with what is below it as one statement, and a long one as several."""
+def _of_item(item: Block, context: list[str]) -> Iterator[WrittenRule]:
+    """Yield a short item with what is below it as one rule, and a long one as several."""
     text = item.text.removeprefix("[ ] ")
     nested = _as_text(item.children)
     if len(nested) <= _LONGEST_NEST and all(child.kind != TABLE for child in item.children):
-        yield _statement(context, f"{text}\n{nested}".strip(), item.line)
+        yield _rule(context, f"{text}\n{nested}".strip(), item.line)
         return
     said, lead_in = _split_lead_in(text)
     is_sentence = not _ends_in_colon(text) and len(text.split()) > 5
     if said or is_sentence:
-        yield _statement(context, text, item.line)
-    yield from _statements(item.children, context + lead_in)
+        yield _rule(context, text, item.line)
+    yield from _rules(item.children, context + lead_in)
 
 
 def _as_text(blocks: Sequence[Block]) -> str:
@@ -162,5 +149,5 @@ def _cells(row: str) -> str:
     return " | ".join(cell.strip() for cell in cells).strip(" |")
 
 
-def _statement(context: list[str], body: str, line: int) -> Statement:
-    return Statement(" > ".join(filter(None, context)), body, line)
+def _rule(context: list[str], body: str, line: int) -> WrittenRule:
+    return WrittenRule(" > ".join(filter(None, context)), body, line)
