@@ -73,7 +73,7 @@ class Review:
     def replace(self, item: ReviewItem) -> None:
         """Settle a conflict by archiving the older fact as superseded by the newer.
 
-        A statement of a rule file is no longer given to models. The file itself stays as it is.
+        A rule of a file is no longer given to models. The file itself stays as it is.
         """
         from ai_context.review import settling
 

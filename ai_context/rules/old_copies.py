@@ -15,7 +15,7 @@ from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
 from ai_context.rules import choices
 from ai_context.rules.copy_list import COPIES, CopyList, digest
-from ai_context.rules.reading import Contents, Reader
+from ai_context.rules.reading import Contents, Reader, in_checkout
 from ai_context.rules.rule import plain_words, wording_of, wordings_of
 from ai_context.rules.source import Source, lies_in
 from ai_context.store import archive
@@ -62,7 +62,7 @@ class _Migration:
         self._imported = list(listed.imported)
         self._said = {source: dict(said) for source, said in listed.said.items()}
         self._waiting: set[str] = set()
-        self._followed_in = cache(reader.checkout)
+        self._followed_in = cache(lambda where: reader.read(in_checkout(where)))
         self._checkout_of = cache(self._find_checkout)
 
     def listed(self) -> CopyList:

@@ -36,14 +36,6 @@ class Reader:
             if (file := self._files[os.path.realpath(source.path)])
         }
 
-    def checkout(self, where: Scope) -> Contents:
-        """Return the rules of the files that are followed in a scope's checkout, if it has one."""
-        return {
-            source: rules
-            for source, rules in self.read(in_checkout(where)).items()
-            if os.path.getsize(source.path) <= MAX_FOLLOWED_BYTES
-        }
-
     def version_read(self, path: str) -> str:
         """Return the version that a file had when it was read, or else the one that it has."""
         return self._versions.get(os.path.realpath(path)) or version_of(path)

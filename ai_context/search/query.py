@@ -1,4 +1,4 @@
-"""Turns a query into concepts: the things it asks for, each with its ways of being matched."""
+"""Turns a query into concepts: the things it asks for, each with the documents that match it."""
 
 import math
 import re
@@ -32,7 +32,7 @@ _BY_SPELLING = "like"
 _MONTHS = "january february march april may june july august september october november december"
 
 
-class Way(NamedTuple):
+class Match(NamedTuple):
     documents: int
     points: int
     how: str = ""
@@ -41,7 +41,7 @@ class Way(NamedTuple):
 
 class Concept(NamedTuple):
     name: str
-    ways: list[Way]  # no document is in two of them
+    matches: list[Match]  # no document is in two of them
     lendable: bool = True  # whether a fact told just before or after may stand in for it
 
 
@@ -57,7 +57,7 @@ class Query:
         self._index, self._total = index, total
         text = text[:MAX_CHARACTERS]
         self.named = 0  # facts of the entities that the query names
-        self.mass = 0.0  # the evidence that a fact holding every word would have
+        self.full_evidence = 0.0  # the evidence that a fact holding every word would have
         self.discount = relevance.discount(text)
         self.rarities: dict[str, float] = {}  # of each word or character, with its stand-ins
         self._respelled = 0
@@ -76,7 +76,7 @@ class Query:
             for token in asked
         ]
         concepts += [*map(self._phrase, by_terms.values()), *self._dates(text)]
-        self.concepts = [concept for concept in concepts if concept.ways]
+        self.concepts = [concept for concept in concepts if concept.matches]
 
     def _word(self, token: Token, expansion: Expansion | None) -> Concept:
         exact = self._index.having(token.term)
@@ -95,11 +95,13 @@ class Query:
         worth = relevance.worth(token) * (token.term in self._topical)
         # Most pairs of characters that no fact holds are the seam between two words.
         if exact or token.kind != PAIR:
-            self.mass += worth * relevance.specificity(exact.bit_count(), self._total)
-        ways = self._ways(options, KIND_WEIGHT[token.kind], worth)
+            self.full_evidence += worth * relevance.specificity(exact.bit_count(), self._total)
+        matches = self._matches(options, KIND_WEIGHT[token.kind], worth)
         if token.kind in (WORD, CHARACTER):
-            self.rarities[token.word] = self._rarity(sum(way.documents.bit_count() for way in ways))
-        return Concept(token.word, ways)
+            self.rarities[token.word] = self._rarity(
+                sum(match.documents.bit_count() for match in matches)
+            )
+        return Concept(token.word, matches)
 
     def _phrase(self, expansion: Expansion) -> Concept:
         """An entry of several words or characters, each of which is a concept already."""
@@ -109,7 +111,7 @@ class Query:
         parts = tokens(expansion.name)
         worth = sum(relevance.worth(part) for part in parts if part.term in self._topical)
         weight = min(2, sum(KIND_WEIGHT[part.kind] for part in parts))
-        return Concept(expansion.name, self._ways(options, weight, min(worth, 1.5)))
+        return Concept(expansion.name, self._matches(options, weight, min(worth, 1.5)))
 
     def _expanded(self, expansion: Expansion, exact: int) -> list[_Option]:
         options = []
@@ -139,12 +141,12 @@ class Query:
         concepts = []
         for kind, value in wanted[:MAX_DATES]:
             told = self._index.having(label(kind, value))
-            ways = self._ways([_Option(told, 1, "told then", told)], DATE_WEIGHT, 0)
-            concepts.append(Concept(f"{kind} {value}", ways, lendable=False))
+            matches = self._matches([_Option(told, 1, "told then", told)], DATE_WEIGHT, 0)
+            concepts.append(Concept(f"{kind} {value}", matches, lendable=False))
         return concepts
 
-    def _ways(self, options: Iterable[_Option], weight: float, worth: float) -> list[Way]:
-        """Each document counts once for a concept, in the best way that it matches."""
+    def _matches(self, options: Iterable[_Option], weight: float, worth: float) -> list[Match]:
+        """Each document counts once for a concept, by its best match."""
         scored = []
         for documents, share, how, rare_as in options:
             if documents:
@@ -153,13 +155,13 @@ class Query:
                 evidence = worth * min(share, 1) * relevance.specificity(count, self._total)
                 if how.startswith(_BY_SPELLING):
                     evidence *= SIMILAR_EVIDENCE
-                scored.append(Way(documents, points, how, evidence))
-        taken, ways = 0, []
-        for way in sorted(scored, key=lambda way: -way.points):
-            if rest := way.documents & ~taken:
-                ways.append(way._replace(documents=rest))
+                scored.append(Match(documents, points, how, evidence))
+        taken, matches = 0, []
+        for match in sorted(scored, key=lambda match: -match.points):
+            if rest := match.documents & ~taken:
+                matches.append(match._replace(documents=rest))
                 taken |= rest
-        return ways
+        return matches
 
     def _rarity(self, holding: int) -> float:
         """BM25's inverse document frequency."""

@@ -45,7 +45,7 @@ class Ranking:
     @property
     def trust(self) -> float:
         """How far likeness of meaning alone may raise a relevance: not at all for small talk."""
-        return self._query.discount if self._query.mass else 0
+        return self._query.discount if self._query.full_evidence else 0
 
     def best(self, limit: int) -> list[Hit]:
         """Return the best facts, each with its score, its relevance and the reasons."""
@@ -108,16 +108,18 @@ class Ranking:
         return neighbours
 
     def _relevance(self, stored: Stored, closeness: float) -> float:
-        evidence = [way.evidence for way in self.scorer.ways(stored.number) if way]
-        return relevance.of(evidence, self._query.mass, self._query.discount, closeness)
+        evidence = [match.evidence for match in self.scorer.matches(stored.number) if match]
+        return relevance.of(evidence, self._query.full_evidence, self._query.discount, closeness)
 
     def _why(self, stored: Stored) -> tuple[str, ...]:
         why = []
         borrowed = self.scorer.borrowed.get(stored.number)
-        for at, way in enumerate(self.scorer.ways(stored.number)):
+        for at, match in enumerate(self.scorer.matches(stored.number)):
             name = self._query.concepts[at].name
-            if way:
-                why.append(f"{name} +{way.points / POINTS:.2f}" + (way.how and f" ({way.how})"))
+            if match:
+                why.append(
+                    f"{name} +{match.points / POINTS:.2f}" + (match.how and f" ({match.how})")
+                )
             elif borrowed and at in borrowed:
                 why.append(f"{name} +{borrowed[at] / POINTS:.2f} (in a fact told beside it)")
         nudge = terms.nudge(stored.fact.confidence, stored.fact.pinned, stored.fact.tellings)

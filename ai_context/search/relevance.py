@@ -77,13 +77,13 @@ def specificity(holding: int, total: int) -> float:
     return 1 - math.log(max(holding, 1)) / math.log(total + _IMAGINED_FACTS)
 
 
-def of(matches: list[float], mass: float, discount: float, closeness: float) -> float:
-    """From each matched concept's evidence, the query's mass and discount, and the word table."""
+def of(matches: list[float], full_evidence: float, discount: float, closeness: float) -> float:
+    """From each matched concept's evidence, the whole query's, and the word table."""
     if not (evidence := sum(matches)):
         return 0.0
     if sum(match >= COMMON_WORTH / 2 for match in matches) > 1:
         evidence *= _TOGETHER_GAIN
-    coverage = evidence / max(mass, evidence)
+    coverage = evidence / max(full_evidence, evidence)
     evidence *= 1 + max(closeness - _CHANCE_CLOSENESS, 0)
     strength: float = (discount * evidence * coverage**_COVERAGE_EFFECT / _EVIDENCE_AT_BAR) ** 2
     return round(strength / (1 + strength), 3)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ai_context.search.index import bitsets, terms
 from ai_context.search.index.postings import TermIndex
-from ai_context.search.query import POINTS, Query, Way
+from ai_context.search.query import POINTS, Match, Query
 
 LENT = (0.45, 0.3)  # by the next document, and by the one after that
 NAMED_HALVES = 3
@@ -29,15 +29,15 @@ class Scorer:
         self.is_named = bitsets.tester(query.named, index.size)
         self._matching = 0  # the documents that match more than a date
         for concept in query.concepts:
-            for way in concept.ways if concept.lendable else ():
-                self._matching |= way.documents
+            for match in concept.matches if concept.lendable else ():
+                self._matching |= match.documents
         self._is_matching = bitsets.tester(self._matching, index.size)
         self._testers = [
-            (at, way, bitsets.tester(way.documents, index.size))
+            (at, match, bitsets.tester(match.documents, index.size))
             for at, concept in enumerate(query.concepts)
-            for way in concept.ways
+            for match in concept.matches
         ]
-        self._matches: dict[int, list[Way | None]] = {}
+        self._by_document: dict[int, list[Match | None]] = {}
         self._factors: dict[int, int] = {}
         # For each document, the points that it has borrowed for each concept that it lacks.
         self.borrowed: dict[int, defaultdict[int, float]] = {}
@@ -63,24 +63,24 @@ class Scorer:
         points = self.borrowed.setdefault(to, defaultdict(float))
         if not self._is_matching(giver):
             return
-        own = self.ways(to)
-        for at, way in enumerate(self.ways(giver)):
-            if way and not own[at] and self.query.concepts[at].lendable:
-                points[at] = max(points[at], share * way.points)
+        own = self.matches(to)
+        for at, match in enumerate(self.matches(giver)):
+            if match and not own[at] and self.query.concepts[at].lendable:
+                points[at] = max(points[at], share * match.points)
 
-    def ways(self, number: int) -> list[Way | None]:
+    def matches(self, number: int) -> list[Match | None]:
         """Return how a document matches each concept."""
-        if number not in self._matches:
-            found: list[Way | None] = [None] * len(self.query.concepts)
-            for at, way, has in self._testers:
+        if number not in self._by_document:
+            found: list[Match | None] = [None] * len(self.query.concepts)
+            for at, match, has in self._testers:
                 if has(number):
-                    found[at] = way
-            self._matches[number] = found
-        return self._matches[number]
+                    found[at] = match
+            self._by_document[number] = found
+        return self._by_document[number]
 
     def points(self, number: int) -> int:
         """Return the points of the concepts that a document matches by itself."""
-        return sum(way.points for way in self.ways(number) if way)
+        return sum(match.points for match in self.matches(number) if match)
 
     def weight(self, number: int) -> int:
         """Return the weight that the index holds for a document; see `terms`."""
@@ -90,8 +90,8 @@ class Scorer:
     def _own_scores(self) -> bitsets.Column:
         points: bitsets.Column = []
         for concept in self.query.concepts:
-            for way in concept.ways:
-                bitsets.add(points, bitsets.constant(way.documents, way.points))
+            for match in concept.matches:
+                bitsets.add(points, bitsets.constant(match.documents, match.points))
         scores = bitsets.multiply(points, self._weights)
         if named := self.query.named:
             halves = bitsets.constant(named, NAMED_HALVES)

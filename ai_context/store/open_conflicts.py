@@ -12,11 +12,11 @@ from ai_context.util import files
 
 
 class OpenConflict(NamedTuple):
-    """Something new, and the older fact or statement of a rule file that it goes against."""
+    """Something new, and the older fact or rule of a file that it goes against."""
 
     new: Fact
     old: Fact
-    folder: str = ""  # for a statement, the checkout that has it
+    folder: str = ""  # for a rule, the checkout that has it
     is_request: bool = False  # the new one only asks to forget the old, and is no fact
 
     @property

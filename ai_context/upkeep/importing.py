@@ -18,7 +18,7 @@ from ai_context.model.fact import EXPORT_SUFFIXES, GLOBAL, Fact
 from ai_context.projects import scope
 from ai_context.projects.reach import Reach
 from ai_context.projects.scope import Scope
-from ai_context.rules import copies, expand, places, reading, rule_file, team
+from ai_context.rules import copies, expand, library, places, reading, rule_file, team
 from ai_context.rules.copies import ImportedFile
 from ai_context.rules.copy_list import COPIES
 from ai_context.rules.reading import Found, Reader
@@ -217,35 +217,40 @@ def _follow_again(db: Database, paths: list[str]) -> None:
 def _bring_in(db: Database, found: Found, *, apply: bool, project_was_named: bool) -> Imported:
     """Check the files that are followed, copy the other Markdown, and store the exports."""
     found = {source: where for source, where in found.items() if not where.is_off_limits(db.root)}
-    reader = Reader(db.root, rule_file.MAX_FILE_BYTES)
     exports = {one: at for one, at in found.items() if one.path.lower().endswith(EXPORT_SUFFIXES)}
-    followed = []
-    copied = {one: at for one, at in found.items() if one not in exports}
-    for where in {at for one, at in copied.items() if one.top}:
-        # The problems of a checkout's other files are none of this import's.
-        in_checkout = {one.path for one in Reader(db.root).checkout(where)}
-        own = [one for one, at in copied.items() if at == where and one.top]
-        own = [one for one in own if os.path.realpath(one.path) in in_checkout]
-        copied = {one: at for one, at in copied.items() if one not in own}
-        followed += [
-            ImportedFile(one, [], len(rules), True) for one, rules in reader.read(own).items()
-        ]
-    asked = {one.path for one in reader.read(copied)}
-    problems = list(reader.problems)
-    readable = {
-        one: at for one, at in copied.items() if {one.path, os.path.realpath(one.path)} & asked
-    }
-    if not (followed or exports or readable or db.exists()):
+    followed = _followed_among(db.root, found)
+    copied = {one: at for one, at in found.items() if one not in exports | followed}
+    checker, reader = Reader(db.root), Reader(db.root, rule_file.MAX_FILE_BYTES)
+    report = [ImportedFile(x, [], len(rules), True) for x, rules in checker.read(followed).items()]
+    asked = {source.path for source in reader.read(copied)}
+    problems = checker.problems + reader.problems
+    if not (report or asked or exports or db.exists()):
         return Imported([], [], [], problems)
-    done = copies.bring_in(db, readable, reader, apply=apply)
-    report = [file for file in done.files if file.new or file.source.path in asked] + followed
+    done = copies.bring_in(db, copied, reader, apply=apply)
+    report += [file for file in done.files if file.new or file.source.path in asked]
     for source, where in exports.items():
         try:
             with translate_os_errors():
                 report.append(_store_export(db, source, where, problems, apply, project_was_named))
         except HubError as error:
             problems.append(str(error))
+    for where in set(followed.values()) if apply else ():
+        where.register(db.root)
+        # Index the files now, which the first hooks would have to do in several steps.
+        library.with_library(db, where, lambda _: None, hurried=False)
     return Imported(report, done.withdrawn, [], problems)
+
+
+def _followed_among(root: str, found: Found) -> Found:
+    """Return those files that are rule files of their project's checkout, or included by one."""
+    followed = {}
+    for where in {at for source, at in found.items() if source.top}:
+        listed = reading.in_checkout(where)
+        paths = {os.path.realpath(one.path) for one in (*listed, *Reader(root).read(listed))}
+        for source, at in found.items():
+            if at == where and source.top and os.path.realpath(source.path) in paths:
+                followed[source] = where
+    return followed
 
 
 def _store_export(

@@ -48,7 +48,7 @@ def scan(hub: Hub, args: Args) -> Reply:
     "import ~/notes/rules.md memory.jsonl --dry-run",
     words("PATH", "files, folders or a chat export (default: all that `scan` lists)"),
     flag("--dry-run", "only show what is new"),
-    flag("--remove", "stop following these files instead, and archive their facts"),
+    flag("--remove", "stop following or copying these files instead, and archive their facts"),
     flag("--apply", "make the change, as is the default except with --remove"),
     *SCOPE,
 )
