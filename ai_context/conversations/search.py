@@ -86,10 +86,10 @@ def _scores_as_whole(index: TurnIndex, query: Query, ranges: dict[str, Ranges]) 
     usual_length = sum(lengths.values()) / len(lengths)
     scores = dict.fromkeys(ranges, 0.0)
     for concept in query.concepts:
-        most_points = max(way.points for way in concept.ways)
+        most_points = max(match.points for match in concept.matches)
         counters = [
-            (way.points / most_points, bitsets.range_counter(way.documents, index.size))
-            for way in concept.ways
+            (match.points / most_points, bitsets.range_counter(match.documents, index.size))
+            for match in concept.matches
         ]
         for one, spans in ranges.items():
             mentions = sum(share * count(*span) for share, count in counters for span in spans)
