@@ -69,6 +69,8 @@ def follow(
         new = lifecycle.holder(lifecycle.archive.lasting_id(old.id, lifecycle.holder))
         if not new and lifecycle.has_record_of_leaving(old):
             continue  # it is our own doing, before a crash or on another machine
+        if not new and (new := lifecycle.find(old)):  # only the id in its comment is another
+            lifecycle.note_merged(old.id, into=new)
         if not new and (moved := without_ids.pop((old.wording, old.created), None)):
             new = lifecycle.write(moved.with_id(old.id))
         if not new:

@@ -19,7 +19,15 @@ from ai_context.search import keyword
 from ai_context.search.index import bitsets
 from ai_context.search.index.index import Index, Stored
 from ai_context.store import entity_pages, listing
-from ai_context.store.archive import EDITED, MERGED, PURGED, ROLLED_BACK, ArchivedFact, newest
+from ai_context.store.archive import (
+    EDITED,
+    EXPIRED,
+    MERGED,
+    PURGED,
+    ROLLED_BACK,
+    ArchivedFact,
+    newest,
+)
 from ai_context.store.entity_pages import Pages
 from ai_context.store.lifecycle import Lifecycle
 from ai_context.store.records import Submission
@@ -217,10 +225,21 @@ class View:
         gone = newest(self._lifecycle.archive.about(fact))
         return gone is not None and gone.reason != ROLLED_BACK
 
-    def can_bring_back(self, gone: ArchivedFact) -> bool:
+    def departed(self) -> Iterator[ArchivedFact]:
+        """Yield what has expired or left and can be brought back, the latest first."""
+        expired = {
+            fact.id: ArchivedFact(fact.id, fact, fact.expires or 0, EXPIRED)
+            for fact in (hit.fact for hit in self.expired())
+        }
+        entries = {gone.id: gone for gone in self.archived()} | expired
+        for gone in sorted(entries.values(), key=lambda gone: -gone.time):
+            if gone.id in expired or self._can_bring_back(gone):
+                yield gone
+
+    def _can_bring_back(self, gone: ArchivedFact) -> bool:
         """Return whether an archive entry holds something that no live fact says."""
         if gone.reason == EDITED and (live := self.index.with_id(self.lasting_id(gone.id))):
-            return live[0].fact.wording != gone.fact.wording
+            return live[0].fact.wording != gone.fact.wording and not self.find(gone.fact)
         return gone.reason not in (PURGED, MERGED) and not self.holds(gone.id)
 
     # For ranking, and for the rest of this package

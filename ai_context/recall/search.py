@@ -227,8 +227,8 @@ def _ranked_unindexed(root: str, candidates: Sequence[Hit], request: Request) ->
 
 def _archived_facts(view: View) -> list[Hit]:
     """Return the facts that have left or expired and have not come back, the latest first."""
-    hits = view.expired()
-    for gone in sorted(view.archived(), key=lambda gone: -gone.time):
-        if view.can_bring_back(gone):
-            hits.append(Hit(gone.fact, hub_path(view.root, ARCHIVE, f"{gone.id[:2]}.jsonl")))
-    return hits
+    expired = {hit.fact.id: hit for hit in view.expired()}  # these still have their lines
+    return [
+        expired.get(gone.id) or Hit(gone.fact, hub_path(view.root, ARCHIVE, f"{gone.id[:2]}.jsonl"))
+        for gone in view.departed()
+    ]

@@ -69,7 +69,7 @@ def test_remember_tells_the_new_content_from_the_old(hub, told, change, cache):
         assert live(hub) == {told: (entity, text), other: ("ops", X)}
         hub.sync()
     assert (hub.remember(text, entity).id, hub.remember(X, "ops").id) == (told, other)
-    assert archived(hub) == [("edited", X)] * (text == Y)
+    assert archived(hub) == []  # the earlier wording is live again, as the other fact
 
 
 @pytest.mark.parametrize("change", ["edit", "move"])
@@ -140,6 +140,14 @@ def test_a_typed_line_takes_no_id_that_is_in_use_and_keeps_its_own(hub, told):
     assert before[told] == ("ops", Y) and len(before) == 3
     by_hand(hub, "# ops", "# infra")
     assert live(hub) == {one: ("infra", text) for one, (_, text) in before.items()}
+
+
+@pytest.mark.parametrize("comment", ["", " id=0123456789ab"])
+def test_a_line_whose_id_was_taken_out_or_changed_stays(hub, told, comment):
+    hub.edit(told, Y)
+    by_hand(hub, f" id={told}", comment)
+    hub.sync()
+    assert texts(hub.facts()) == [Y] == [hub.get(told).text]
 
 
 def test_a_deleted_line_is_not_taken_for_another_facts_wording(hub):

@@ -30,21 +30,25 @@ export function announce(answer, text, afterUndo = refresh) {
   notice(said, answer.undo && button("Undo", undo, "quiet undo"));
 }
 
-// What an id has become, after a change to it was refused: the live fact, if any, and a sentence.
-export async function whatBecameOf(id) {
+// What an id has become since a card showed it: the live fact, if any, and a sentence.
+export async function whatBecameOf(id, shown) {
   const { fact } = await get("facts/current", { id });
   if (!fact) return { fact, text: "This fact has been forgotten or replaced elsewhere." };
-  if (fact.id === id) return { fact, text: "This has been settled elsewhere." };
-  return { fact, text: `This fact was changed elsewhere. It now reads: “${fact.text}”` };
+  if (!shown || fact.text === shown) return { fact, text: "This has been settled elsewhere." };
+  return { fact, isReworded: true, text: `This fact was changed elsewhere. It now reads: “${fact.text}”` };
 }
 
 // For a button on a card. If the card is out of date, the section is shown as it is now.
-export async function changeFact(path, body, text) {
-  const answer = await post(path, body).catch(async (error) => {
-    if (error.status !== NOT_FOUND) throw error;
-    const became = await whatBecameOf(body.id);
+export async function changeFact(path, body, text, shown) {
+  async function refuse(became) {
     await refresh();
     throw new Error(became.text);
+  }
+  const now = shown && await whatBecameOf(body.id, shown);
+  if (now?.isReworded) await refuse(now);
+  const answer = await post(path, body).catch(async (error) => {
+    if (error.status !== NOT_FOUND) throw error;
+    await refuse(await whatBecameOf(body.id));
   });
   await refresh();
   announce(answer, text);

@@ -23,7 +23,7 @@ export function editable(card, { list, item, fields, save }) {
   const key = prefixOf(list) + card.dataset.key;
   const original = fieldValues(item);
   const closed = [...card.childNodes];
-  let id = item.id;
+  let shown = item.text;
 
   const changedOf = (values) =>
     Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== original[name]));
@@ -41,16 +41,19 @@ export function editable(card, { list, item, fields, save }) {
 
   async function explain(error) {
     if (error.status !== NOT_FOUND) throw error;
-    const { fact, text } = await whatBecameOf(id);
-    if (!fact) throw new Error(`${text} Bring it back from the Archive to save your draft.`);
-    id = fact.id;
-    throw new Error(`${text} Save again to put your draft in its place.`);
+    const { fact, text } = await whatBecameOf(item.id);
+    throw new Error(fact ? text : `${text} Bring it back from the Archive to save your draft.`);
   }
 
   async function submit(values) {
     const changed = changedOf(values);
     if (!Object.keys(changed).length) return cancel();
-    const answer = await save(id, requestOf(changed)).catch(explain);
+    const now = await whatBecameOf(item.id, shown);
+    if (now.isReworded) {
+      shown = now.fact.text;
+      throw new Error(`${now.text} Save again to put your draft in its place.`);
+    }
+    const answer = await save(item.id, requestOf(changed)).catch(explain);
     close();
     await refresh();
     return announce(answer, "Saved.");

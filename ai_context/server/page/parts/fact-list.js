@@ -13,7 +13,7 @@ import { listing } from "./listing.js";
 const save = (id, changed) => post("facts/edit", { id, ...changed });
 
 function factCard(fact, list, chooser, inFull) {
-  const change = (action, done) => () => changeFact(`facts/${action}`, { id: fact.id }, done);
+  const change = (action, done) => () => changeFact(`facts/${action}`, { id: fact.id }, done, fact.text);
   const node = card(fact.id,
     [wording(fact.text), details(fact, { inFull })],
     [

@@ -29,7 +29,7 @@ function mendableCard(key, told) {
     ],
     [
       button("Correct", () => edit(), "quiet edit"),
-      button("Forget", () => changeFact("facts/forget", { id: now.id, isRule }, done)),
+      button("Forget", () => changeFact("facts/forget", { id: now.id, isRule }, done, now.text)),
     ]);
   const save = (id, changed) => post("facts/edit", { id, isRule, ...changed });
   const edit = editable(node, { list: "given", item: now, fields: isRule ? wordingField : allFields, save });
