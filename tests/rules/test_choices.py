@@ -83,6 +83,16 @@ def test_a_sentence_that_is_both_copied_and_followed_is_forgotten_once(hub, home
     assert told(hub).count("cents") == 1
 
 
+@pytest.mark.long
+def test_the_commands_take_a_rules_id(hub, shop, rule):
+    before = told(hub)
+    for words in (["pin"], ["unpin"], ["forget"], ["unforget"], ["show"]):
+        assert SENTENCE in run(*words, rule, cwd=shop).stdout
+    assert told(hub) == before
+    run("remember", "Prices are decimals", "--supersedes", rule, cwd=shop)
+    assert "decimals" in told(hub) and "cents" not in told(hub)
+
+
 def test_choices_follow_a_renamed_project_and_reach_no_other(hub, home, rule):
     hub.forget(rule)
     hub.tidy.rename_project("shop", "store")

@@ -1,8 +1,11 @@
 """The commands that change or forget facts."""
 
+from contextlib import suppress
+
 from ai_context.cli.command import Args, Reply, arg, command, text_of, words
 from ai_context.cli.commands.tidy import CHOOSING, UNDO_HINT, chosen
 from ai_context.cli.terminal import REDACTED_NOTICE, fact_lines, first_facts, plural
+from ai_context.errors import NotFound
 from ai_context.hub import Hub
 from ai_context.model.fact import FACT_TYPES, SHARED, Fact
 from ai_context.model.serialize import fact_data
@@ -55,7 +58,9 @@ def forget(hub: Hub, args: Args) -> Reply:
 
 @command("unforget 3fa9c2", ID)
 def unforget(hub: Hub, args: Args) -> Reply:
-    is_a_wording = hub.departure(args.id).reason == "edited"
+    is_a_wording = False
+    with suppress(NotFound):  # a hidden rule is not in the archive
+        is_a_wording = hub.departure(args.id).reason == "edited"
     remark = " as the fact's wording" if is_a_wording else ""
     return _done("restored", hub.unforget(args.id), remark)
 
