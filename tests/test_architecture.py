@@ -23,7 +23,7 @@ LAYERS = [
         "recall": "conversations rules",
         "journal": "recall",
         "review": "facts recall rules",
-        "history": "conversations facts",
+        "history": "",
         "connect": "",
         "capture": "connect conversations journal rules",
     },

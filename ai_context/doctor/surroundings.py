@@ -8,7 +8,7 @@ from ai_context import hosts
 from ai_context.conversations.discover import UNKNOWN_FORMAT
 from ai_context.db.database import Database
 from ai_context.doctor.result import ERROR, OK, WARNING, Finding, or_else
-from ai_context.history import git, remote, snapshots
+from ai_context.history import git, snapshots
 from ai_context.history.git import Git, GitError
 from ai_context.home import log, settings
 from ai_context.llm import endpoints
@@ -75,12 +75,12 @@ def history(db: Database) -> Iterator[Finding]:
 
 def shared_remote(db: Database) -> Iterator[Finding]:
     """Check that the remote answers, if one is set."""
-    url = remote.address(db.root) if git.is_installed() else None
+    url = git.remote_url(db.root) if git.is_installed() else None
     if not url:
         yield Finding(OK, "none is set")
         return
     try:
-        Git(db.root).run("ls-remote", "--", url, remote.BRANCH, timeout=_REMOTE_SECONDS)
+        Git(db.root).run("ls-remote", "--", url, git.BRANCH, timeout=_REMOTE_SECONDS)
         yield Finding(OK, f"{url} answers")
     except GitError as error:
         remedy = "check the network and your git credentials, or `ai-context remote set URL`"

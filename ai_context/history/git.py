@@ -21,6 +21,9 @@ from ai_context.home.layout import GIT, MEMORY, hub_path
 from ai_context.util import files, git_checkout
 from ai_context.util.redact import redact
 
+BRANCH = "refs/heads/main"  # the remote's
+REFS = "refs/ai-context"  # what the hub knows of the remote
+REMOTE_SETTING = "ai-context.remote"
 NETWORK_SECONDS = 120
 IDENTITY = "ai-context <ai-context@localhost>"
 _STALE_LOCK_SECONDS = 600
@@ -253,6 +256,14 @@ class Git:
         """Carry out a stream of `git fast-import` commands."""
         with self.piped("fast-import", "--quiet", "--force", "--done") as (commands, _):
             commands.writelines(stream)
+
+
+def remote_url(root: str) -> str:
+    """Return the remote's URL, which is empty if none is set. It needs no git in that case."""
+    git_settings = files.read_bytes(hub_path(root, GIT, "config")) or b""
+    if b"[ai-context]" not in git_settings:
+        return ""
+    return Git(root).text("config", "--local", "--get", REMOTE_SETTING)
 
 
 def repositories(root: str) -> list[Git]:

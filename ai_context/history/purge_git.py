@@ -7,8 +7,8 @@ import io
 import os
 from collections.abc import Container, Iterator
 
-from ai_context.history import remote, scrub
-from ai_context.history.git import IDENTITY, Git, data_command, quote_path, unquote_path
+from ai_context.history import scrub
+from ai_context.history.git import IDENTITY, REFS, Git, data_command, quote_path, unquote_path
 from ai_context.store.blocklist import Secrets
 from ai_context.util import files
 
@@ -50,7 +50,7 @@ def _rewrite(git: Git, secrets: Secrets, suspects: Container[str]) -> None:
     """Rewrite every commit, and then drop the old objects."""
     git.prepare()
     # The remote's commits cannot be rewritten from here, and the next sync fetches them again.
-    for ref in git.text("for-each-ref", "--format=%(refname)", remote.REFS, "refs/remotes").split():
+    for ref in git.text("for-each-ref", "--format=%(refname)", REFS, "refs/remotes").split():
         git.run("update-ref", "--no-deref", "-d", ref)
     git.load(command for command, _ in _clean_history(git, secrets, suspects))
     for name in _LEFTOVER_FILES:

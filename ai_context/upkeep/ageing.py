@@ -12,7 +12,6 @@ from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
 from ai_context.errors import Busy
 from ai_context.facts import edit
-from ai_context.history import forgotten_projects
 from ai_context.home import clock, counters, layout, lock
 from ai_context.journal import handoff
 from ai_context.llm import endpoints
@@ -21,6 +20,7 @@ from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, marks_of, with_marks
 from ai_context.store import archive, journal_files, records, summaries
 from ai_context.store.archive import ArchivedFact
+from ai_context.upkeep import forgotten_projects
 from ai_context.util import files, times
 
 FULL_DAYS = 3  # from a week's end until it gets a digest

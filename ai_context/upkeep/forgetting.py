@@ -9,11 +9,11 @@ from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.errors import NotFound
 from ai_context.facts import undo
-from ai_context.history import forgotten_projects
 from ai_context.home import layout, lock
 from ai_context.model.fact import Fact
 from ai_context.projects import registry, scope
 from ai_context.store import archive, journal_files
+from ai_context.upkeep import forgotten_projects
 
 # Facts that left for these reasons wait in `review`, or return by themselves.
 _MAY_RETURN = (archive.AGED, archive.TAKEN_BACK, archive.REMOVED_BY_HAND, archive.WITHDRAWN)

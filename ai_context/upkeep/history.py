@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import NotFound, UnsavedChanges, with_clear_errors
-from ai_context.history import remote, restore, snapshots
-from ai_context.history.remote import Exchanged, IfEmptied
+from ai_context.history import git, restore, snapshots
 from ai_context.history.restore import Difference, RestorePoint
 from ai_context.history.snapshots import Snapshot, Taken
 from ai_context.home import layout, lock
 from ai_context.store import backups, inbox
-from ai_context.upkeep import purge, unfinished
+from ai_context.upkeep import purge, remote, unfinished
 from ai_context.upkeep.purge import Findings
+from ai_context.upkeep.remote import Exchanged, IfEmptied
 
 
 class Backup(NamedTuple):
@@ -107,7 +107,7 @@ class History:
 
     def remote(self) -> str:
         """Return the URL of the git remote, which is empty if none is set."""
-        return remote.address(self._db.root)
+        return git.remote_url(self._db.root)
 
     def set_remote(self, url: str) -> str:
         """Name the git remote, or stop sharing with an empty URL. Returns the URL as stored."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ai_context.db.database import Database
 from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.facts import edit
-from ai_context.history import git, purge_files, purge_git, remote, scrub, trees
+from ai_context.history import git, purge_files, purge_git, scrub, trees
 from ai_context.history.trees import File, Tree
 from ai_context.home import clock, layout, log
 from ai_context.home.layout import hub_path, is_inside
@@ -160,7 +160,7 @@ def _needed_in_names(root: str, secrets: Secrets) -> list[str]:
         shown = secrets.remove_from_text(project)
         if shown != project:
             needed.append(f"the id of the project {shown}")
-    if git.is_installed() and secrets.count_in(os.fsencode(remote.address(root))):
+    if git.is_installed() and secrets.count_in(os.fsencode(git.remote_url(root))):
         needed.append("the remote's URL, which `remote set` changes")
     return needed
 

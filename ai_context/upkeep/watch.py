@@ -6,12 +6,12 @@ from collections.abc import Callable
 from ai_context.db.database import Database
 from ai_context.errors import Busy, HubError, translate_os_errors
 from ai_context.facts import edit
-from ai_context.history import remote, snapshots
+from ai_context.history import git, snapshots
 from ai_context.home import log
 from ai_context.llm import embedder
 from ai_context.recall import vector_sync
 from ai_context.skills import catalog
-from ai_context.upkeep import ageing
+from ai_context.upkeep import ageing, remote
 from ai_context.util import times
 from ai_context.util.files import Json
 
@@ -48,7 +48,7 @@ def _expire(db: Database) -> Json:
 
 
 def _sync_remote(db: Database) -> Json | None:
-    if not remote.address(db.root):
+    if not git.remote_url(db.root):
         return None
     return remote.sync(db)._asdict()
 

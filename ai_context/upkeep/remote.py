@@ -15,36 +15,32 @@ from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.errors import HubError, InvalidInput
 from ai_context.facts import edit
-from ai_context.history import (
-    archived,
-    common_base,
-    emptied,
-    forgotten_projects,
-    merge,
-    namesakes,
-    scrub,
-    snapshots,
-    trees,
+from ai_context.history import archived, common_base, emptied, merge, scrub, snapshots, trees
+from ai_context.history.git import (
+    BRANCH,
+    NETWORK_SECONDS,
+    REFS,
+    REMOTE_SETTING,
+    Git,
+    GitError,
+    remote_url,
 )
-from ai_context.history.git import NETWORK_SECONDS, Git, GitError
 from ai_context.history.trees import File, Tree
 from ai_context.home import clock, layout, lock, log, settings
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
 from ai_context.store import archive, blocklist, file_plan, open_conflicts, sync_tools
 from ai_context.store.open_conflicts import OpenConflict
+from ai_context.upkeep import forgotten_projects, project_ids
 from ai_context.util import files
 from ai_context.util.redact import redact
 
-BRANCH = "refs/heads/main"
-REFS = "refs/ai-context"
 _THEIRS = f"{REFS}/theirs"  # the remote's branch, as last fetched
 _BASE = f"{REFS}/base"  # the commit that the last merge made or took, pushed or not
 _OUTGOING = f"{REFS}/outgoing"  # the commit that is to be pushed
 # The remote's format is noted where the Node hub had its graph, because releases that know only
 # format 2 refuse a remote with that file. They would merge a fact's two wordings into two facts.
 _FORMAT_FILE = layout.GRAPH_FILE
-_URL_SETTING = "ai-context.remote"
 # What a fetch says, what a push says, and what an older git says of an empty SHA-1 remote.
 _WRONG_HASH = ("mismatched algorithms", "hash algorithm", "unexpected capabilities^{}")
 _ATTEMPTS = 8  # a push is rejected if another machine has pushed since our fetch
@@ -67,14 +63,6 @@ class Exchanged(NamedTuple):
     facts: int
 
 
-def address(root: str) -> str:
-    """Return the remote's URL, which is empty if none is set. It needs no git in that case."""
-    git_settings = files.read_bytes(layout.hub_path(root, layout.GIT, "config")) or b""
-    if b"[ai-context]" not in git_settings:
-        return ""
-    return Git(root).text("config", "--local", "--get", _URL_SETTING)
-
-
 def set_address(db: Database, url: str) -> str:
     """Set the remote's URL, and return it as stored. An empty URL stops the sharing."""
     if url.startswith("-") or not url.isprintable():
@@ -86,14 +74,14 @@ def set_address(db: Database, url: str) -> str:
     git = Git(db.root)
     with db.locked():
         git.prepare()
-        git.run("config", "--local", _URL_SETTING, url)
+        git.run("config", "--local", REMOTE_SETTING, url)
     return url
 
 
 def sync(db: Database, *, attended: bool = False, if_emptied: IfEmptied = "stop") -> Exchanged:
     """Fetch, merge and push. The hub's lock is never held while the network is used."""
     git = Git(db.root)
-    if not (url := address(db.root)):
+    if not (url := remote_url(db.root)):
         raise HubError("no remote is set; run `ai-context remote set URL` first")
     try:
         with lock.held(db.root, name=layout.REMOTE_LOCK):
@@ -155,11 +143,11 @@ def _match_projects(db: Database, git: Git, their_commit: str) -> None:
     if base_commit == their_commit:
         return
     base, theirs = (git.tree(one, layout.PROJECT_MANIFEST) for one in (base_commit, their_commit))
-    for old, new in namesakes.find(db.root, base, trees.read(db.root), theirs).items():
+    for old, new in project_ids.find(db.root, base, trees.read(db.root), theirs).items():
         with lock.held(db.root, name=layout.CAPTURE_LOCK), db.locked():
             db.write(_make_ready)
             snapshots.take(db, f"Before {old} became {new}")
-            namesakes.give_new_id(db, old, new)
+            project_ids.give_new_id(db, old, new)
     forgotten_projects.drop_copies(db, theirs)
 
 
