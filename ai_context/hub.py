@@ -15,8 +15,8 @@ from ai_context.db.database import Database
 from ai_context.errors import HubError, with_clear_errors
 from ai_context.home import counters, log, settings
 from ai_context.model.filter import Filter
+from ai_context.model.request import KEYWORD, RANKED
 from ai_context.model.results import Notify, Progress, no_notices, no_progress
-from ai_context.model.search_modes import KEYWORD, RANKED
 from ai_context.projects import reach, registry
 
 if TYPE_CHECKING:
@@ -188,9 +188,10 @@ class Hub:
 
         It covers the stored facts, and the rule files of the repository around `folder`.
         """
+        from ai_context.db.searching import Request
         from ai_context.recall import search
 
-        request = search.Request(query, mode, limit, wanted or Filter())
+        request = Request(query, mode, limit, wanted or Filter())
         return search.search(self._database(), request, folder, archived=archived)
 
     def filter(

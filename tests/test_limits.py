@@ -17,7 +17,7 @@ from ai_context.lasting import statements
 from ai_context.llm import endpoints
 from ai_context.mcp import handlers, protocol
 from ai_context.mcp.caller import Caller
-from ai_context.model.request_checks import MAX_LIMIT
+from ai_context.model.request import MAX_LIMIT
 from ai_context.rules import rule_file
 from ai_context.search import query
 from ai_context.store import backups, inbox, inbox_formats, records

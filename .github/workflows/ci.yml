@@ -10,8 +10,6 @@ jobs:
       options: --privileged # the real clients run in a network namespace
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # a test runs the previous release
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
   tests:

@@ -4,7 +4,7 @@ from binascii import crc32
 
 from ai_context.capture.state import CaptureState
 from ai_context.conversations import handoffs
-from ai_context.conversations.archive import Archive, bounded
+from ai_context.conversations.archive import ConversationStore, bounded
 from ai_context.conversations.handoffs import Handoff
 from ai_context.conversations.progress import Progress, progress_of
 from ai_context.conversations.reader import CleanTurn, Reader
@@ -18,7 +18,9 @@ _ITEM_LENGTH = 90  # characters
 _COMMAND_LENGTH = 160
 
 
-def keep_new_turns(root: str, archive: Archive, reader: Reader, state: CaptureState) -> None:
+def keep_new_turns(
+    root: str, archive: ConversationStore, reader: Reader, state: CaptureState
+) -> None:
     """Archive what follows the archive's cursor. A rewind takes nothing back that was kept."""
     transcript = state.transcript
     cursor = state.archive_cursor.copy()

@@ -14,7 +14,7 @@ from ai_context.capture.consumers import Finding, NoteTaker, RuleFinder, Stretch
 from ai_context.capture.keeper import Keeper, Occasion
 from ai_context.capture.llm_extractor import Extractor, UnusableReply
 from ai_context.capture.state import CaptureState
-from ai_context.conversations.archive import Archive
+from ai_context.conversations.archive import ConversationStore
 from ai_context.conversations.discover import Transcript
 from ai_context.conversations.reader import Reader
 from ai_context.db.database import Database
@@ -58,7 +58,7 @@ class ConversationCapture:
         self._store(finder.take())
         self._save_progress()
 
-    def keep_in(self, archive: Archive) -> None:
+    def keep_in(self, archive: ConversationStore) -> None:
         """Add the new turns to the archive, and note where the work stands."""
         archiving.keep_new_turns(self._root, archive, self._reader, self._state)
         self._state.save()

@@ -61,7 +61,7 @@ class Keeper:
         if is_request:
             return
         if same:
-            again = same._replace(seen=said.time, tellings=1, source=new.source, extra="")
+            again = same._replace(seen=said.time, times_stored=1, source=new.source, extra="")
             self._submit(again._replace(ttl=new.ttl, pinned=new.pinned, confidence=new.confidence))
             return
         earlier = self._earlier_suggestion(new, here)
@@ -75,7 +75,7 @@ class Keeper:
             confidence = max(REPEATED, new.confidence)
             self._add(
                 better._replace(
-                    seen=max(new.seen, earlier.seen), tellings=2, confidence=confidence
+                    seen=max(new.seen, earlier.seen), times_stored=2, confidence=confidence
                 ),
                 said,
             )

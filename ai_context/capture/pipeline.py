@@ -10,7 +10,7 @@ from ai_context.capture import llm_extractor, state
 from ai_context.capture.conversation import ConversationCapture
 from ai_context.capture.keeper import Keeper
 from ai_context.connect import wiring
-from ai_context.conversations.archive import Archive
+from ai_context.conversations.archive import ConversationStore
 from ai_context.conversations.discover import UNKNOWN_FORMAT, Transcript, conversations_in
 from ai_context.db.database import Database
 from ai_context.errors import HubError, translate_os_errors
@@ -67,7 +67,7 @@ class _Run:
         self._ended = ended
         self._extractor = llm_extractor.configured(db.root)
         self._read: set[str] = set()
-        self.archive = Archive(db)
+        self.archive = ConversationStore(db)
         self.conversations = 0
         self.keeper = Keeper(db)
         self.problems: list[str] = []

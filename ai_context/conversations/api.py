@@ -12,7 +12,7 @@ from ai_context.db.database import Database
 from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.home import layout, lock
 from ai_context.model.conversation import Conversation, Excerpt, Passage, Selection
-from ai_context.model.request_checks import checked_query, validate_limit
+from ai_context.model.request import checked_query, validate_limit
 from ai_context.projects import registry, scope
 from ai_context.store import conversation_files
 from ai_context.util import files, times
@@ -100,13 +100,13 @@ class Conversations:
 
     def forget(self, conversation_id: str) -> Conversation:
         """Delete a conversation with its handoff and its fixes, for good. Its facts stay."""
-        from ai_context.conversations.archive import Archive
+        from ai_context.conversations.archive import ConversationStore
         from ai_context.store import journal_files, suggestions
 
         root = self._db.root
         conversation = self._get(conversation_id, 0)
         with lock.held(root, name=layout.CAPTURE_LOCK):
-            archive = Archive(self._db)
+            archive = ConversationStore(self._db)
             archive.forget(conversation.id)
             archive.finish()
             suggestions.remove_from(root, conversation.id)

@@ -24,7 +24,7 @@ _LONGEST_MESSAGE = 32_000  # characters
 _LONGEST_DEED = 4000
 
 
-class Archive:
+class ConversationStore:
     """The archive, for somebody who holds the capture lock. `finish` ends the work."""
 
     def __init__(self, db: Database) -> None:

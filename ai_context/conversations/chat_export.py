@@ -9,7 +9,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context.conversations import reader
-from ai_context.conversations.archive import Archive, bounded, missing
+from ai_context.conversations.archive import ConversationStore, bounded, missing
 from ai_context.db.database import Database
 from ai_context.errors import HubError
 from ai_context.home import layout, lock
@@ -81,7 +81,7 @@ def bring_in(db: Database, path: str, where: Scope, *, apply: bool) -> ImportedC
         where.register(db.root)
     added = known = too_old = 0
     with lock.held(db.root, name=layout.CAPTURE_LOCK) if apply else nullcontext():
-        archive = Archive(db)
+        archive = ConversationStore(db)
         purged = blocklist.load(db.root)
         try:
             for file, chat in (

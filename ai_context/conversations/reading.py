@@ -42,13 +42,13 @@ def with_index(db: Database, answer: Callable[[TurnIndex], T]) -> T:
 
 def _refresh(db: Database, *, afresh: bool) -> None:
     """Update the saved index, unless the hub is read-only or a capture is doing so."""
-    from ai_context.conversations.archive import Archive
+    from ai_context.conversations.archive import ConversationStore
 
     with suppress(OSError, *CORRUPTION_ERRORS):
         try:
             with lock.held(db.root, _LOCK_SECONDS, layout.CAPTURE_LOCK):
                 if afresh:
                     files.remove_database(hub_path(db.root, layout.CONVERSATION_INDEX))
-                Archive(db).finish()
+                ConversationStore(db).finish()
         except Busy:
             db.notify("a capture or import is running; what it adds may not be found until it ends")

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from ai_context.db import by_meaning
 from ai_context.db.database import Database
 from ai_context.doctor.result import OK, WARNING, Finding
 from ai_context.errors import HubError
 from ai_context.home import settings
 from ai_context.llm import embedder
 from ai_context.llm.endpoints import Unavailable
-from ai_context.recall import by_meaning, vector_sync
+from ai_context.recall import vector_sync
 from ai_context.search.vectors.cache import CORRUPTION_ERRORS, Vectors
 
 _TIMEOUT_SECONDS = 5

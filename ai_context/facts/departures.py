@@ -5,7 +5,7 @@ from itertools import islice
 from ai_context.db.database import Database
 from ai_context.db.view import View
 from ai_context.model.filter import Filter
-from ai_context.model.request_checks import validate_limit
+from ai_context.model.request import validate_limit
 from ai_context.search import keyword
 from ai_context.store.archive import ArchivedFact
 

@@ -69,7 +69,7 @@ def reworded(transaction: Transaction, fact: Fact, text: str) -> Fact:
     now = transaction.next_timestamp(new)
     if new.key == fact.key:
         return transaction.put(new._replace(created=fact.created or now, seen=now))
-    return transaction.revise(fact, new._replace(created=now, seen=now, tellings=1))
+    return transaction.revise(fact, new._replace(created=now, seen=now, times_stored=1))
 
 
 def forget(db: Database, fact_id: str, *, by_person: bool = True) -> Fact:

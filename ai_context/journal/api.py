@@ -10,9 +10,8 @@ from ai_context.errors import with_clear_errors
 from ai_context.home import clock, settings
 from ai_context.model.filter import Filter
 from ai_context.model.journal_entry import JOURNAL_ENTITY, JournalEntry
-from ai_context.model.request_checks import validate_limit
+from ai_context.model.request import BLENDED, validate_limit
 from ai_context.model.results import Found, Hit
-from ai_context.model.search_modes import BLENDED
 from ai_context.projects import registry, scope
 from ai_context.store import journal_files, records
 from ai_context.util.text import name_key
@@ -82,8 +81,8 @@ class Journal:
 
     def find(self, query: str, limit: int = 10, projects: Projects = None) -> Found:
         """Do what `search` does, and also say whether it went by meaning."""
+        from ai_context.db.searching import Request, prepare
         from ai_context.journal import search
-        from ai_context.recall.search import Request, prepare
 
         request = prepare(
             self._db,

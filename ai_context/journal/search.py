@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from ai_context.db import searching
+from ai_context.db.searching import Request
 from ai_context.home import settings
 from ai_context.home.layout import JOURNAL_INDEX, hub_path
 from ai_context.model.fact import Entity
 from ai_context.model.marks import marks_of
 from ai_context.model.results import Found, Hit
-from ai_context.recall import search
-from ai_context.recall.search import Request
 from ai_context.search import keyword
 from ai_context.search.index import bitsets
 from ai_context.search.index.cached import with_cached_index
@@ -25,7 +25,7 @@ def find(root: str, request: Request) -> Found:
 
     def answer(index: Index) -> Found:
         has_changed = _update(root, index)
-        found = search.by_mode(
+        found = searching.by_mode(
             request, lambda: _ranked(root, index, request), lambda: _literal(index, request)
         )
         if has_changed:
@@ -59,7 +59,7 @@ def _update(root: str, index: Index) -> bool:
 
 def _ranked(root: str, index: Index, request: Request) -> Found:
     for_fusion = bool(request.meaning)
-    by_words = search.ranking(root, index, request.query, request.wanted, for_fusion=for_fusion)
+    by_words = searching.ranking(root, index, request.query, request.wanted, for_fusion=for_fusion)
     best = _current(index, by_words.best(request.limit + _SPARE))
     if not request.meaning:
         return Found(list(islice(best, request.limit)), by_words.total)

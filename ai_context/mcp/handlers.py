@@ -8,8 +8,8 @@ from ai_context.mcp.caller import Caller
 from ai_context.model import budget
 from ai_context.model.fact import GLOBAL, ID_LENGTH
 from ai_context.model.filter import Filter
+from ai_context.model.request import BLENDED
 from ai_context.model.results import Brief, Found, Hit
-from ai_context.model.search_modes import BLENDED
 from ai_context.util.files import Json
 
 ANSWER_BUDGET = 940  # tokens; with a remark about the arguments, it stays under 1,000

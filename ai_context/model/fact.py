@@ -36,7 +36,7 @@ class Fact(NamedTuple):
     project: str = GLOBAL
     created: float = 0
     seen: float = 0  # when it was last stored
-    tellings: int = 1  # how many times it was stored
+    times_stored: int = 1  # how many times it was stored
     tool: str = "manual"
     source: str = "manual"
     type: str = "general"

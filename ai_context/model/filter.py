@@ -46,7 +46,7 @@ class Filter(NamedTuple):
             and (not self.unconfirmed or is_unconfirmed(fact))
             and (bool(fact.refs) or not self.cites)
             and (bool(fact.paths) or not self.has_paths)
-            and (fact.tellings > 1 or not self.repeated)
+            and (fact.times_stored > 1 or not self.repeated)
             and (bool(fact.source_file) or not self.from_file)
             and (self.sources is None or any(_matches(one, fact.source) for one in self.sources))
             and _matches(self.target, target)

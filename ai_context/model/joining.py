@@ -27,7 +27,7 @@ def _all_marks(older: str, newer: str) -> str:
 RULES: dict[str, Callable[[Any, Any], Any]] = {
     "created": lambda older, newer: min(older or newer, newer or older),  # 0 is unknown
     "seen": max,
-    "tellings": add,
+    "times_stored": add,
     "type": lambda older, newer: older if newer == "general" else newer,
     "tags": _all_tags,
     "confidence": max,
@@ -48,14 +48,14 @@ def joined(fact: Fact, other: Fact) -> Fact:
 
 
 def joined_copies(fact: Fact, copy: Fact) -> Fact:
-    """Join two versions that have a common past, whose tellings must not count twice."""
-    return joined(fact, copy)._replace(tellings=max(fact.tellings, copy.tellings))
+    """Join two versions that have a common past, whose repeats must not count twice."""
+    return joined(fact, copy)._replace(times_stored=max(fact.times_stored, copy.times_stored))
 
 
 def repeated(stored: Fact, again: Fact) -> Fact:
     """Return a stored fact after it has been told again."""
     fact = joined(stored, again)._replace(
-        tellings=max(stored.tellings + 1, again.tellings),
+        times_stored=max(stored.times_stored + 1, again.times_stored),
         ttl=again.ttl or stored.ttl,  # a repeat renews the TTL, or names a new one
     )
     if again.origin == CAPTURED:
@@ -79,6 +79,6 @@ def merged_fields(before: Fact | None, *copies: Fact) -> Fact:
     return merged._replace(
         created=of_both.created,
         seen=of_both.seen,
-        tellings=of_both.tellings,
+        times_stored=of_both.times_stored,
         tags=tuple(tag for tag in merged.tags if tag not in removed_tags),
     )

@@ -100,5 +100,5 @@ def may_age(fact: Fact) -> bool:
     if fact.type != "troubleshooting" and not fact.is_digest:
         return False
     marks = marks_of(fact)
-    of_use = fact.pinned or fact.tellings > 1 or marks.kept or marks.recalled
+    of_use = fact.pinned or fact.times_stored > 1 or marks.kept or marks.recalled
     return fact.origin == CAPTURED and fact.confidence < 1 and not of_use

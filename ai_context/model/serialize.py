@@ -28,7 +28,7 @@ def fact_data(fact: Fact, *, stale: bool = False) -> Json:
         "refs": fact.refs,
         "paths": fact.paths,
         "stale": stale,
-        "count": fact.tellings,
+        "count": fact.times_stored,
         "createdAt": times.iso(fact.created) if fact.created else None,
         "lastSeenAt": times.iso(fact.seen) if fact.seen else None,
     }

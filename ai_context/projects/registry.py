@@ -176,11 +176,6 @@ def _renamed_to(root: str, project_id: str) -> str:
     return slugs.slug(str(manifest_of(root, project_id).get("renamedTo", "")))
 
 
-def initialised(root: str, project_id: str) -> bool:
-    """Return whether a project has an index.md."""
-    return os.path.exists(os.path.join(folder_of(root, project_id), "index.md"))
-
-
 def remotes(root: str, project_id: str) -> list[str]:
     """Return the addresses of the git remotes that are known for a project."""
     listed = manifest_of(root, project_id).get("remotes")

@@ -164,7 +164,7 @@ class _Builder:
     def _worth(self, fact: Fact) -> float:
         from ai_context.rules import value  # only needed when not everything fits
 
-        repeats = 1 + 2 * math.log2(fact.tellings)
+        repeats = 1 + 2 * math.log2(fact.times_stored)
         return max(value.of_text(fact.text).points, 1) * repeats * self._gain_from_use(fact)
 
     def _gain_from_use(self, fact: Fact) -> float:

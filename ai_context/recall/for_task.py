@@ -7,15 +7,16 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
+from ai_context.db import searching
 from ai_context.db.database import Database
+from ai_context.db.searching import Request
 from ai_context.model.budget import Section, fit, tokens
 from ai_context.model.filter import Filter
+from ai_context.model.request import RANKED
 from ai_context.model.results import Brief, Hit
-from ai_context.model.search_modes import RANKED
 from ai_context.projects import cited_files
 from ai_context.recall import search
 from ai_context.recall.candidates import Audience, Candidates, with_candidates
-from ai_context.recall.search import Request
 from ai_context.rules.rule import Rule
 from ai_context.search import passage, relevance
 from ai_context.store import usage
@@ -40,7 +41,7 @@ def for_prompt(db: Database, audience: Audience, prompt: str) -> Brief:
     """Return the rules for the files that a prompt names, and what else clearly bears on it."""
     if not prompt.strip():
         return Brief("", [])
-    request = search.prepare(db, Request(prompt, RANKED, _CONSIDERED, Filter()))
+    request = searching.prepare(db, Request(prompt, RANKED, _CONSIDERED, Filter()))
     named = _files_named(audience, request.query)
 
     def answer(candidates: Candidates) -> Brief:
@@ -64,7 +65,7 @@ def for_query(
     db: Database, audience: Audience, query: str, limit: int | None, budget: int
 ) -> Brief:
     """Return the pinned facts and the best hits for a query that somebody asked outright."""
-    request = search.prepare(db, Request(query, RANKED, limit or _QUERY_HITS, Filter()))
+    request = searching.prepare(db, Request(query, RANKED, limit or _QUERY_HITS, Filter()))
 
     def answer(candidates: Candidates) -> Brief:
         view = candidates.view
@@ -148,7 +149,7 @@ def _ranked_rules(
         return []
     library = candidates.library
     wanted = library.visible(Filter(sources=names))
-    ranking = search.ranking(candidates.view.root, library.files.index, request.query, wanted)
+    ranking = searching.ranking(candidates.view.root, library.files.index, request.query, wanted)
     return candidates.each_once(map(library.rule, ranking.best(request.limit)))
 
 

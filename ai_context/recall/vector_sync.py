@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
+from ai_context.db.by_meaning import check_fit
 from ai_context.db.database import Database
 from ai_context.db.view import View
 from ai_context.errors import HubError
@@ -16,7 +17,6 @@ from ai_context.llm.embedder import MAX_INPUT_BYTES, Embedder
 from ai_context.llm.endpoints import Unavailable
 from ai_context.model.fact import USER, Fact
 from ai_context.model.filter import Filter
-from ai_context.recall.by_meaning import check_fit
 from ai_context.search.index.integrity import with_repair
 from ai_context.search.vectors.cache import CORRUPTION_ERRORS, Vectors, file_of
 from ai_context.search.vectors.quantize import Vector

@@ -23,10 +23,12 @@ def corrected_by(view: View, facts: list[Fact]) -> list[Conflict]:
     """Return, for each live fact, the latest other of which it looks like a changed version."""
     found = []
     for fact in lookalikes.having_one(view.index, facts):
-        from ai_context.recall import search  # most new facts are like no other
+        from ai_context.db import searching  # most new facts are like no other
 
         in_one_brief = Filter((GLOBAL, fact.project) if fact.project else None)
-        ranking = search.ranking(view.root, view.index, fact.text[:_QUERY_CHARACTERS], in_one_brief)
+        ranking = searching.ranking(
+            view.root, view.index, fact.text[:_QUERY_CHARACTERS], in_one_brief
+        )
         alike = view.index.hits(ranking.shortlist(_CANDIDATES))
         itself = next((hit for hit in alike if hit.fact.key == fact.key), Hit(fact))
         others = [hit.fact for hit in alike]

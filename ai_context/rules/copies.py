@@ -161,7 +161,7 @@ def _withdraw(transaction: Transaction, said: Said, wanted: Wanted) -> list[Fact
     withdrawn = [
         copy
         for copy in (transaction.select(COPIES) if unsaid else ())
-        if (copy.project, digest(copy)) in unsaid and copy.tellings == 1
+        if (copy.project, digest(copy)) in unsaid and copy.times_stored == 1
     ]
     for copy in withdrawn:
         transaction.retire(copy, archive.WITHDRAWN)

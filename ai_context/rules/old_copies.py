@@ -45,7 +45,7 @@ def migrate(
             migration.keep_hidden(one.fact)
     reworded = {one.replaced_by for one in gone if one.reason == archive.EDITED}
     for copy in old:
-        migration.settle(copy, is_own=copy.tellings > 1 or copy.id in reworded)
+        migration.settle(copy, is_own=copy.times_stored > 1 or copy.id in reworded)
     return migration.listed(), migration.has_changed
 
 

@@ -122,10 +122,10 @@ class Ranking:
                 )
             elif borrowed and at in borrowed:
                 why.append(f"{name} +{borrowed[at] / POINTS:.2f} (in a fact told beside it)")
-        nudge = terms.nudge(stored.fact.confidence, stored.fact.pinned, stored.fact.tellings)
+        nudge = terms.nudge(stored.fact.confidence, stored.fact.pinned, stored.fact.times_stored)
         why.append(f"length x{self.scorer.weight(stored.number) / terms.FULL_WEIGHT / nudge:.2f}")
         if nudge != 1:
-            why.append(f"confidence, pin and tellings x{nudge:.2f}")
+            why.append(f"confidence, pin and times_stored x{nudge:.2f}")
         if self.scorer.is_named(stored.number):
             why.append(f"entity named x{NAMED_HALVES / 2}")
         return tuple(why)

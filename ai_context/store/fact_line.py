@@ -107,8 +107,8 @@ def _comment_words(fact: Fact, fact_id: str) -> list[str]:
         words.append(f"source={quote(fact.source)}")
     if fact.seen != fact.created:
         words.append(f"seen={times.iso(fact.seen)}")
-    if fact.tellings != 1:
-        words.append(f"count={fact.tellings}")
+    if fact.times_stored != 1:
+        words.append(f"count={fact.times_stored}")
     relation = _as_relation(fact.text)
     # The type is left out where the text alone is read back rightly.
     implied = (RELATION, relation) if relation else ("general", fact.text)
@@ -221,5 +221,5 @@ def _field(word: str) -> tuple[str, object]:
         case "seen":
             return "seen", times.parse(value)
         case "count" if 0 < int(value) < _COUNT_LIMIT:
-            return "tellings", int(value)
+            return "times_stored", int(value)
     raise ValueError(word)

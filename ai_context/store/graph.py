@@ -28,7 +28,7 @@ def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
     It leaves out when the fact was last stored and how often, so that storing a fact again does
     not rewrite the file.
     """
-    record = records.from_fact(fact._replace(seen=fact.created, tellings=1))
+    record = records.from_fact(fact._replace(seen=fact.created, times_stored=1))
     record |= {"id": fact_id, "confidence": fact.confidence, "ttl": fact.ttl}
     if fact.type == RELATION:
         return f"{files.to_json(record)}\n".encode()

@@ -53,8 +53,8 @@ def from_fact(fact: Fact) -> Json:
         record["factType"] = fact.type
     if fact.seen != fact.created:
         record["lastSeenAt"] = times.iso(fact.seen)
-    if fact.tellings > 1:
-        record["count"] = fact.tellings
+    if fact.times_stored > 1:
+        record["count"] = fact.times_stored
     if fact.confidence != 1:
         record["confidence"] = fact.confidence
     if fact.tags:
@@ -91,7 +91,7 @@ def to_fact(record: Json) -> Fact:
         project=record.get("project", GLOBAL),
         created=created,
         seen=times.parse(record["lastSeenAt"]) if "lastSeenAt" in record else created,
-        tellings=record.get("count", 1),
+        times_stored=record.get("count", 1),
         tool=record.get("tool", "manual"),
         source=record.get("source", "manual"),
         type=fact_type,

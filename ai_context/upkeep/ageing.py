@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ai_context.capture import llm_extractor, state
-from ai_context.conversations.archive import Archive
+from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
@@ -97,7 +97,7 @@ def _finish_captures(db: Database) -> None:
         lock.held(db.root, 0, layout.CAPTURE_LOCK),
     ):  # a running capture does it too
         handoff.close(db)
-        Archive(db).finish()
+        ConversationStore(db).finish()
 
 
 def _update(transaction: Transaction, digests: list[Fact], cutoff: float) -> list[Fact]:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.conversations import handoffs
-from ai_context.conversations.archive import Archive
+from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
@@ -77,7 +77,7 @@ def remove(db: Database, until: Until) -> None:
         )
     files.remove_database(hub_path(root, layout.JOURNAL_INDEX))
     journal_files.remove(root, set(remains.journal).__contains__)
-    conversations = Archive(db)
+    conversations = ConversationStore(db)
     for conversation in remains.conversations:
         conversations.forget(conversation)
         files.remove(hub_path(root, layout.CAPTURE, f"{conversation}.json"))

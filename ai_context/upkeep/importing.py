@@ -184,7 +184,7 @@ class Rules:
                 copy
                 for copy in transaction.select(COPIES)
                 if lies_in(os.path.realpath(os.path.expanduser(copy.source_file)), [real])
-                and copy.tellings == 1
+                and copy.times_stored == 1
                 and copy.id not in reworded
             ]
             for copy in found:

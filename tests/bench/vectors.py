@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 from ai_context import Hub
-from ai_context.recall import by_meaning
+from ai_context.db import by_meaning
 from ai_context.search.vectors.cache import Vectors
 from tests.bench import corpus, options
 from tests.bench.speed import Bench

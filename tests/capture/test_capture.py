@@ -118,7 +118,7 @@ def test_saying_it_again_counts_but_never_undoes_forgetting(hub, shop, chat):
     capture(hub, say(chat, shop, RULE, when=1_700_000_000))
     capture(hub, say(chat, shop, RULE))
     (fact,) = hub.facts()
-    assert fact.tellings == 2
+    assert fact.times_stored == 2
     hub.forget(fact.id)
     capture(hub, say(chat, shop, RULE, when=4_000_000_000))
     assert hub.facts() == []
@@ -132,7 +132,7 @@ def test_a_killed_capture_goes_on_without_loss_or_repeats(home, shop, chat):
         hub.init()
         was_killed = killed_at(step, "capture", chat, "--root", hub.root)
         capture(hub, chat)
-        assert [(f.text, f.tellings) for f in hub.facts()] == [(RULE, 1)]
+        assert [(f.text, f.times_stored) for f in hub.facts()] == [(RULE, 1)]
         assert len(hub.journal.recent()) == 1
         if not was_killed:
             break

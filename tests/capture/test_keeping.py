@@ -53,7 +53,9 @@ def test_saying_it_again_in_other_words_promotes_and_raises_but_chores_do_not(hu
     say("helper scripts into tools/ please, not the root")
     say("Always run the linter before committing.")
     say("run lint before you commit anything")
-    assert [fact.tellings for fact in hub.facts()] == [2, 2] and waiting(hub, "suggestion") == []
+    assert [fact.times_stored for fact in hub.facts()] == [2, 2] and waiting(
+        hub, "suggestion"
+    ) == []
 
 
 def test_a_rule_stays_in_each_project_in_which_it_is_said(hub, home, say):
@@ -119,7 +121,7 @@ def test_the_agent_is_asked_on_at_most_one_prompt_in_eight(hub, shop):
 def test_what_the_agent_stored_and_what_was_captured_become_one_fact(hub, say):
     hub.remember("This project uses pnpm as its package manager", project="shop", tool="claude")
     say("we use pnpm here, never npm", days_ago=0.002)
-    assert [(fact.tool, fact.tellings) for fact in hub.facts()] == [("claude", 1)]
+    assert [(fact.tool, fact.times_stored) for fact in hub.facts()] == [("claude", 1)]
 
 
 @pytest.mark.parametrize(
@@ -248,7 +250,7 @@ def test_a_correction_names_the_program_of_the_same_kind(hub, say):
 def test_a_repeat_in_other_chinese_words_counts(hub, say):
     for prompt in ("以后提交前先跑测试", "提交之前记得跑一下测试", "以后提交信息都用中文写"):
         say(prompt)
-    assert sorted(fact.tellings for fact in hub.facts()) == [1, 2]
+    assert sorted(fact.times_stored for fact in hub.facts()) == [1, 2]
 
 
 def test_the_items_of_a_list_are_no_conflict_but_a_changed_number_is(hub):

@@ -24,7 +24,7 @@ def test_a_replayed_file_changes_nothing_but_a_new_telling_revives(hub):
     hub.sync()
     write(told.file, replay)
     hub.sync()
-    assert hub.get(told.id).fact.tellings == 1
+    assert hub.get(told.id).fact.times_stored == 1
     hub.forget(told.id)
     write(told.file, replay)
     assert hub.search("fridays") == [] and hub.sync().added == 0

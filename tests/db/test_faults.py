@@ -35,7 +35,7 @@ def busy(hub):
 
 def assert_whole(hub, expected):
     for _ in range(2):
-        assert {fact.text: fact.tellings for fact in hub.facts()} == expected
+        assert {fact.text: fact.times_stored for fact in hub.facts()} == expected
         hub.sync()
     pages = "".join(read(page) for page in canonical(hub).glob("*.md"))
     assert pages.count("\n- ") == len(expected) and graph_texts(hub) == sorted(expected)

@@ -32,7 +32,7 @@ def test_merging_entities_drops_no_field(hub, old, new):
     hub.tidy.rename(old, new)
     (fact,) = hub.facts()
     assert (fact.type, fact.refs, fact.tags, fact.pinned) == ("decision", ("a.py",), ("CI",), True)
-    assert (fact.confidence, fact.ttl, fact.tellings) == (1, 0, 2)
+    assert (fact.confidence, fact.ttl, fact.times_stored) == (1, 0, 2)
 
 
 @pytest.mark.parametrize("join", WAYS)

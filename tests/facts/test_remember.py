@@ -21,7 +21,12 @@ def test_telling_again_reinforces(hub):
     hub.remember("Cafe\u0301 opens", entity="cache", tags=["b"], pin=True)
     assert hub.sync()[1:3] == (1, 1)
     (fact,) = hub.facts()
-    assert (fact.entity, fact.tellings, fact.tags, fact.pinned) == ("Cache", 2, ("a", "b"), True)
+    assert (fact.entity, fact.times_stored, fact.tags, fact.pinned) == (
+        "Cache",
+        2,
+        ("a", "b"),
+        True,
+    )
     assert fact.seen > fact.created
 
 

@@ -102,7 +102,7 @@ def test_a_rename_takes_prose_and_relations_along_and_merges(hub, filled):
     assert "A note of my own." in read(canonical(hub, "projects/shop/pay.md"))
     assert hub.tidy.rename("pay", "billing").merged and links(hub) == [("shop", "billing")]
     stripe = hub.get(filled["Uses Stripe"].id).fact
-    assert (stripe.entity, stripe.pinned, stripe.tellings) == ("billing", True, 3)
+    assert (stripe.entity, stripe.pinned, stripe.times_stored) == ("billing", True, 3)
     assert "A note of my own." in read(canonical(hub, "projects/shop/billing.md"))
     assert {entity.name for entity in hub.entities() if entity.project} == {"billing", "shop"}
 

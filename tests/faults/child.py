@@ -79,7 +79,7 @@ def sabotage(kind):
     from ai_context.store import inbox, lifecycle, page
 
     if kind == "lost":
-        inbox.publish = lambda root, tellings: ""
+        inbox.publish = lambda root, times_stored: ""
     elif kind == "revived":
         lifecycle.Lifecycle.remove = lambda self, fact: None
     elif kind == "pin":

@@ -28,7 +28,7 @@ def test_a_codex_conversation_keeps_its_id_when_it_is_archived(hub, home, shop):
     (before,) = hub.conversations.recent()
     chat.unlink()
     codex_chat(home / ".codex/archived_sessions" / ROLLOUT, shop, RULE, "Thanks")
-    assert captured(hub, "codex") == [("shop", RULE)] and hub.facts()[0].tellings == 1
+    assert captured(hub, "codex") == [("shop", RULE)] and hub.facts()[0].times_stored == 1
     assert [(one.id, one.turns) for one in hub.conversations.recent()] == [(before.id, 2)]
 
 

@@ -7,8 +7,8 @@ from urllib.request import urlopen
 
 import pytest
 
+from ai_context.db import by_meaning
 from ai_context.home import log, settings
-from ai_context.recall import by_meaning
 from tests.interop.tools import free_port, installed, listening
 from tests.support import ask, run, write
 from tests.transcripts import eventually

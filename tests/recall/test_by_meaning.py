@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from ai_context.db import by_meaning
 from ai_context.errors import HubError
 from ai_context.home import log, settings
 from ai_context.llm import embedder
-from ai_context.recall import by_meaning
 from ai_context.search.vectors import quantize
 from ai_context.search.vectors.cache import Vectors
 from tests.support import PROGRAM, ask, drop, run, write

@@ -32,7 +32,7 @@ def test_each_source_gets_its_scope_and_nothing_comes_twice(hub, home):
     assert texts(hub.facts(project="")) == ["Answer briefly", "Avoid emoji"]
     assert texts(hub.facts(project="my-shop")) == ["Is a nurse", "Jobs use SQS"]
     (hit,) = hub.search("briefly")
-    assert hit.source.startswith("import:~") and hit.fact.tellings == 1
+    assert hit.source.startswith("import:~") and hit.fact.times_stored == 1
     hub.forget(hit.id)
     assert ask("import", cwd=shop)["added"] == 0
 

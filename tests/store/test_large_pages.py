@@ -80,7 +80,7 @@ def test_one_new_fact_does_not_parse_the_others(hub, monkeypatch):
     hub.sync()
     assert len(parsed) == 2
     assert [hit.line for hit in hub.search("kafka")] == [1002]
-    assert hub.search("number 500")[0].fact.tellings == 2
+    assert hub.search("number 500")[0].fact.times_stored == 2
 
 
 def test_a_fact_that_stands_twice_is_forgotten_in_both_places(hub):

@@ -36,7 +36,7 @@ def test_a_file_that_is_still_being_written_is_taken_up_where_it_was_left(hub):
     hub.forget(hub.search("fact 3")[0].id)
     write(path, lines(range(12)))
     assert hub.sync().added == 3
-    assert {fact.tellings for fact in hub.facts()} == {1} and len(hub.facts()) == 11
+    assert {fact.times_stored for fact in hub.facts()} == {1} and len(hub.facts()) == 11
 
 
 def test_the_file_stays_while_one_of_its_pages_cannot_be_read(hub):
@@ -47,7 +47,7 @@ def test_the_file_stays_while_one_of_its_pages_cannot_be_read(hub):
     assert path.exists()
     os.remove(page)
     hub.sync()
-    assert [fact.tellings for fact in hub.facts()] == [1] * 9 and not path.exists()
+    assert [fact.times_stored for fact in hub.facts()] == [1] * 9 and not path.exists()
 
 
 def test_too_much_for_one_entity_is_refused_whole(hub, notices, monkeypatch):

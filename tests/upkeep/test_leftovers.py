@@ -39,7 +39,7 @@ def test_state_goes_with_its_transcript_and_nothing_comes_back(hub, home, shop):
     [state] = Path(hub.root, layout.CAPTURE).iterdir()
     assert "stays.jsonl" in read(state)
     hub.capture.run([str(stays), str(write(goes, content))])  # as from the user's own backup
-    assert [(fact.text, fact.tellings) for fact in hub.facts()] == [
+    assert [(fact.text, fact.times_stored) for fact in hub.facts()] == [
         ("Always lint before a commit.", 1)
     ]
     assert len(hub.journal.recent()) == 2

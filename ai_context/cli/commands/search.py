@@ -15,8 +15,8 @@ from ai_context.cli.command import (
 from ai_context.cli.terminal import INDENT, fact_lines, paint, plural, safe
 from ai_context.hub import Hub
 from ai_context.model.fact import FACT_TYPES
+from ai_context.model.request import KEYWORD, RANKED
 from ai_context.model.results import Hit
-from ai_context.model.search_modes import KEYWORD, RANKED
 from ai_context.model.serialize import hit_data
 from ai_context.util.files import Json
 

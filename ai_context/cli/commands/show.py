@@ -94,7 +94,10 @@ def _show_entity(hub: Hub, entity: Entity) -> Reply:
 
 
 def _show_fact(hit: Hit) -> Reply:
-    details = [f"told {plural(hit.fact.tellings, 'time')}", f"confidence {hit.fact.confidence:g}"]
+    details = [
+        f"told {plural(hit.fact.times_stored, 'time')}",
+        f"confidence {hit.fact.confidence:g}",
+    ]
     details.append(f"source {hit.source}")
     text = f"{fact_lines(hit.fact, details=details)}\n{INDENT}{safe(hit.file)}:{hit.line}"
     return Reply(hit_data(hit) | {"status": "live"}, text)

@@ -1,6 +1,5 @@
 """Uses an index that is only a cache, and that any reader may bring up to date."""
 
-import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -27,8 +26,6 @@ def with_cached_index(path: str | None, work: Callable[[Index], T]) -> T:
             files.remove_database(path or "")
 
     if path:
-        with suppress(OSError):
-            os.makedirs(os.path.dirname(path), exist_ok=True)
         with suppress(*CORRUPTION_ERRORS):
             return with_repair(with_saved_index, delete)
     with closing(Index()) as index:

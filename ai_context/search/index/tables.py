@@ -15,18 +15,16 @@ from typing import Any, NamedTuple
 from ai_context.model.fact import PROSE, RELATION, Entity, Fact, entity_key
 from ai_context.model.marks import may_age
 from ai_context.search.index import bitsets, postings, texts
-from ai_context.search.index.integrity import PAGE_SIZE, SEAL, checked, opened
+from ai_context.search.index.integrity import SEAL, checked, connect, opened
 from ai_context.search.index.labels import label
 from ai_context.search.index.places import Places, Unread
-from ai_context.util.files import read_only_address, to_json
+from ai_context.util.files import to_json
 
 VERSION = 10  # raise it whenever the tables, the tokens or the weights change
 _DEAD = label("dead")  # the term of the documents whose facts have changed or been removed
 _TOLERATED_DEAD = 10_000
 _WRITER_CACHE_KIB = 32000
 _READER_CACHE_KIB = 500
-_WRITER_TIMEOUT = 10  # seconds
-_READER_TIMEOUT = 1
 _MARSHAL_VERSION = 2  # the last in which equal facts always give equal bytes
 _FACT_COLUMNS = (
     "number INTEGER PRIMARY KEY, id, path, project, created, expires, ages, content, fact"
@@ -34,8 +32,6 @@ _FACT_COLUMNS = (
 # `content` is the content id of a fact that has another id.
 # A fact that may age has in `ages` the time from which it does. files.home holds the entity's key.
 _SCHEMA = f"""
-PRAGMA page_size = {PAGE_SIZE};
-BEGIN;
 CREATE TABLE facts({_FACT_COLUMNS});
 {postings.SCHEMA}
 CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts, home) WITHOUT ROWID;
@@ -43,8 +39,6 @@ CREATE INDEX by_home ON files(home);
 CREATE TABLE contents(path PRIMARY KEY, checksum, numbers, lines);
 {texts.SCHEMA}
 CREATE TABLE notes(key PRIMARY KEY, value) WITHOUT ROWID;
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
 # Made after the first facts are in, which is much quicker than before.
 _SQL_INDEXES = (
@@ -73,7 +67,7 @@ class Tables(postings.TermIndex):
 
     def __init__(self, path: str | None = None, *, writable: bool = False) -> None:
         """Open an index, or make one in memory. Raises one of CORRUPTION_ERRORS if unusable."""
-        self._database = connect(path, writable)
+        self._database = connect(path, _SCHEMA, VERSION, writable=writable)
         try:
             self._open(create=writable or not path)
         except BaseException:
@@ -83,13 +77,9 @@ class Tables(postings.TermIndex):
     def _open(self, *, create: bool) -> None:
         run = self._database.execute
         run("PRAGMA temp_store = MEMORY")
-        if create and not run("SELECT 1 FROM sqlite_master").fetchone():
-            self._database.executescript(_SCHEMA)
         run(f"CREATE TABLE temp.facts({_FACT_COLUMNS})")
         run(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB if create else _READER_CACHE_KIB}")
         run("BEGIN")  # every read sees one state of the file
-        if run("PRAGMA user_version").fetchone() != (VERSION,):
-            raise sqlite3.DatabaseError("the index is of another version")
         self.now = time.time()
         self.postings = postings.Postings(self._database)
         self.texts = texts.Texts(self._database)
@@ -320,15 +310,6 @@ class Tables(postings.TermIndex):
             )
             if row[0] not in self._dropped
         ]
-
-
-def connect(path: str | None, writable: bool) -> sqlite3.Connection:
-    """Open an index's SQLite file or, with no path, a database in memory."""
-    if not path or writable:
-        return sqlite3.connect(path or ":memory:", timeout=_WRITER_TIMEOUT, isolation_level=None)
-    return sqlite3.connect(
-        read_only_address(path), uri=True, timeout=_READER_TIMEOUT, isolation_level=None
-    )
 
 
 def _counted(facts: list[Fact]) -> int:

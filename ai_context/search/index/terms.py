@@ -35,10 +35,10 @@ def name_term(term: str) -> str:
     return label("name", term)
 
 
-def nudge(confidence: float, pinned: bool, tellings: int) -> float:
+def nudge(confidence: float, pinned: bool, times_stored: int) -> float:
     """Return a factor for a fact's score that is near enough to 1 to decide only close calls."""
     pin_bonus = _PIN_BONUS if pinned else 0
-    repeat_bonus = _BONUS_PER_DOUBLING * min(math.log2(tellings), _MOST_DOUBLINGS)
+    repeat_bonus = _BONUS_PER_DOUBLING * min(math.log2(times_stored), _MOST_DOUBLINGS)
     confidence_factor = _FACTOR_WITHOUT_CONFIDENCE + _CONFIDENCE_BONUS * confidence
     return confidence_factor * (1 + pin_bonus + repeat_bonus)
 
@@ -48,7 +48,7 @@ def terms(fact: Fact) -> list[str]:
     labels, words = _labels_and_words(fact.entity, fact.project, fact.type, fact.tags, fact.pinned)
     if fact.type == RELATION:
         return [*labels, label("target", fact.link[1])]
-    nudged = nudge(fact.confidence, fact.pinned, fact.tellings)
+    nudged = nudge(fact.confidence, fact.pinned, fact.times_stored)
     found = of_text(fact.text, fact.created, words, nudged)
     if ":" in fact.source and fact.origin:
         found.add(label("origin", fact.origin))
@@ -56,7 +56,7 @@ def terms(fact: Fact) -> list[str]:
             found.update((label("file"), label("source", fact.source)))
         if is_unconfirmed(fact):
             found.add(label("unconfirmed"))
-    if fact.tellings > 1:
+    if fact.times_stored > 1:
         found.add(label("repeated"))
     if fact.extra and marks_of(fact).kept:
         found.add(label("kept"))

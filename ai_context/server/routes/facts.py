@@ -8,7 +8,7 @@ from ai_context.errors import NotFound
 from ai_context.hub import Hub
 from ai_context.model.fact import FACT_TYPES
 from ai_context.model.filter import Filter
-from ai_context.model.search_modes import BLENDED
+from ai_context.model.request import BLENDED
 from ai_context.model.serialize import fact_data
 from ai_context.server.parameters import Parameters
 from ai_context.util import times

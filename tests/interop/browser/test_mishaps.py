@@ -34,7 +34,7 @@ def test_a_double_click_is_one_action_however_quick_the_server(visitor, hub):
     visitor.field("Fact").fill("Ten")
     visitor.field("Fact").evaluate("box => [1, 2].forEach(() => box.form.requestSubmit())")
     visitor.sees("Ten", "One")
-    assert [fact.tellings for fact in hub.facts()] == [1, 1]
+    assert [fact.times_stored for fact in hub.facts()] == [1, 1]
     visitor.open("keys")
     for name in ("first", "second"):
         visitor.field("Name").fill(name)

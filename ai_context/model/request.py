@@ -1,8 +1,12 @@
-"""The checks that every kind of search makes of what it is asked."""
+"""The kinds of search, and the checks that each makes of what it is asked."""
 
 from ai_context.errors import InvalidInput
 from ai_context.util.text import without_surrogates
 
+KEYWORD = "keyword"  # every word must stand in the fact, as with grep
+RANKED = "ranked"  # the best matches first, by words and, if that is set up, by meaning
+BLENDED = "blended"  # ranked, helped out by keyword matches, as for a word that is half typed
+MODES = (KEYWORD, RANKED, BLENDED)
 MAX_LIMIT = 10**9
 
 
