@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -25,7 +24,7 @@ from ai_context.hosts.base import (
     moved,
     subfolders,
 )
-from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
+from ai_context.hosts.transcript import Cursor, Turn, string_of
 from ai_context.patch.parts import ENTRY, Part
 from ai_context.util import files
 from ai_context.util.files import Json
@@ -33,10 +32,8 @@ from ai_context.util.files import Json
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch
 
-_ROLES = {"user.message": HUMAN, "assistant.message": MODEL}
 _EDITIONS = ("Code", "Code - Insiders")
 _EXTENSION = "GitHub.copilot-chat"
-_OUR_ADDITION = r'(?s)\n\nTool "\w+" succeeded\. Additional guidance from .*'  # to a call's output
 
 
 class Copilot(Host):
@@ -131,19 +128,9 @@ class Copilot(Host):
         return []
 
     def turns_in(self, row: Json, cursor: Cursor) -> list[Turn]:
-        data = row["data"]
-        if row["type"] == "session.start":
-            context = data.get("context") or {}
-            cursor.folder = string_of(context.get("cwd"))
-            cursor.branch = string_of(context.get("branch"))
-            cursor.conversation_id = string_of(data.get("sessionId"))
-        by_subagent = row.get("agentId") or data.get("parentToolCallId")
-        if by_subagent or (row["type"] == "user.message" and not _is_typed(data)):
-            return []
-        time = time_of(row.get("timestamp"))
-        if row["type"] in _ROLES:
-            return [Turn(_ROLES[row["type"]], text_in(data["content"]), time)]
-        return _deeds(row["type"], data, time)
+        from ai_context.hosts import copilot_transcript
+
+        return copilot_transcript.turns_in(row, cursor)
 
 
 def _in_vs_code(*parts: str) -> list[str]:
@@ -155,25 +142,6 @@ def _in_vs_code(*parts: str) -> list[str]:
     else:
         settings = moved("XDG_CONFIG_HOME", home(".config"))
     return [os.path.join(settings, edition, "User", *parts) for edition in _EDITIONS]
-
-
-def _is_typed(message: Json) -> bool:
-    """Return False for what a skill, another agent or autopilot says in the user's name."""
-    return message.get("source") in (None, "user") and not message.get("isAutopilotContinuation")
-
-
-def _deeds(event: str, data: Json, time: float) -> list[Turn]:
-    from ai_context.hosts import tool_calls  # hooks load this module, and read no transcript
-
-    if event == "tool.execution_start":
-        return tool_calls.turns_of(data["toolName"], data["arguments"], data["toolCallId"], time)
-    if event != "tool.execution_complete":
-        return []
-    said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
-    output = re.sub(_OUR_ADDITION, "", string_of(said))
-    failed = not data["success"] or bool(re.search(r"exit code [1-9]\d*>\s*$", output[-100:]))
-    output = re.sub(r"\n?<[^<>\n]*exit code \d+>\s*$", "", output)
-    return [tool_calls.outcome(data["toolCallId"], output, time, failed=failed)]
 
 
 HOST = Copilot()

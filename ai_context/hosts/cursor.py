@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import TYPE_CHECKING
 
 from ai_context.hosts import folder_names
@@ -20,7 +19,7 @@ from ai_context.hosts.base import (
     below,
     home,
 )
-from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, text_in
+from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ENTRY, Part
 from ai_context.util.files import Json
 
@@ -117,20 +116,9 @@ class CursorEditor(Host):
         return [folder_names.folder_named(slug), *folder_names.fitting(slug)] if found else []
 
     def turns_in(self, row: Json, cursor: Cursor) -> list[Turn]:
-        from ai_context.hosts import tool_calls  # hooks load this module, and read no transcript
+        from ai_context.hosts import cursor_transcript
 
-        content = row["message"]["content"]
-        text = text_in(content)
-        if row["role"] == HUMAN:
-            typed = re.finditer(r"(?s)<user_query>(.*?)(?:</user_query>|\Z)", text)
-            return [Turn(HUMAN, "\n".join(query[1] for query in typed))]
-        if row["role"] != MODEL:
-            return []
-        turns = [Turn(MODEL, text)]
-        for part in content if isinstance(content, list) else ():
-            if part.get("type") == "tool_use":  # it records no results
-                turns += tool_calls.turns_of(part["name"], part.get("input"), "", 0)
-        return turns
+        return cursor_transcript.turns_in(row, cursor)
 
 
 def _ungarbled(text: str) -> str:
