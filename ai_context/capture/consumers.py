@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ai_context.capture import corrections
 from ai_context.conversations.reader import CleanTurn, Reader
-from ai_context.hosts.transcript import COMMAND, EDIT, HUMAN, MODEL, REWIND, Cursor
+from ai_context.hosts.transcript import ACCEPTED_PLAN, COMMAND, EDIT, HUMAN, MODEL, REWIND, Cursor
 from ai_context.journal import handoff
 from ai_context.lasting import cues
 from ai_context.lasting.statements import Statement, statements
@@ -83,6 +83,9 @@ class NoteTaker:
             if not notes.is_chatting:
                 notes.add_request(turn.text, turn.scope.project, turn.branch, turn.time)
                 self._reply = ""
+        elif turn.role == MODEL and notes.time is None and turn.text.startswith(ACCEPTED_PLAN):
+            title = turn.text.partition("\n")[0].replace("# ", "", 1)
+            notes.add_request(title, turn.scope.project, turn.branch, turn.time)
         elif turn.role == MODEL and notes.time is not None and not notes.is_chatting:
             notes.time = max(notes.time, turn.time)
             self._reply = turn.text

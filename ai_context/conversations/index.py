@@ -11,7 +11,7 @@ from ai_context.search.index import bitsets, integrity, postings, tables, terms
 from ai_context.search.index.labels import label
 from ai_context.util.files import to_json
 
-_VERSION = 100 * tables.VERSION + 2  # raise the 2 when these tables, or what is learned, change
+_VERSION = 100 * tables.VERSION + 3  # raise the 3 when these tables, or what is learned, change
 _EVERY_TURN = label("turn")
 _COLUMNS = ", ".join(Conversation._fields)
 # A turn is a document. `ranges` lists a conversation's document numbers, as starts and ends.

@@ -15,6 +15,7 @@ from ai_context.conversations import commands, errors
 from ai_context.conversations.discover import Transcript
 from ai_context.home import clock
 from ai_context.hosts.transcript import (
+    CANCELLED,
     COMMAND,
     DEEDS,
     EDIT,
@@ -167,17 +168,20 @@ def _branch_at(where: Scope, time: float) -> str:
 
 def _what_is_kept(deed: Turn, cursor: Cursor, where: Scope) -> Turn:
     """Return a deed with only the text that may be kept, which for most outcomes is none."""
+    if len(cursor.running) > _MOST_RUNNING:
+        del cursor.running[next(iter(cursor.running))]
     if deed.role == COMMAND:
         command = commands.without_file_contents(deed.text)
         cursor.running[deed.id] = commands.hides_its_status(command)
-        if len(cursor.running) > _MOST_RUNNING:
-            del cursor.running[next(iter(cursor.running))]
         return deed._replace(text=command)
     if deed.role == FILE and deed.text:
+        cursor.running.setdefault(deed.id, None)
         path = os.path.join(cursor.current_folder or cursor.folder, string_of(deed.text))
         return deed._replace(
             text=files.relative_to(path, where.checkout.top if where.checkout else "")
         )
+    if deed.role == CANCELLED and deed.id not in cursor.running:
+        return deed._replace(text="")  # the call itself was not kept
     if deed.role in (PASSED, FAILED):
         hides_status = cursor.running.pop(deed.id, None)
         has_failed = deed.role == FAILED or (hides_status and errors.reports_failure(deed.text))

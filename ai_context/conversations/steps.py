@@ -1,9 +1,10 @@
 """What the assistant did in a conversation: each command with how it ended, and each edit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ai_context.hosts.transcript import COMMAND, FAILED, FILE
+from ai_context.hosts.claude_transcript import NEVER_RAN
+from ai_context.hosts.transcript import CANCELLED, COMMAND, FAILED, FILE
 from ai_context.model.conversation import KeptTurn
 
 
@@ -17,11 +18,11 @@ class Step(NamedTuple):
     time: float = 0
 
 
-def steps_of(turns: Iterable[KeptTurn]) -> list[Step]:
+def steps_of(turns: Sequence[KeptTurn]) -> list[Step]:
     """Return the steps among a conversation's turns, in order."""
     steps: list[Step] = []
     places: dict[str, int] = {}
-    for turn in turns:
+    for turn in _carried_out(turns):
         if turn.role == FILE:
             steps.append(Step(file=turn.text, turn=turn.number, time=turn.time))
         elif turn.role == COMMAND:
@@ -34,4 +35,15 @@ def steps_of(turns: Iterable[KeptTurn]) -> list[Step]:
 
 def edited_files(turns: Iterable[KeptTurn]) -> list[str]:
     """Return each edited file once, in the order of the first edits."""
-    return list(dict.fromkeys(turn.text for turn in turns if turn.role == FILE))
+    edits = (turn for turn in _carried_out(list(turns)) if turn.role == FILE)
+    return list(dict.fromkeys(turn.text for turn in edits))
+
+
+def _carried_out(turns: Sequence[KeptTurn]) -> list[KeptTurn]:
+    """Leave out the calls that were cancelled, which older archives have as failures."""
+    cancelled = {
+        turn.call
+        for turn in turns
+        if turn.role == CANCELLED or (turn.role == FAILED and turn.text.startswith(NEVER_RAN))
+    }
+    return [turn for turn in turns if not turn.call or turn.call not in cancelled]

@@ -299,8 +299,8 @@ class Host:
         for row in self.rows(path, cursor):
             try:
                 found = self.turns_in(row, cursor)
-            except (LookupError, TypeError, AttributeError, ValueError):
-                continue  # a row of a shape that we do not know
+            except transcript.ODD_ROW:
+                continue
             if cursor.is_subagent:
                 return
             yield from found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -27,16 +27,7 @@ from ai_context.hosts.base import (
     moved,
     subfolders,
 )
-from ai_context.hosts.transcript import (
-    HUMAN,
-    MODEL,
-    PLAN,
-    Cursor,
-    Turn,
-    string_of,
-    text_in,
-    time_of,
-)
+from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ITEM, Part
 from ai_context.util import files
 from ai_context.util.files import Json
@@ -44,9 +35,6 @@ from ai_context.util.files import Json
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch
 
-# A row with one of these is not something that the user or the main agent said.
-_NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
-_SCRIPTED = ("sdk-cli", "sdk-py")  # editors with a person at them start it as "sdk-ts"
 _LONGEST_SLUG = 200  # characters; a hash stands for the rest
 _OWN_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 
@@ -199,60 +187,15 @@ class Claude(Host):
         found = below(self.at("projects"), ".jsonl")
         return [path for path in found if os.path.basename(os.path.dirname(path)) != "subagents"]
 
+    def rows(self, path: str, cursor: Cursor) -> Iterator[Json]:
+        from ai_context.hosts import claude_queue  # hooks load this module, and read no transcript
+
+        return claude_queue.rows(path, cursor)
+
     def turns_in(self, row: Json, cursor: Cursor) -> list[Turn]:
-        # A file of summaries or snapshots alone has no session, but is of a format that we know.
-        known_by = row.get("sessionId") or row.get("leafUuid") or row.get("messageId")
-        cursor.conversation_id = string_of(
-            row.get("sessionId") or cursor.conversation_id or known_by
-        )
-        if row["type"] == "attachment":
-            row = _as_prompt(row)
-        if row["type"] not in (HUMAN, MODEL) or any(row.get(mark) for mark in _NOT_SPOKEN):
-            return []
-        cursor.branch = string_of(row.get("gitBranch"))
-        cursor.current_folder = string_of(row.get("cwd"))
-        cursor.is_scripted = row.get("entrypoint") in _SCRIPTED
-        if not cursor.folder:
-            cursor.folder = cursor.current_folder
-        time = time_of(row.get("timestamp"))
-        content = row["message"]["content"]
-        parts = content if isinstance(content, list) else []
-        deeds = [turn for part in parts for turn in _deeds(part, time)]
-        is_result = "toolUseResult" in row or any(p.get("type") == "tool_result" for p in parts)
-        if is_result or (row["type"] == HUMAN and not _is_typed(row)):
-            return deeds
-        return [Turn(row["type"], text_in(content), time), *deeds]
+        from ai_context.hosts import claude_transcript
 
-
-def _as_prompt(row: Json) -> Json:
-    """Return a message that was typed while the model worked as the row of any other prompt."""
-    queued = row["attachment"]
-    if queued["type"] != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
-        return row
-    return row | {"type": HUMAN, "message": {"content": queued["prompt"]}}
-
-
-def _is_typed(row: Json) -> bool:
-    origin = (row.get("origin") or {}).get("kind", "human")
-    return origin == "human" and row.get("promptSource") != "system"
-
-
-def _deeds(part: Json, time: float) -> list[Turn]:
-    from ai_context.hosts import tool_calls  # hooks load this module, and read no transcript
-
-    if part.get("type") == "tool_result":
-        output = text_in(part.get("content"))
-        if task := re.match(r"Task #(\S+) created successfully: (.+)", output):
-            return [Turn(PLAN, tool_calls.plan_item(task[2], "pending"), time, task[1])]
-        failed = bool(part.get("is_error"))
-        return [tool_calls.outcome(str(part.get("tool_use_id")), output, time, failed=failed)]
-    if part.get("type") != "tool_use":
-        return []
-    given = part["input"]
-    if part["name"] == "TaskUpdate" and "status" in given:
-        item = tool_calls.plan_item(given.get("subject", ""), given["status"])
-        return [Turn(PLAN, item, time, str(given["taskId"]))]
-    return tool_calls.turns_of(part["name"], given, str(part.get("id")), time)
+        return claude_transcript.turns_in(row, cursor)
 
 
 HOST = Claude()

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from ai_context.hosts.transcript import COMMAND, FAILED, FILE, MODEL, PASSED, PLAN, Turn
+from ai_context.hosts.transcript import CANCELLED, COMMAND, FAILED, FILE, MODEL, PASSED, PLAN, Turn
 from ai_context.util.files import Json
 
 _SHELLS = """bash powershell shell local_shell shell_command exec_command run_shell_command
@@ -40,6 +40,11 @@ def turns_of(name: str, arguments: object, call_id: str, time: float) -> list[Tu
 def outcome(call_id: str, output: str, time: float, *, failed: bool) -> Turn:
     """Return the turn for how a call ended."""
     return Turn(FAILED if failed else PASSED, output, time, call_id)
+
+
+def cancelled(call_id: str, time: float) -> Turn:
+    """Return the turn for a call that neither passed nor failed, as it never ran to its end."""
+    return Turn(CANCELLED, "(not carried out)", time, call_id)
 
 
 def plan_item(text: str, status: object) -> str:

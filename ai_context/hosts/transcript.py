@@ -16,11 +16,15 @@ HUMAN, MODEL = "user", "assistant"
 EDIT, REWIND = "edit", "rewind"  # these change the earlier turn with their id
 # What the assistant did. A call and its outcome have the same id.
 COMMAND, PASSED, FAILED = "command", "passed", "failed"  # an outcome's text is the output
+CANCELLED = "cancelled"  # the outcome of a call that was refused, blocked or interrupted
 FILE = "edited"  # the text is the file's path
 PLAN = "plan"  # lines that start with [ ] or [x]: the whole list or, with an id, that one item
-DEEDS = (COMMAND, PASSED, FAILED, FILE, PLAN)
+DEEDS = (COMMAND, PASSED, FAILED, CANCELLED, FILE, PLAN)
+ACCEPTED_PLAN = "Accepted plan: "  # starts the assistant's turn that stands for a first prompt
+ODD_ROW = (LookupError, TypeError, AttributeError, ValueError)  # what a row of a new shape raises
 MAX_ROW_BYTES = 8 * 1024 * 1024
 _TAIL_BYTES = 4 * 1024 * 1024  # as much as a hook has time to look through
+_PICTURE = rb"(?<![\w+/])([\w+/]{8})[\w+/]{1000,}"  # in base64; its start may end an escape
 # A message that starts like this was written by the tool, in the user's name.
 _NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "<subagent_")
 _HIDDEN_TAG = (
@@ -34,8 +38,8 @@ class Turn(NamedTuple):
 
     role: str  # HUMAN, MODEL, EDIT, REWIND, or one of DEEDS
     text: str
-    time: float = 0  # 0 if the tool does not record it
-    id: str = ""
+    time: float = 0  # that of its row, or 0 if the tool does not record it
+    id: str = ""  # the tool's own: of a deed's call, or of a message's row, which a fork keeps
 
 
 class Cursor:
@@ -53,11 +57,14 @@ class Cursor:
         self.branch = ""
         self.is_subagent = False
         self.is_scripted = False  # a program ran the tool, and no person was there
+        # A cursor is saved, so it holds no raw text.
+        self.queued: list[int] = []  # the offsets of prompts that wait to be given to the model
+        self.unanswered: list[int] = []  # the checksums of those given since its last reply
         # Kept by conversations/reader.py.
         self.saw_private = False  # some prompt so far had a <private> tag
         self.is_off_limits = False  # the latest turn was in an ignored project
         self.saw_turn = False
-        self.running: dict[str, bool] = {}  # by id, whether each command hides its exit status
+        self.running: dict[str, bool | None] = {}  # whether a call hides its status; None: an edit
 
     @classmethod
     def from_json(cls, saved: Json) -> "Cursor":
@@ -74,6 +81,8 @@ class Cursor:
         cursor.is_off_limits = bool(saved.get("offLimits"))
         cursor.is_scripted = bool(saved.get("scripted"))
         cursor.saw_turn = bool(saved.get("sawTurn"))
+        cursor.queued = _numbers(saved.get("queued"))
+        cursor.unanswered = _numbers(saved.get("unanswered"))
         if isinstance(saved.get("running"), dict):
             cursor.running = dict(saved["running"])
         return cursor
@@ -91,6 +100,8 @@ class Cursor:
             "offLimits": self.is_off_limits,
             "scripted": self.is_scripted,
             "sawTurn": self.saw_turn,
+            "queued": self.queued,
+            "unanswered": self.unanswered,
             "running": dict(self.running),
         }
         return {key: value for key, value in fields.items() if value}
@@ -102,10 +113,15 @@ class Cursor:
         return duplicate
 
 
+def _numbers(saved: object) -> list[int]:
+    return [one for one in saved if isinstance(one, int)] if isinstance(saved, list) else []
+
+
 def rows(path: str, cursor: Cursor) -> Iterator[Json]:
     """Yield the objects of a JSONL file that follow the cursor, moving it past each one.
 
-    Damaged and oversized lines are skipped. A file that was rewritten is read from its start.
+    A line is skipped if it is damaged, or too long even without its pictures. A file that was
+    rewritten is read from its start.
     """
     with open(path, "rb") as file:
         if _is_between_rows(file, int(cursor.offset)):
@@ -114,11 +130,11 @@ def rows(path: str, cursor: Cursor) -> Iterator[Json]:
             file.seek(0)
         while line := file.readline(MAX_ROW_BYTES):
             row = None
+            if len(line) == MAX_ROW_BYTES:
+                line = _without_pictures(file, line)
             if len(line) < MAX_ROW_BYTES:
                 with suppress(ValueError, RecursionError):
                     row = json.loads(line)
-            else:
-                line = _last_piece_of_line(file, line)
             if row is None and not line.endswith(b"\n"):
                 return  # the tool is still writing it
             cursor.offset = file.tell()
@@ -132,11 +148,14 @@ def _is_between_rows(file: BinaryIO, offset: int) -> bool:
     return around.startswith(b"\n") or around in (b"}", b"}\n", b"}\r")
 
 
-def _last_piece_of_line(file: BinaryIO, piece: bytes) -> bytes:
-    """Read to the end of an oversized line without holding all of it in memory."""
+def _without_pictures(file: BinaryIO, piece: bytes) -> bytes:
+    """Read to the end of an oversized line. If it stays too long, its middle is not held."""
+    line = re.sub(_PICTURE, rb"\1", piece)
     while len(piece) == MAX_ROW_BYTES and not piece.endswith(b"\n"):
         piece = file.readline(MAX_ROW_BYTES)
-    return piece
+        if len(line) < MAX_ROW_BYTES:
+            line += re.sub(_PICTURE, rb"\1", piece)
+    return line if len(line) < MAX_ROW_BYTES else line[:MAX_ROW_BYTES] + piece[-1:]
 
 
 def tail(path: str) -> bytes:

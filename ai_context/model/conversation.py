@@ -7,7 +7,7 @@ class KeptTurn(NamedTuple):
     """One turn of an archived conversation."""
 
     number: int  # from 1
-    role: str  # user, assistant, command, failed, edited or plan
+    role: str  # user, assistant, command, failed, cancelled, edited or plan
     time: float
     text: str
     branch: str = ""

@@ -13,7 +13,7 @@ import { aboutConversation, marked, titleOf } from "../parts/turns.js";
 
 const STEP = 50;
 const BEFORE_THE_MATCH = 10;
-const ROLES = { user: "You", command: "Ran", failed: "Failed", edited: "Edited", plan: "Planned" };
+const ROLES = { user: "You", command: "Ran", failed: "Failed", cancelled: "Cancelled", edited: "Edited", plan: "Planned" };
 
 function turnView({ turn, role, createdAt, pieces }, tool, matched) {
   const kind = `turn ${role in ROLES ? role : ""} ${turn === matched ? "matched" : ""}`;

@@ -1,0 +1,103 @@
+"""Finds the prompts that were typed while Claude Code worked, and that have no row of their own.
+
+Each is in an `enqueue` row. A later `remove` row says that the model was given it, `dequeue` that
+an ordinary row follows, and `popAll` that the user took it back. Newer versions also write an
+attachment, which is preferred, as it says who the prompt is from.
+"""
+
+import re
+from binascii import crc32
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ai_context.hosts import claude_transcript, transcript
+from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Cursor, text_in
+from ai_context.util.files import Json
+
+_MOST_WAITING = 20
+_NO_PROMPT = r"\s*(?:/[\w:-]+(?!\S)|<\w+[-_])"  # a command gets a row of its own when it runs
+
+
+def rows(path: str, cursor: Cursor) -> Iterator[Json]:
+    """Yield the rows that follow the cursor, with such a prompt in place of its `remove`."""
+    start = int(cursor.offset)
+    for row in transcript.rows(path, cursor):
+        if cursor.offset <= start:  # the file was rewritten
+            start, cursor.queued = 0, []
+        with suppress(*ODD_ROW):
+            row = _resolved(path, cursor, row, start)
+        start = int(cursor.offset)
+        yield row
+
+
+def _resolved(path: str, cursor: Cursor, row: Json, start: int) -> Json:
+    operation, text = row.get("operation"), _text(row)
+    if operation == "enqueue":
+        if text and not (re.match(_NO_PROMPT, text) or claude_transcript.is_notice(text)):
+            cursor.queued = [*cursor.queued, start][-_MOST_WAITING:]
+    elif operation == "popAll":
+        cursor.queued = []
+    elif operation == "remove":
+        return _removed(path, cursor, text) or row
+    elif row["type"] == MODEL:
+        cursor.unanswered = []
+    elif _checksum(text) in cursor.unanswered:  # its own row was written after we had looked
+        return {"type": "repeat"}
+    return row
+
+
+def _removed(path: str, cursor: Cursor, named: str) -> Json | None:
+    """Return the row for the prompt that a `remove` names, or else for the oldest that waits."""
+    for start in cursor.queued:
+        place = Cursor()
+        place.offset = start
+        later = transcript.rows(path, place)
+        enqueued = next(later, {})
+        text = _text(enqueued)
+        if named and named != text:
+            continue
+        cursor.queued = [one for one in cursor.queued if one != start]
+        if enqueued.get("operation") == "enqueue" and _is_only_queued(text, later, place, cursor):
+            cursor.unanswered = [*cursor.unanswered, _checksum(text)][-_MOST_WAITING:]
+            message = {"type": HUMAN, "message": {"content": enqueued["content"]}}
+            return enqueued | message | {"uuid": f"queued {enqueued.get('timestamp', start)}"}
+    return None
+
+
+def _is_only_queued(text: str, later: Iterator[Json], place: Cursor, removal: Cursor) -> bool:
+    """Return whether a prompt neither has a row of its own nor is taken back.
+
+    The rows after its `enqueue` are read, up to the next prompt that did not wait.
+    """
+    was_dequeued = False
+    for row in later:
+        with suppress(*ODD_ROW):
+            operation, said = row.get("operation"), _text(row)
+            if operation == "enqueue" and said == text and place.offset > removal.offset:
+                return True  # it was typed once more
+            if row["type"] == HUMAN and not was_dequeued and _is_prompt(row):
+                return place.offset > removal.offset
+            if f"\n{text}\n" in f"\n{said}\n" and operation in (None, "popAll"):
+                return False
+            was_dequeued = operation == "dequeue" or (was_dequeued and row["type"] != MODEL)
+    return True
+
+
+def _is_prompt(row: Json) -> bool:
+    has_result = "toolUseResult" in row or any(
+        isinstance(part, dict) and part.get("type") == "tool_result"
+        for part in row["message"]["content"]
+    )
+    is_added = row.get("isMeta") or row.get("isCompactSummary") or row.get("isSidechain")
+    return not (has_result or is_added or claude_transcript.is_notice(_text(row)))
+
+
+def _text(row: Json) -> str:
+    """Return what a row of the queue, or one in the user's name, says."""
+    row = claude_transcript.as_message(row)
+    holder = row["message"] if row["type"] == HUMAN else row
+    return text_in(holder.get("content")).strip()
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
