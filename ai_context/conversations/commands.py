@@ -12,7 +12,7 @@ _READS = r"""(?x)(?:ls|ll|cat|head|tail|less|grep|egrep|rg|ag|find|fd|which|wher
     |git\ (?:diff|show|blame|grep)|\S+(?:\ \w+)?\ logs)(?!\S)"""
 _ASKS = r"""(?x)(?:git\ (?:log|branch|remote|ls-\w+|rev-parse)|\S+\ config\ (?:--)?get
     |\S+(?:\ [\w.]+)?\ (?:ps|info|list\S*|ls|show\w*|status|inspect|images|env|versions?|why|help)
-    |\S+\ (?:--?version|-v|-V|-m|-i|--info|--help|-h)$)(?!\S)"""
+    |gh\ \w+\ (?:view|diff)|\S+\ (?:--?version|-v|-V|-m|-i|--info|--help|-h)$)(?!\S)"""
 _READS_AND_ACTS = r"""(?x)(?:find|fd).*\ (?:-delete|--?exec\S*\ (?!grep|cat|wc|ls|head)|-[xX]\ )
     |awk\ .*system|(?:rm|mv|cp)\ """
 _EDITS = r"""(?x)(?:sed|perl)\ (?:.*\ )?-\w*i|.*\ --(?:fix|write)\b|git\ (?:revert|apply)

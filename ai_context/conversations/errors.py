@@ -29,6 +29,7 @@ _NOT_THE_ERROR = r"""(?ix)
         | failed\ to\ push\ some | did\ not\ complete\ successfully | (?:of|for)\ task\ ':
         | failed\ to\ build\ gem | \ FAILED$)
     | >\ +\w.*\(
+    | (?:\[\S+\]\ )?\W*(?-i:PASS\b | RUN\ | ok\s | [✓✔]) | .*(?:\[no\ test\ files | with\ --verbose)
 """
 _FAILURE = (
     r"(?m)^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)\b.{0,20}:|(?:npm )?(?:error|ERROR|ERR!|fatal)\b"

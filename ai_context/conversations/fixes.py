@@ -31,6 +31,16 @@ _OF_THE_MACHINE = (
     r"|denied|already in use|not (?:set|running|installed|recognized)|environment variable"
     r"|daemon|out of memory|credential|connect|lock file|version|executable"
 )
+# Only one of these is cured by running the same command in another folder.
+_OF_THE_PLACE = (
+    r"(?i)\bno\b|not (?:found|exist|an? |in|contain)|(?:not|n't|unable to) "
+    r"(?:find|locate|open|read)|missing|ENOENT"
+)
+_CURES_ONLY = (  # how a set-up step starts, and the errors that it can cure
+    ("mkdir ", rf"{_OF_THE_PLACE}|directory|folder|path"),
+    ("chmod +x ", r"(?i)permi|denied|execut|EACCES"),
+    ("git fetch", r"(?i)git|fatal|origin|remote|branch|revision|commit|\b(?:ref|tag)s?\b"),
+)
 
 
 def learned_from(steps: Sequence[Step]) -> Iterator[Fix]:
@@ -48,34 +58,54 @@ def learned_from(steps: Sequence[Step]) -> Iterator[Fix]:
 def covers(line: str, failed: str) -> bool:
     """Return whether a line does a failed one's work, or a whole of which that is a part."""
     new, old = ({name for one in _doing(text) for name in _work(one)} for text in (line, failed))
-    return (bool(new) and new <= old) or bool(_reruns(_doing(line), _doing(failed)))
+    picked, was_picked = (
+        {pick for one in _doing(text) for pick in _picked_tests(one)} for text in (line, failed)
+    )
+    # Tests are picked by a part of their name, so a shorter part picks more.
+    picks_them = all(any(part in name for _, name in was_picked) for _, part in picked)
+    return (bool(new) and new <= old and picks_them) or bool(_reruns(_doing(line), _doing(failed)))
+
+
+def hides_the_work(line: str) -> bool:
+    """Return whether a line puts the changes aside, so that what follows runs without them."""
+    return bool(re.search(r"\bgit stash\b(?! (?:pop|apply|drop|list|show|clear))", line))
 
 
 def _cure(failed: Step, signature: str, later: Sequence[Step]) -> list[str]:
     """Return the lines after which the failed work passed, or none if something else did it."""
     tried: list[str] = []
     work, error = _doing(failed.command), failed.failure or ""
+    said = "\n".join(errors.key_lines(error))
     for step in later:
         is_edit = step.file or (step.failure is None and _rewrites_code(step.command, failed))
-        if is_edit and not (
-            re.fullmatch(_NOT_CODE, step.file) or re.search(_OF_THE_MACHINE, error)
-        ):
+        if is_edit and not (re.fullmatch(_NOT_CODE, step.file) or re.search(_OF_THE_MACHINE, said)):
             return []
         if step.failure is not None:
             if errors.recurring([signature], step.failure):
                 tried.clear()  # none of that has helped
         elif reruns := _reruns(_doing(step.command), work):
-            set_up = [commands.without_filters(line) for line in tried]
+            if _shows_no_result(step.command, reruns[-1][0]):
+                continue
+            set_up = [commands.without_filters(one) for one in tried if _may_help(one, error)]
             last = _up_to(step.command, reruns[-1][0])
             if not all(_is_harmless(line, [], error) for line in set_up):
                 return []
-            if not _differs(last, failed.command):
+            if not _differs(last, failed.command, error):
                 return list(map(_on_one_line, set_up))
             is_harmless = _is_harmless(last, reruns, error)
             return list(map(_on_one_line, [*set_up, last])) if is_harmless else []
         elif not all(map(harmless.changes_nothing, shell.read(step.command))):
             tried.append(step.command)
     return []
+
+
+def _may_help(line: str, error: str) -> bool:
+    """Return whether a line can have to do with an error. Of most kinds, we cannot tell."""
+    done = [commands.spelled(one) for one in _doing(line)]
+    return not done or not all(
+        any(one.startswith(start) and not re.search(cured, error) for start, cured in _CURES_ONLY)
+        for one in done
+    )
 
 
 def _rewrites_code(line: str, failed: Step) -> bool:
@@ -150,8 +180,8 @@ def _keeps_all(new: Command, old: Command, error: str) -> bool:
     return all(name in error and not harmless.is_a_guard(name) for name in gone - kept)
 
 
-def _differs(line: str, failed: str) -> bool:
-    """Return whether a line is more than a repeat. A `cd` may be left out, as the shell stays."""
+def _differs(line: str, failed: str, error: str) -> bool:
+    """Return whether a line differs from a failed one in a way that can have cured the error."""
 
     def words(text: str) -> set[str]:
         found = [one for one in shell.read(text) if not commands.reads(one)]
@@ -161,7 +191,14 @@ def _differs(line: str, failed: str) -> bool:
     def folders(text: str) -> set[str]:
         return {folder for one in _doing(text) for folder in one.folders}
 
-    return words(line) != words(failed) or bool(folders(line) - folders(failed))
+    drops_the_cause = any(word.partition("=")[0] in error for word in words(failed) - words(line))
+    moves = folders(line) - folders(failed) and re.search(_OF_THE_PLACE, error)
+    return bool(words(line) - words(failed) or drops_the_cause or moves)
+
+
+def _shows_no_result(line: str, work: Command) -> bool:
+    """Return whether a filter hides both a command's status and the errors in its output."""
+    return bool(re.match(r"[^|;\n]*\|&? *(?:grep|rg|wc|jq|awk)\b", line[work.end :]))
 
 
 def _up_to(line: str, last: Command) -> str:

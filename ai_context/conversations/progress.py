@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ai_context.conversations import commands, errors, fixes, steps
+from ai_context.conversations import commands, errors, last_failure, steps
 from ai_context.conversations.handoffs import ASIDE, FINISHED, UNFINISHED
-from ai_context.conversations.steps import Step
 from ai_context.hosts.transcript import HUMAN, MODEL, PLAN
 from ai_context.model.conversation import KeptTurn
 
@@ -44,7 +43,7 @@ def progress_of(turns: Sequence[KeptTurn]) -> Progress:
     plan = _latest_plan(turns)
     open_items = [item.removeprefix(_OPEN) for item in plan if item.startswith(_OPEN)]
     files = steps.edited_files(reversed(turns))
-    failed = _last_uncured_failure(done)
+    failed = last_failure.uncured(done)
     output = failed.failure or ""
     error = next(iter(errors.key_lines(output)), output.rpartition("\n")[2])
     prompts = [turn.text for turn in turns if turn.role == HUMAN]
@@ -78,13 +77,3 @@ def _latest_plan(turns: Sequence[KeptTurn]) -> list[str]:
             mark, text = turn.text[: len(_OPEN) - 1], turn.text[len(_OPEN) :]
             items[turn.call] = f"{mark} {text or items.get(turn.call, '')[len(_OPEN) :]}"
     return [item for item in items.values() if item[len(_OPEN) :]]
-
-
-def _last_uncured_failure(done: list[Step]) -> Step:
-    """Return the last failure that means something, or an empty step if its work passed later."""
-    for at in reversed(range(len(done))):
-        step = done[at]
-        if step.failure is not None and not commands.only_looks_around(step.command):
-            later = (one.command for one in done[at + 1 :] if one.command and one.failure is None)
-            return Step() if any(fixes.covers(one, step.command) for one in later) else step
-    return Step()
