@@ -43,10 +43,8 @@ REQUEST = _any(
     r"|your (?:notes|memory|records)|(?:next time|later)(?=[:,]| -))",
     rf"{_CLAUSE}{_POLITE}(?:save|store|retain|record|log|file|keep|hold on ?to|hang on ?to|pin|stash)(?: this| that| it)?(?: one| away)?"
     r"(?: (?:as an? (?:\w+ )?(?:fact|memory|note|rule)|for (?:later|next time|good|(?:future|later|other) \w+)|somewhere|permanently|in mind))?(?= ?[:—]| - )",
-    r"^[^:—]{0,50}\b(?:to (?:remember|retain|memori[sz]e)|worth (?:remembering|keeping|saving|noting)|(?:not|n't) (?:lose|forget)|your memory"
-    r"|(?:future|later|next|other|across) (?:sessions?|conversations?|chats?|you|self)|next time|^(?:memory|memo|remember)|file (?:this|it) away"
-    r"|(?:permanent|mental) note|(?:to|in|into) memory|for (?:later|posterity|keeps)|going to need this)\b[^:—,-]{0,30}?(?= ?[:—,]| - | that\b)",
-    r"^[^，,：:]{0,14}(?:记住|记下来?|记着|记牢|一直记得|存个档|存一下|存下来|留个记录|记录一下|做个记录|记个|记忆[里中]?|新会话|以后用得[上到]|备忘|留个?[底档]|记在|记到)"
+    r"^(?:memo|(?:a )?(?:permanent|mental) note|worth (?:keeping|saving|noting))(?= ?[:—]| - )",
+    r"^[^，,：:]{0,14}(?:记住|记下来?|记着|记牢|一直记得|存个档|存一下|存下来|留个记录|记录一下|做个记录|记个|以后用得[上到]|备忘|留个?[底档]|记在|记到)"
     r"(?!我|密码)[^，,：:的 ]{0,8}(?:，[^，：]{0,12}(?=：))?(?=[，,：: ])",
     r"[，,] ?(?:这个|这点|这条|这事)?你?(?:要|得|先|给我|帮我|可得)?记(?:住|一下|着|好|牢|下来?)[^的]{0,14}$",
     rf"{_CLAUSE}(?:so (?:that )?you (?:know|remember)(?: for)? (?:next time|later|in (?:the )?future)"

@@ -143,3 +143,18 @@ def test_only_an_order_takes_a_rule_back(prompt, takes_back):
 )
 def test_a_schedule_or_a_past_date_is_no_deadline(text):
     assert deadlines.seconds_left(text, datetime(2026, 3, 4).timestamp()) == 0
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Memory usage is too high: the importer holds every row.",
+        "To attach to the other session instead, quit and run: tmux attach -t 4812",
+        "It hangs the next time: the lock file is still there",
+        "Do not load it into memory: the file has ten million rows",
+        "The form has to remember the choice: it resets on each reload",
+        "新会话打不开：页面一直在转圈",
+    ],
+)
+def test_a_mention_of_memory_asks_for_nothing(prompt):
+    assert not any(found.requested for found in statements(prompt, []))
