@@ -197,8 +197,9 @@ def _differs(line: str, failed: str, error: str) -> bool:
 
 
 def _shows_no_result(line: str, work: Command) -> bool:
-    """Return whether a filter hides both a command's status and the errors in its output."""
-    return bool(re.match(r"[^|;\n]*\|&? *(?:grep|rg|wc|jq|awk)\b", line[work.end :]))
+    """Return whether a line can pass without a sign that one of its commands did."""
+    is_hidden = re.match(r"[^|;\n]*\|(?:\||&? *(?:grep|rg|wc|jq|awk)\b)", line[work.end :])
+    return work.joint == "||" or bool(is_hidden)
 
 
 def _up_to(line: str, last: Command) -> str:

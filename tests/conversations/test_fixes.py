@@ -76,6 +76,7 @@ def steps(script):
         ("!go test ./cart -run TestTotals ;; go test ./cart -run TestBadge", []),
         ("!cd web && npm run lint ;; npm run lint:fix ;; npm run lint", [["npm run lint:fix"]]),
         ("!make test ;; mkdir out ;; git fetch ;; npm ci ;; make test", [["npm ci"]]),
+        ("!make test ;; which make || /opt/bin/make test", []),
         ("!make test ;; cd web && make test", []),
         (
             "!npm test => Missing script: test ;; cd web && npm test",
