@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ai_context.hosts import claude_transcript, transcript
-from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Cursor, text_in
+from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Cursor, text_in, time_of
 from ai_context.util.files import Json
 
 _MOST_WAITING = 20
+_OVERTAKEN = 60  # seconds in which an ordinary prompt may get ahead of one that waits
 _NO_PROMPT = r"\s*(?:/[\w:-]+(?!\S)|<\w+[-_])"  # a command gets a row of its own when it runs
 
 
@@ -57,26 +58,29 @@ def _removed(path: str, cursor: Cursor, named: str) -> Json | None:
         if named and named != text:
             continue
         cursor.queued = [one for one in cursor.queued if one != start]
-        if enqueued.get("operation") == "enqueue" and _is_only_queued(text, later, place, cursor):
+        if enqueued.get("operation") == "enqueue" and _is_given(enqueued, later, place, cursor):
             cursor.unanswered = [*cursor.unanswered, _checksum(text)][-_MOST_WAITING:]
             message = {"type": HUMAN, "message": {"content": enqueued["content"]}}
             return enqueued | message | {"uuid": f"queued {enqueued.get('timestamp', start)}"}
     return None
 
 
-def _is_only_queued(text: str, later: Iterator[Json], place: Cursor, removal: Cursor) -> bool:
-    """Return whether a prompt neither has a row of its own nor is taken back.
+def _is_given(enqueued: Json, later: Iterator[Json], place: Cursor, removal: Cursor) -> bool:
+    """Return whether a prompt has no row of its own, and was neither taken back nor left behind.
 
     The rows after its `enqueue` are read, up to the next prompt that did not wait.
     """
-    was_dequeued = False
+    text, was_dequeued = _text(enqueued), False
     for row in later:
         with suppress(*ODD_ROW):
             operation, said = row.get("operation"), _text(row)
             if operation == "enqueue" and said == text and place.offset > removal.offset:
                 return True  # it was typed once more
             if row["type"] == HUMAN and not was_dequeued and _is_prompt(row):
-                return place.offset > removal.offset
+                if place.offset > removal.offset:
+                    return True
+                if time_of(row.get("timestamp")) - time_of(enqueued.get("timestamp")) > _OVERTAKEN:
+                    return False  # the tool was closed while it waited
             if f"\n{text}\n" in f"\n{said}\n" and operation in (None, "popAll"):
                 return False
             was_dequeued = operation == "dequeue" or (was_dequeued and row["type"] != MODEL)

@@ -101,6 +101,11 @@ CASES = {
         ],
         ["a", "b"],
     ),
+    "overtaken": ([queue("enqueue", "a"), user("b"), REPLY, queue("remove")], ["b", "a"]),
+    "left behind": (
+        [queue("enqueue", "a"), user("b", timestamp="2026-01-01T00:00:00Z"), queue("remove")],
+        ["b"],
+    ),
     "taken back": ([queue("enqueue", "a"), queue("popAll", "a"), queue("remove")], []),
     "attached after": ([queue("enqueue", "a"), queue("remove"), attached("a")], ["a"]),
     "attached before": ([queue("enqueue", "a"), attached("a"), queue("remove")], ["a"]),
