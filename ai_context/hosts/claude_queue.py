@@ -14,6 +14,9 @@ from ai_context.hosts import claude_transcript, transcript
 from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Cursor, text_in, time_of
 from ai_context.util.files import Json
 
+# The cursor's notes.
+_WAITING = "queued"  # the offsets of the prompts that wait
+_GIVEN = "unanswered"  # the checksums of those that the model was given since its last reply
 _MOST_WAITING = 20
 _OVERTAKEN = 60  # seconds in which an ordinary prompt may get ahead of one that waits
 _NO_PROMPT = r"\s*(?:/[\w:-]+(?!\S)|<\w+[-_])"  # a command gets a row of its own when it runs
@@ -24,7 +27,7 @@ def rows(path: str, cursor: Cursor) -> Iterator[Json]:
     start = int(cursor.offset)
     for row in transcript.rows(path, cursor):
         if cursor.offset <= start:  # the file was rewritten
-            start, cursor.queued = 0, []
+            start, cursor.notes[_WAITING] = 0, []
         with suppress(*ODD_ROW):
             row = _resolved(path, cursor, row, start)
         start = int(cursor.offset)
@@ -35,21 +38,23 @@ def _resolved(path: str, cursor: Cursor, row: Json, start: int) -> Json:
     operation, text = row.get("operation"), _text(row)
     if operation == "enqueue":
         if text and not (re.match(_NO_PROMPT, text) or claude_transcript.is_notice(text)):
-            cursor.queued = [*cursor.queued, start][-_MOST_WAITING:]
+            cursor.notes[_WAITING] = [*cursor.notes.get(_WAITING, ()), start][-_MOST_WAITING:]
     elif operation == "popAll":
-        cursor.queued = []
+        cursor.notes[_WAITING] = []
     elif operation == "remove":
         return _removed(path, cursor, text) or row
     elif row["type"] == MODEL:
-        cursor.unanswered = []
-    elif _checksum(text) in cursor.unanswered:  # its own row was written after we had looked
+        cursor.notes[_GIVEN] = []
+    elif _checksum(text) in cursor.notes.get(
+        _GIVEN, ()
+    ):  # its own row was written after we had looked
         return {"type": "repeat"}
     return row
 
 
 def _removed(path: str, cursor: Cursor, named: str) -> Json | None:
     """Return the row for the prompt that a `remove` names, or else for the oldest that waits."""
-    for start in cursor.queued:
+    for start in cursor.notes.get(_WAITING, ()):
         place = Cursor()
         place.offset = start
         later = transcript.rows(path, place)
@@ -57,9 +62,9 @@ def _removed(path: str, cursor: Cursor, named: str) -> Json | None:
         text = _text(enqueued)
         if named and named != text:
             continue
-        cursor.queued = [one for one in cursor.queued if one != start]
+        cursor.notes[_WAITING] = [one for one in cursor.notes.get(_WAITING, ()) if one != start]
         if enqueued.get("operation") == "enqueue" and _is_given(enqueued, later, place, cursor):
-            cursor.unanswered = [*cursor.unanswered, _checksum(text)][-_MOST_WAITING:]
+            cursor.notes[_GIVEN] = [*cursor.notes.get(_GIVEN, ()), _checksum(text)]
             message = {"type": HUMAN, "message": {"content": enqueued["content"]}}
             return enqueued | message | {"uuid": f"queued {enqueued.get('timestamp', start)}"}
     return None

@@ -57,9 +57,8 @@ class Cursor:
         self.branch = ""
         self.is_subagent = False
         self.is_scripted = False  # a program ran the tool, and no person was there
-        # A cursor is saved, so it holds no raw text.
-        self.queued: list[int] = []  # the offsets of prompts that wait to be given to the model
-        self.unanswered: list[int] = []  # the checksums of those given since its last reply
+        # For later rows. It is saved, so it holds no raw text. A value is replaced, not changed.
+        self.notes: Json = {}
         # Kept by conversations/reader.py.
         self.saw_private = False  # some prompt so far had a <private> tag
         self.is_off_limits = False  # the latest turn was in an ignored project
@@ -81,8 +80,8 @@ class Cursor:
         cursor.is_off_limits = bool(saved.get("offLimits"))
         cursor.is_scripted = bool(saved.get("scripted"))
         cursor.saw_turn = bool(saved.get("sawTurn"))
-        cursor.queued = _numbers(saved.get("queued"))
-        cursor.unanswered = _numbers(saved.get("unanswered"))
+        if isinstance(saved.get("notes"), dict):
+            cursor.notes = dict(saved["notes"])
         if isinstance(saved.get("running"), dict):
             cursor.running = dict(saved["running"])
         return cursor
@@ -100,8 +99,7 @@ class Cursor:
             "offLimits": self.is_off_limits,
             "scripted": self.is_scripted,
             "sawTurn": self.saw_turn,
-            "queued": self.queued,
-            "unanswered": self.unanswered,
+            "notes": {key: value for key, value in self.notes.items() if value},
             "running": dict(self.running),
         }
         return {key: value for key, value in fields.items() if value}
@@ -109,12 +107,8 @@ class Cursor:
     def copy(self) -> "Cursor":
         """Return a cursor that stays at this place while this one moves on."""
         duplicate = Cursor()
-        vars(duplicate).update(vars(self), running=dict(self.running))
+        vars(duplicate).update(vars(self), running=dict(self.running), notes=dict(self.notes))
         return duplicate
-
-
-def _numbers(saved: object) -> list[int]:
-    return [one for one in saved if isinstance(one, int)] if isinstance(saved, list) else []
 
 
 def rows(path: str, cursor: Cursor) -> Iterator[Json]:
