@@ -1,44 +1,68 @@
-"""Reads Copilot's transcripts."""
+"""Reads the events that Copilot's CLI records, and VS Code in the same form."""
 
 import re
+from binascii import crc32
 
 from ai_context.hosts import tool_calls
 from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.util.files import Json
 
-_ROLES = {"user.message": HUMAN, "assistant.message": MODEL}
 _OUR_ADDITION = r'(?s)\n\nTool "\w+" succeeded\. Additional guidance from .*'  # to a call's output
+_EXIT_CODE = r"\n?<[^<>\n]*exit code (\d+)>\s*$"
 
 
 def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
     """Return the turns in one row, and note on the cursor what it says of the conversation."""
     data = row["data"]
-    if row["type"] == "session.start":
-        context = data.get("context") or {}
-        cursor.folder = string_of(context.get("cwd"))
-        cursor.branch = string_of(context.get("branch"))
-        cursor.conversation_id = string_of(data.get("sessionId"))
-    by_subagent = row.get("agentId") or data.get("parentToolCallId")
-    if by_subagent or (row["type"] == "user.message" and not _is_typed(data)):
-        return []
-    time = time_of(row.get("timestamp"))
-    if row["type"] in _ROLES:
-        return [Turn(_ROLES[row["type"]], text_in(data["content"]), time)]
-    return _deeds(row["type"], data, time)
+    if row.get("agentId") or data.get("parentToolCallId"):
+        return []  # a sub-agent's
+    time, row_id = time_of(row.get("timestamp")), string_of(row.get("id"))
+    match row["type"]:
+        case "session.start":
+            context = data.get("context") or {}
+            cursor.folder = string_of(context.get("cwd"))
+            cursor.branch = string_of(context.get("branch"))
+            cursor.conversation_id = string_of(data.get("sessionId"))
+        case "hook.end":  # the reason for which a hook makes the model go on comes as a prompt
+            cursor.notes["reason"] = _checksum(data["output"]["reason"])
+        case "user.message" if _is_typed(data, cursor):
+            return [Turn(HUMAN, text_in(data["content"]), time, row_id)]
+        case "permission.completed" if data["result"]["kind"] == "denied-interactively-by-user":
+            return [Turn(HUMAN, text_in(data["result"]["feedback"]), time, row_id)]
+        case "assistant.message":
+            return [Turn(MODEL, text_in(data["content"]), time, row_id)]
+        case "tool.execution_start":
+            name, call_id = data["toolName"], string_of(data["toolCallId"])
+            if name == "ask_user":
+                cursor.notes["question"] = call_id
+            return tool_calls.turns_of(name, data["arguments"], call_id, time)
+        case "tool.execution_complete":
+            return [_ending(data, time, cursor)]
+    return []
 
 
-def _is_typed(message: Json) -> bool:
-    """Return False for what a skill, another agent or autopilot says in the user's name."""
-    return message.get("source") in (None, "user") and not message.get("isAutopilotContinuation")
+def _is_typed(message: Json, cursor: Cursor) -> bool:
+    """Return False for what a skill, a hook, another agent or autopilot says in the user's name."""
+    return (
+        message.get("source") in (None, "user")
+        and not message.get("isAutopilotContinuation")
+        and _checksum(message["content"]) != cursor.notes.get("reason")
+    )
 
 
-def _deeds(event: str, data: Json, time: float) -> list[Turn]:
-    if event == "tool.execution_start":
-        return tool_calls.turns_of(data["toolName"], data["arguments"], data["toolCallId"], time)
-    if event != "tool.execution_complete":
-        return []
-    said = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message")
-    output = re.sub(_OUR_ADDITION, "", string_of(said))
-    failed = not data["success"] or bool(re.search(r"exit code [1-9]\d*>\s*$", output[-100:]))
-    output = re.sub(r"\n?<[^<>\n]*exit code \d+>\s*$", "", output)
-    return [tool_calls.outcome(data["toolCallId"], output, time, failed=failed)]
+def _checksum(text: object) -> int:
+    return crc32(string_of(text).strip().encode())
+
+
+def _ending(call: Json, time: float, cursor: Cursor) -> Turn:
+    call_id = string_of(call["toolCallId"])
+    if not call["success"]:  # a command that ran is a success, whatever its status
+        return tool_calls.cancelled(call_id, time)
+    output = re.sub(_OUR_ADDITION, "", string_of((call.get("result") or {}).get("content")))
+    answer = re.match(r"(?s)User (?:responded|selected):(.*)", output)
+    if answer and call_id == cursor.notes.get("question"):
+        return Turn(HUMAN, answer[1], time, call_id)
+    ended = re.search(_EXIT_CODE, output[-100:])
+    failed = bool(ended and int(ended[1]))
+    output = output.removesuffix(ended[0]) if ended else output
+    return tool_calls.outcome(call_id, output, time, failed=failed)

@@ -118,7 +118,7 @@ class CursorEditor(Host):
     def turns_in(self, row: Json, cursor: Cursor) -> list[Turn]:
         from ai_context.hosts import cursor_transcript
 
-        return cursor_transcript.turns_in(row, cursor)
+        return cursor_transcript.turns_in(row)
 
 
 def _ungarbled(text: str) -> str:

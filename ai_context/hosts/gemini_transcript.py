@@ -1,7 +1,10 @@
-"""Reads Gemini CLI's transcripts."""
+"""Reads Gemini CLI's transcripts, which are logs of changes to a list of messages."""
 
+import json
 import re
+from binascii import crc32
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ai_context.errors import HubError
 from ai_context.hosts import tool_calls, transcript
@@ -9,6 +12,7 @@ from ai_context.hosts.transcript import (
     EDIT,
     HUMAN,
     MODEL,
+    ODD_ROW,
     REWIND,
     Cursor,
     Turn,
@@ -20,8 +24,20 @@ from ai_context.util import files
 from ai_context.util.files import Json
 
 _SUMMARY_END = "</state_snapshot>"  # a compaction writes its summary as a message of the user's
-_ROLES = {"user": HUMAN, "gemini": MODEL}
 _LONGEST_REPLAY = 5  # seconds in which it then writes the messages that it keeps once more
+_ATTACHED = "--- Content from referenced files ---"
+_HOOK_CONTEXT = r"(?s)<hook_context>.*?(?:</hook_context>|\Z)"
+_STEERING = r"(?s)User steering update:\n<user_input>\n(.*?)\n</user_input>"
+_PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*)\n\nThe plan is stored at"
+# It writes these in the user's name, and only their first words tell.
+_NOTICES = (
+    "I ran the following shell command:\n```",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "User has manually exited Plan Mode.",
+    "System: ",
+    "[System: ",
+)
 
 
 def rows(path: str, cursor: Cursor) -> Iterator[Json]:
@@ -41,17 +57,63 @@ def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
         return [Turn(REWIND, "", id=str(row["$rewindTo"]))]
     # A patch's removeIds are passed over: resuming uses them on prompts that still stand.
     if "$patch" in row:
-        return [
-            Turn(EDIT, text_in(update["content"]), id=str(update["id"]))
-            for update in row["$patch"]["updates"]
-            if "content" in update
-        ]
-    if row["type"] not in _ROLES:
-        return []
-    role = _ROLES[row["type"]]
+        updates = row["$patch"]["updates"]
+        return [Turn(EDIT, "", id=str(one["id"])) for one in updates if "content" in one]
     time = time_of(row.get("timestamp"))
-    deeds = [turn for call in row.get("toolCalls") or () for turn in _deeds(call, time)]
-    return [Turn(role, text_in(row["content"]), time, str(row["id"])), *deeds]
+    if row["type"] == "user":
+        return [Turn(HUMAN, _typed(row, cursor), time, str(row["id"]))]
+    if row["type"] != "gemini":
+        return []
+    turns = [Turn(MODEL, text_in(row["content"]), time, str(row["id"]))]
+    for call in row.get("toolCalls") or ():
+        with suppress(*ODD_ROW):
+            turns += _turns_of_call(call, time)
+    return turns
+
+
+def _typed(message: Json, cursor: Cursor) -> str:
+    """Return what the user typed, which is in `displayContent` if the model was sent more.
+
+    When a hook or the tool makes the model go on, that repeats the last prompt or is missing.
+    """
+    whole = text_in(message["content"])
+    sent, is_attached, _ = re.sub(_HOOK_CONTEXT, "", whole).strip().partition(_ATTACHED)
+    if steering := re.match(_STEERING, sent):
+        return steering[1]
+    if sent.startswith(_NOTICES) or sent == "Please continue.":
+        return ""
+    if "displayContent" not in message:
+        # A version that records it would have done so for a prompt to which a hook added.
+        return "" if "shown" in cursor.notes and whole.endswith("</hook_context>") else sent
+    shown = re.sub(_HOOK_CONTEXT, "", text_in(message["displayContent"])).strip()
+    checksum = crc32(string_of(shown).encode())
+    is_repeat = checksum == cursor.notes.get("shown")
+    cursor.notes["shown"] = checksum
+    if sent.startswith(shown):
+        return shown
+    if command := re.match(r"(?s)/\S+(.*)", shown):  # which sent its template
+        return "" if is_repeat else command[1]
+    return shown if is_attached else ""  # the names of attached files are sent in full
+
+
+def _turns_of_call(call: Json, time: float) -> list[Turn]:
+    results = (part.get("functionResponse", {}) for part in call.get("result") or ())
+    responses = [result.get("response", {}) for result in results]
+    output = "\n".join(string_of(one.get("output") or one.get("error")) for one in responses)
+    output = re.sub(r"(?m)^(?:</?untrusted_context>|Output: |Process Group PGID.*)", "", output)
+    failed = bool(re.search(r"(?m)^Exit Code: [1-9]", output))
+    if call["status"] != "success" and not (failed and call["status"] == "error"):
+        return []  # it was refused or cancelled, or the row is written again when it ends
+    call_id = string_of(call["id"])
+    if call["name"] == "ask_user":
+        answers = json.JSONDecoder().raw_decode(output.strip())[0]["answers"]
+        return [Turn(HUMAN, "\n".join(answers.values()), time, call_id)]
+    if call["name"] == "exit_plan_mode" and (feedback := re.match(_PLAN_FEEDBACK, output.strip())):
+        return [Turn(HUMAN, feedback[1], time, call_id)]
+    return [
+        *tool_calls.turns_of(call["name"], call.get("args"), call_id, time),
+        tool_calls.outcome(call_id, output, time, failed=failed),
+    ]
 
 
 def _rows_of_document(path: str, cursor: Cursor) -> Iterator[Json]:
@@ -79,17 +141,3 @@ def _without_compactions(rows: Iterator[Json]) -> Iterator[Json]:
             replayed_until = 0
         if not 0 < time <= replayed_until:
             yield row
-
-
-def _deeds(call: Json, time: float) -> list[Turn]:
-    if call.get("status") not in ("success", "error"):
-        return []  # the row is written again when the call ends
-    results = (part.get("functionResponse", {}) for part in call.get("result") or ())
-    responses = [result.get("response", {}) for result in results]
-    output = "\n".join(string_of(one.get("output") or one.get("error")) for one in responses)
-    failed = call["status"] == "error" or bool(re.search(r"(?m)^Exit Code: [1-9]", output))
-    output = re.sub(r"(?m)^(?:</?untrusted_context>|Output: |Process Group PGID.*)", "", output)
-    return [
-        *tool_calls.turns_of(call["name"], call.get("args"), call["id"], time),
-        tool_calls.outcome(call["id"], output, time, failed=failed),
-    ]

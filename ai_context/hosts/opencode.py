@@ -96,7 +96,7 @@ class OpenCode(Host):
     def turns(self, path: str, cursor: Cursor) -> Iterator[Turn]:
         from ai_context.hosts import opencode_transcript
 
-        return opencode_transcript.turns(path, cursor)
+        return opencode_transcript.turns(path, cursor, self.folder())
 
 
 def _first_there(*paths: str) -> list[str]:

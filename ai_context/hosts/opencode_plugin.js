@@ -44,6 +44,10 @@ const version1 = async ({ directory }) => {
         parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
       }
     },
+    // A command's template is recorded as the user's text, so this notes what was really typed.
+    "command.execute.before": async ({ arguments: typed }, { parts }) => {
+      for (const part of parts) if (part.type === "text") part.metadata = { ...part.metadata, typed }
+    },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       const text = memory.tool(sessionID, tool, args, result.output, result.metadata?.exit)
       if (text) result.output += `\n\n<hook_context>\n${text}</hook_context>`

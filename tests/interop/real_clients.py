@@ -15,6 +15,7 @@ The mock plays `script`, one step per request that offers tools, and then says "
     {"text": "..."}                   answer with text
     {"shell": "cmd"}                  call the client's own shell tool
     {"tool": "regex", "args": {...}}  call the first offered tool that matches
+    {"code": "..."}                   run JavaScript in Codex's code mode
 A step with "tokens" reports a context of that size, which makes a client compact it.
 Sub-agents draw from the same script. Codex skips hooks that nobody approved:
 pass args=["--dangerously-bypass-hook-trust"] to run a test's own hooks.
@@ -111,6 +112,8 @@ def resolve(step: dict, tools: list, ident: str) -> dict:
     """Turn a script step into {"text"} or {"id", "namespace", "name", "args"}."""
     if "text" in step:
         return step
+    if "code" in step:
+        return step | {"id": f"call_{ident}"}
     for namespace, name in tools:
         if "shell" in step and name in SHELL_TOOLS:
             args = {SHELL_TOOLS[name]: step["shell"], **step.get("args", {})}
@@ -158,6 +161,13 @@ def responses_events(reply: dict, ident: str, model: str) -> list:
             "role": "assistant",
             "id": f"msg_{ident}",
             "content": [{"type": "output_text", "text": reply["text"]}],
+        }
+    elif "code" in reply:
+        item = {
+            "type": "custom_tool_call",
+            "call_id": reply["id"],
+            "name": "exec",
+            "input": reply["code"],
         }
     else:
         item = {
