@@ -1,4 +1,6 @@
-"""The commands of the archive of conversations."""
+"""The commands about past work: conversations and the journal."""
+
+from collections.abc import Sequence
 
 from ai_context.cli.command import (
     SCOPE,
@@ -10,13 +12,17 @@ from ai_context.cli.command import (
     given_project,
     joined,
     limit,
+    project_filter,
+    text_of,
     words,
 )
-from ai_context.cli.terminal import INDENT, paint, plural, safe
+from ai_context.cli.terminal import INDENT, REDACTED_NOTICE, paint, plural, safe
 from ai_context.hub import Hub
-from ai_context.model.conversation import Conversation, Passage, Selection
+from ai_context.model.conversation import Conversation, KeptTurn, Passage, Selection
+from ai_context.model.journal_entry import JournalEntry
 from ai_context.model.serialize import conversation_data
 from ai_context.util import times
+from ai_context.util.files import Json
 
 _ID = arg("id", "the conversation's id, or its start", required=True)
 _FILTERS = (
@@ -40,8 +46,8 @@ def conversations_search(hub: Hub, args: Args) -> Reply:
     found = hub.conversations.search(joined(args, "query"), _selection(hub, args), args.limit)
     results = [
         conversation_data(hit.conversation)
-        | {"turn": hit.turn.number, "role": hit.turn.role, "text": hit.text, "score": hit.score}
-        | {"createdAt": times.iso(hit.turn.time), "branch": hit.turn.branch or None}
+        | _turn_data(hit.turn)
+        | {"text": hit.text, "score": hit.score, "branch": hit.turn.branch or None}
         for hit in found
     ]
     text = "\n".join(map(_passage_lines, found))
@@ -54,12 +60,8 @@ def conversations_search(hub: Hub, args: Args) -> Reply:
 @command("conversations list --project . --file src/billing", *_FILTERS)
 def conversations_list(hub: Hub, args: Args) -> Reply:
     found = hub.conversations.recent(_selection(hub, args), args.limit)
-    data = {
-        "count": len(found),
-        "results": [conversation_data(conversation) for conversation in found],
-    }
-    text = "\n".join(_lines(one, one.title, plural(one.turns, "turn"), one.ended) for one in found)
-    return Reply(data, text or _NONE)
+    data = {"count": len(found), "results": list(map(conversation_data, found))}
+    return Reply(data, "\n".join(map(_summary_lines, found)) or _NONE)
 
 
 @command(
@@ -69,26 +71,12 @@ def conversations_list(hub: Hub, args: Args) -> Reply:
 )
 def conversations_show(hub: Hub, args: Args) -> Reply:
     conversation, turns, file = hub.conversations.show(args.id, args.turn)
-    lines = [
-        _lines(
-            conversation, conversation.title, plural(conversation.turns, "turn"), conversation.ended
-        )
-    ]
+    lines = [_summary_lines(conversation)]
     for turn in turns:
         lines.append(paint(f"\n{turn.number} · {turn.role} · {times.minute(turn.time)}", "bold"))
         lines += [f"  {line}".rstrip() for line in safe(turn.text).split("\n")]
-    listed = [
-        {
-            "turn": turn.number,
-            "role": turn.role,
-            "text": turn.text,
-            "createdAt": times.iso(turn.time),
-        }
-        for turn in turns
-    ]
-    return Reply(
-        conversation_data(conversation) | {"file": file, "turns": listed}, "\n".join(lines)
-    )
+    data = conversation_data(conversation) | {"file": file, "turns": list(map(_turn_data, turns))}
+    return Reply(data, "\n".join(lines))
 
 
 @command("conversations forget 3f2a9c", _ID)
@@ -110,10 +98,18 @@ def _selection(hub: Hub, args: Args) -> Selection:
     )
 
 
+def _summary_lines(one: Conversation) -> str:
+    return _lines(one, one.title, plural(one.turns, "turn"), one.ended)
+
+
 def _passage_lines(hit: Passage) -> str:
-    return _lines(
-        hit.conversation, hit.text, f"turn {hit.turn.number}, {hit.turn.role}", hit.turn.time
-    )
+    where = f"turn {hit.turn.number}, {hit.turn.role}"
+    return _lines(hit.conversation, hit.text, where, hit.turn.time)
+
+
+def _turn_data(turn: KeptTurn) -> Json:
+    created = times.iso(turn.time)
+    return {"turn": turn.number, "role": turn.role, "text": turn.text, "createdAt": created}
 
 
 def _lines(conversation: Conversation, text: str, where: str, time: float) -> str:
@@ -128,3 +124,53 @@ def _lines(conversation: Conversation, text: str, where: str, time: float) -> st
     ]
     about = paint(" · ".join(filter(None, remarks)), "dim")
     return f"{paint(conversation.id, 'cyan')}  {safe(' '.join(text.split()))}\n{INDENT}{about}"
+
+
+def _entry_data(entry: JournalEntry) -> Json:
+    return {
+        "text": entry.text,
+        "createdAt": times.iso(entry.created),
+        "tool": entry.tool,
+        "project": entry.project or None,
+        "file": entry.file,
+    }
+
+
+def _entry_listing(entries: Sequence[JournalEntry]) -> tuple[Json, str]:
+    lines = []
+    for entry in entries:
+        when = times.minute(entry.created)
+        lines.append(paint(" · ".join(filter(None, [when, entry.tool, entry.project])), "dim"))
+        lines += [f"  {line}" for line in safe(entry.text).split("\n")]
+    data = {"count": len(entries), "results": [_entry_data(entry) for entry in entries]}
+    return data, "\n".join(lines) or "No journal entries found."
+
+
+@command(
+    'journal write "Moved billing to the new queue; retries still to do"',
+    words("TEXT", "the note; - reads it from standard input"),
+    arg("--tool", "who writes it (default manual)", default="manual"),
+    *SCOPE,
+)
+def journal_write(hub: Hub, args: Args) -> Reply:
+    text = text_of(args)
+    entry = hub.journal.write(text, tool=args.tool, project=given_project(args))
+    if entry.text != text:
+        hub.notify(REDACTED_NOTICE)
+    return Reply(_entry_data(entry), f"Noted in {safe(entry.file)}.")
+
+
+@command("journal search billing queue", words("QUERY", "what to look for"), limit(10), *SCOPE)
+def journal_search(hub: Hub, args: Args) -> Reply:
+    found = hub.journal.find(joined(args, "query"), args.limit, project_filter(hub, args))
+    data, text = _entry_listing([JournalEntry(*hit) for hit in found.hits])
+    if found.vectors:
+        text += "\nRanked by words and meaning."
+    return Reply(data | {"vectors": found.vectors}, text)
+
+
+@command("journal recent --limit 3", limit(10), *SCOPE)
+def journal_recent(hub: Hub, args: Args) -> Reply:
+    return Reply(
+        *_entry_listing(hub.journal.recent(args.limit, projects=project_filter(hub, args)))
+    )

@@ -17,12 +17,7 @@ from ai_context.cli.command import (
     text_of,
     words,
 )
-from ai_context.cli.terminal import (
-    paint,
-    place,
-    plural,
-    safe,
-)
+from ai_context.cli.terminal import paint, place, plural, safe
 from ai_context.errors import InvalidInput, UnsavedChanges
 from ai_context.hub import Hub
 from ai_context.model.fact import Fact
@@ -30,7 +25,6 @@ from ai_context.util.files import Json
 
 if TYPE_CHECKING:
     from ai_context.upkeep.history import Restored
-    from ai_context.upkeep.purge import Findings
 
 _SHORT_COMMIT = 12  # digits
 _TO_THE_MINUTE = len("2026-01-31T23:59")
@@ -50,7 +44,6 @@ _ALWAYS_OUT_OF_REACH = (
     arg("--message", "the same, as a flag", default="", metavar="M"),
 )
 def snapshot(hub: Hub, args: Args) -> Reply:
-    """Commit the hub to its git history."""
     taken = hub.history.snapshot(" ".join(args.words) or args.message)
     commit = taken.commit[:_SHORT_COMMIT]
     text = f"Saved snapshot {commit}." if taken.is_new else f"No change since {commit}."
@@ -61,7 +54,6 @@ def snapshot(hub: Hub, args: Args) -> Reply:
 
 @command("history --limit 5", limit(20))
 def history(hub: Hub, args: Args) -> Reply:
-    """List the snapshots."""
     found = hub.history.snapshots(args.limit)
     lines = []
     for one in found:
@@ -115,7 +107,6 @@ def _changed_lines(facts: list[Fact], sign: str, style: str) -> list[str]:
     *APPLY,
 )
 def restore(hub: Hub, args: Args) -> Reply:
-    """Go back to a snapshot."""
     try:
         done = hub.history.restore(args.to, apply=args.apply, force=args.force)
     except UnsavedChanges as error:
@@ -127,7 +118,6 @@ def restore(hub: Hub, args: Args) -> Reply:
 
 @command("backup create --apply", *APPLY)
 def backup_create(hub: Hub, args: Args) -> Reply:
-    """Pack the hub into one archive."""
     done = hub.history.backup(apply=args.apply)
     data = {"mode": mode(args), "backupId": done.id, "path": done.path, "files": done.files}
     files = plural(done.files, "file")
@@ -138,7 +128,6 @@ def backup_create(hub: Hub, args: Args) -> Reply:
 
 @command("backup list")
 def backup_list(hub: Hub, args: Args) -> Reply:
-    """List the backups."""
     backups = hub.history.backups()
     rows = [{"backupId": one.id, "path": one.path, "bytes": one.bytes} for one in backups]
     lines = [f"{one.id}  {one.bytes:>12,} bytes" for one in backups]
@@ -152,7 +141,6 @@ def backup_list(hub: Hub, args: Args) -> Reply:
     *APPLY,
 )
 def backup_restore(hub: Hub, args: Args) -> Reply:
-    """Go back to a backup."""
     backup = hub.history.find_backup(args.id)
     done = hub.history.restore_backup(backup.path, apply=args.apply)
     return _restore_reply(done, args, {"backupId": backup.id, "path": backup.path})
@@ -163,7 +151,6 @@ def backup_restore(hub: Hub, args: Args) -> Reply:
     arg("url", 'any git remote, best an empty private one; "" stops the sharing', required=True),
 )
 def remote_set(hub: Hub, args: Args) -> Reply:
-    """Name the git remote, or stop sharing."""
     url = hub.history.set_remote(args.url)
     text = f"The remote is {safe(url)}. Next: `ai-context remote sync`."
     return Reply({"url": url or None}, text if url else "No remote is set now.")
@@ -175,7 +162,6 @@ def remote_set(hub: Hub, args: Args) -> Reply:
     flag("--force", "if the remote has been emptied, empty this hub too"),
 )
 def remote_sync(hub: Hub, args: Args) -> Reply:
-    """Merge with the remote."""
     if args.force and args.resend:
         raise InvalidInput("give either --resend or --force")
     done = hub.history.sync_remote(
@@ -197,11 +183,17 @@ def remote_sync(hub: Hub, args: Args) -> Reply:
     *APPLY,
 )
 def purge(hub: Hub, args: Args) -> Reply:
-    """Remove a text for good, and say where it may still be."""
     found, left = hub.history.purge(text_of(args), apply=args.apply)
     out_of_reach = [*left.unreadable, *left.needed, *_ALWAYS_OUT_OF_REACH]
     lines = [f"{count:>5,}  {safe(path)}" for path, count in found.copies.items()]
-    lines += _purge_outcome(found, left, applied=args.apply)
+    copies = plural(found.total, "copy", "copies")
+    if args.apply:
+        lines.append(f"Removed {copies}. A second scan finds {left.total:,}.")
+        lines += [paint(f"Still in {path}", "red") for path in left.copies]
+    elif found.total:
+        lines.append(f"Found {copies}. --apply removes them for good.")
+    else:
+        lines.append("Found no copy. The text must match exactly, letter case too.")
     lines.append(safe(f"Out of reach: {'; '.join(out_of_reach)}. Change the secret itself."))
     if hub.history.remote():
         lines.append(
@@ -217,13 +209,3 @@ def purge(hub: Hub, args: Args) -> Reply:
     }
     failed = args.apply and (left.copies or left.unreadable)
     return Reply(data, "\n".join(lines), status=1 if failed else 0)
-
-
-def _purge_outcome(found: Findings, left: Findings, *, applied: bool) -> list[str]:
-    copies = plural(found.total, "copy", "copies")
-    if applied:
-        still_there = [paint(f"Still in {path}", "red") for path in left.copies]
-        return [f"Removed {copies}. A second scan finds {left.total:,}.", *still_there]
-    if found.total:
-        return [f"Found {copies}. --apply removes them for good."]
-    return ["Found no copy. The text must match exactly, letter case too."]

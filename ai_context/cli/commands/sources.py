@@ -1,4 +1,4 @@
-"""The commands that look at what the tools already have: `scan` and `import`."""
+"""The commands for what the tools already have: rule files, transcripts and skills."""
 
 from __future__ import annotations
 
@@ -8,24 +8,22 @@ from ai_context.cli.command import (
     SCOPE,
     Args,
     Reply,
+    arg,
     command,
     flag,
     given_project,
     mode,
     words,
 )
-from ai_context.cli.terminal import (
-    first_facts,
-    paint,
-    plural,
-    safe,
-)
+from ai_context.cli.terminal import first_facts, paint, plural, safe
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
+from ai_context.model.serialize import fact_data
 from ai_context.util.files import Json
 
 if TYPE_CHECKING:
     from ai_context.rules.copies import ImportedFile
+    from ai_context.skills.catalog import Skill
 
 
 @command("scan")
@@ -55,10 +53,9 @@ def scan(hub: Hub, args: Args) -> Reply:
 def import_(hub: Hub, args: Args) -> Reply:
     if args.remove:
         return _remove(hub, args)
-    apply = not args.dry_run
-    done = hub.rules.import_(args.words, project=given_project(args), apply=apply)
-    problems = done.problems
-    for problem in problems:
+    args.apply = not args.dry_run
+    done = hub.rules.import_(args.words, project=given_project(args), apply=args.apply)
+    for problem in done.problems:
         hub.notify(problem)
     for skill in done.skills:
         if skill.problem:
@@ -66,7 +63,7 @@ def import_(hub: Hub, args: Args) -> Reply:
 
     added = sum(len(file.new) for file in done.files)
     new_skills = [skill for skill in done.skills if skill.status == "added"]
-    lines = [line for file in done.files for line in _file_lines(file, with_texts=not apply)]
+    lines = [line for file in done.files for line in _file_lines(file, with_texts=not args.apply)]
     lines += [f"{safe(skill.folder)}: the skill {skill.name}" for skill in new_skills]
     if done.withdrawn:
         count = plural(len(done.withdrawn), "fact")
@@ -82,17 +79,17 @@ def import_(hub: Hub, args: Args) -> Reply:
     new_chats = sum(chats.added for chats in done.chats)
     if done.chats:
         total = f"{plural(new_chats, 'conversation')}, {total}"
-    lines.append(f"Imported {total}." if apply else f"A preview: {total} would be imported.")
+    lines.append(f"Imported {total}." if args.apply else f"A preview: {total} would be imported.")
     data = {
-        "mode": "apply" if apply else "dry-run",
+        "mode": mode(args),
         "added": added,
         "conversations": new_chats,
         "withdrawn": len(done.withdrawn),
-        "problems": problems,
+        "problems": done.problems,
         "files": [_file_data(file) for file in done.files],
         "skills": [skill._asdict() for skill in done.skills],
     }
-    return Reply(data, "\n".join(lines), status=1 if problems else 0)
+    return Reply(data, "\n".join(lines), status=1 if done.problems else 0)
 
 
 def _remove(hub: Hub, args: Args) -> Reply:
@@ -132,3 +129,77 @@ def _file_lines(file: ImportedFile, *, with_texts: bool) -> list[str]:
     if with_texts:
         lines += [paint(f"  + {' '.join(fact.text.split()):.200}", "green") for fact in file.new]
     return lines
+
+
+@command(
+    "capture --all",
+    words("TRANSCRIPT", "transcript files (default: go on with those begun)"),
+    arg("--tool", "the tool that wrote them (default: found out)", metavar="HOST"),
+    flag("--all", "every past conversation of your tools"),
+)
+def capture(hub: Hub, args: Args) -> Reply:
+    if args.words and args.all:
+        raise InvalidInput("give either transcripts or --all")
+    done = hub.capture.run(args.words, tool=args.tool, past=args.all)
+    for problem in done.problems:
+        hub.notify(problem)
+    summary = (
+        f"Read {plural(done.conversations, 'conversation')}: "
+        f"{plural(len(done.added), 'fact')} added."
+    )
+    if done.added:
+        summary += " `ai-context review` goes through them."
+    if not (done.conversations or args.words or args.all):
+        summary += " --all reads past ones."
+    data = {
+        "conversations": done.conversations,
+        "added": len(done.added),
+        "facts": [fact_data(fact) for fact in done.added],
+        "problems": done.problems,
+    }
+    return Reply(data, "\n".join([*first_facts(done.added), summary]))
+
+
+def _skill_data(skill: Skill) -> Json:
+    return {
+        "name": skill.name,
+        "description": skill.description,
+        "path": skill.folder,
+        "status": skill.status,
+        "errors": skill.errors,
+        "warnings": skill.warnings,
+    }
+
+
+@command("skills list")
+def skills_list(hub: Hub, args: Args) -> Reply:
+    found = hub.skills.all()
+    lines = [
+        f"{paint(skill.name, 'bold')}  {safe(skill.description or skill.errors[0])}"
+        for skill in found
+    ]
+    data = {"count": len(found), "skills": list(map(_skill_data, found))}
+    return Reply(
+        data, "\n".join(lines) or f"No skills yet. Each is a folder in {safe(hub.skills.folder)}."
+    )
+
+
+@command("skills validate")
+def skills_validate(hub: Hub, args: Args) -> Reply:
+    found = hub.skills.all()
+    lines = [paint(f"{skill.name}: {error}", "red") for skill in found for error in skill.errors]
+    lines += [
+        paint(f"{skill.name}: {warning}", "yellow") for skill in found for warning in skill.warnings
+    ]
+    status = hub.skills.status()
+    data = {"status": status, "count": len(found), "skills": list(map(_skill_data, found))}
+    text = "\n".join([*lines, f"{plural(len(found), 'skill')} checked: {status}."])
+    return Reply(data, text, status=1 if status == "error" else 0)
+
+
+@command("skills index")
+def skills_index(hub: Hub, args: Args) -> Reply:
+    path, listed = hub.skills.write_index()
+    return Reply(
+        {"file": path, "count": listed}, f"Listed {plural(listed, 'skill')} in {safe(path)}."
+    )

@@ -1,9 +1,22 @@
 """The commands that look after the hub itself."""
 
+import json
+import sys
+import time
+from contextlib import suppress
+
 from ai_context import __version__
-from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, mode
-from ai_context.cli.terminal import conflict_lines, first_facts, plural, safe
+from ai_context.cli.command import APPLY, Args, Reply, arg, command, count, flag, keep_running, mode
+from ai_context.cli.terminal import conflict_lines, first_facts, paint, plural, safe, show
+from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
+from ai_context.util import times
+from ai_context.util.files import Json, to_json
+from ai_context.util.text import visible_json
+
+_LONGEST_INTERVAL = 366 * times.DAY
+_STYLES = {"error": "red", "warning": "yellow", "ok": "green"}  # the worst status first
+_STATUS_WIDTH = 8
 
 
 @command("init --root ~/notes/memory")
@@ -86,3 +99,110 @@ def consolidate(hub: Hub, args: Args) -> Reply:
 @command("version")
 def version(hub: Hub, args: Args) -> Reply:
     return Reply({"version": __version__} if args.asked_json else None, __version__)
+
+
+def _cycle_line(report: Json) -> str:
+    parts = [report["time"][: len("YYYY-MM-DDTHH:MM:SS")].replace("T", " ")]
+    if report["sync"] and report["expire"]:
+        parts.append(f"{report['sync']['added']} added, {report['expire']['archived']} expired")
+    if report["skillValidation"]:
+        parts.append(f"skills {report['skillValidation']['status']}")
+    if report["remote"]:
+        parts.append(f"remote {report['remote']['received']} in, {report['remote']['sent']} out")
+    return " · ".join(parts + [paint(error, "red") for error in report["errors"]])
+
+
+@command(
+    "watch --interval 60 --snapshot",
+    flag("--once", "one cycle, as for a scheduler"),
+    arg("--interval", "seconds between cycles (default 30)", type=float, default=30, metavar="S"),
+    flag("--snapshot", "take a snapshot whenever something changed"),
+)
+def watch(hub: Hub, args: Args) -> Reply:
+    if not 0 < args.interval <= _LONGEST_INTERVAL:
+        raise InvalidInput("--interval must be a number of seconds above 0")
+    with suppress(KeyboardInterrupt):
+        keep_running()
+        while True:
+            report = hub.upkeep.cycle(snapshot=args.snapshot)
+            as_json = visible_json(json.dumps(report, ensure_ascii=False))
+            show(as_json if args.as_json else _cycle_line(report))
+            if args.once:
+                return Reply(None, "", status=1 if report["errors"] else 0)
+            time.sleep(args.interval)
+    return Reply(None, "")
+
+
+@command(
+    "schedule --minutes 10 --apply",
+    arg("--minutes", "1 to 59, or whole hours (default 5)", type=count, default=5, metavar="N"),
+    arg("--name", "the job's name (default ai-context-watch)", default="ai-context-watch"),
+    flag("--remove", "take the job out of this system's scheduler"),
+    *APPLY,
+)
+def schedule(hub: Hub, args: Args) -> Reply:
+    data: Json = {"mode": mode(args), "platform": sys.platform}
+    if args.remove:
+        job = hub.upkeep.unschedule(args.name, apply=not args.dry_run)
+        if args.dry_run:
+            text = f"Without --dry-run, takes {args.name} out of {job.scheduler}."
+        else:
+            data["mode"] = "remove"
+            text = f"{args.name} is not in {job.scheduler} any more."
+    else:
+        job = hub.upkeep.schedule(args.name, args.minutes, apply=args.apply)
+        if args.apply:
+            text = f"{job.scheduler} now runs `watch --once` every {args.minutes} minutes."
+        else:
+            text = f"Wrote the definitions to {job.folder}; --apply installs {job.scheduler}'s."
+    return Reply(data | {"scheduler": job.scheduler, "files": job.files}, safe(text))
+
+
+@command(
+    "doctor --fix",
+    flag("--no-sync", "do not sync first"),
+    flag("--fix", "mend what is safe to mend"),
+)
+def doctor(hub: Hub, args: Args) -> Reply:
+    if not hub.exists():
+        data = {"root": hub.root, "exists": False, "status": "not-initialized", "checks": []}
+        remedy = "`ai-context enable --apply` makes one and connects your tools"
+        return Reply(data, f"There is no hub at {safe(hub.root)} yet; {remedy}.")
+    findings = hub.upkeep.examine(sync=not args.no_sync, fix=args.fix)
+    name_width = max(len(name) for name, _ in findings) + 1
+    checks = []
+    lines = []
+    for name, (status, detail, remedy, _) in findings:
+        checks.append({"name": name, "status": status, "detail": detail, "remedy": remedy or None})
+        shown_status = paint(status.ljust(_STATUS_WIDTH), _STYLES[status])
+        lines.append(shown_status + name.ljust(name_width) + safe(detail))
+        if remedy:
+            lines.append(" " * (_STATUS_WIDTH + name_width) + paint(f"to do: {remedy}", "bold"))
+    worst = min((finding.status for _, finding in findings), key=list(_STYLES).index)
+    data = {"root": hub.root, "exists": True, "status": worst, "checks": checks}
+    return Reply(data, "\n".join(lines), status=1 if worst == "error" else 0)
+
+
+def _setting_text(value: object) -> str:
+    return safe(value if isinstance(value, str) else to_json(value))
+
+
+@command("config get context.budget", arg("key", "all if left out", metavar="KEY"))
+def config_get(hub: Hub, args: Args) -> Reply:
+    if args.key:
+        value = hub.settings.get(args.key)
+        return Reply({"key": args.key, "value": value}, _setting_text(value) or "(not set)")
+    values = hub.settings.all()
+    return Reply(
+        values, "\n".join(f"{key} = {_setting_text(value)}" for key, value in values.items())
+    )
+
+
+@command(
+    "config set context.budget 600",
+    arg("key", "one of those that `config get` lists", required=True),
+    arg("words", 'the value; "" clears a text', many=True, required=True, metavar="VALUE"),
+)
+def config_set(hub: Hub, args: Args) -> Reply:
+    value = hub.settings.set(args.key, " ".join(args.words))
+    return Reply({"key": args.key, "value": value}, f"{args.key} = {_setting_text(value)}")

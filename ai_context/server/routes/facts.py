@@ -1,10 +1,11 @@
-"""Lists facts and the archive, and changes one fact."""
+"""Lists and changes facts: one, those that were chosen, or those that wait for review."""
 
 import os
+from collections import Counter
 from contextlib import suppress
 
 from ai_context import hosts
-from ai_context.errors import NotFound
+from ai_context.errors import InvalidInput, NotFound
 from ai_context.hub import Hub
 from ai_context.model.fact import FACT_TYPES
 from ai_context.model.filter import Filter
@@ -14,6 +15,7 @@ from ai_context.server.parameters import Parameters
 from ai_context.util import times
 from ai_context.util.files import Json
 from ai_context.util.redact import redact
+from ai_context.util.text import fold
 
 _TOOL = "web"
 
@@ -40,16 +42,16 @@ def find(hub: Hub, asked: Parameters) -> Json:
         hits, about = found.hits, {"vectors": found.vectors}
     else:
         hits, about = hub.newest(limit + 1, wanted), {"total": hub.count(wanted)}
-    facts = [fact_data(hit.fact, stale=hit.stale) for hit in hits[:limit]]
-    return {"facts": facts, "more": len(hits) > limit, **about}
+    listed = [fact_data(hit.fact, stale=hit.stale) for hit in hits[:limit]]
+    return {"facts": listed, "more": len(hits) > limit, **about}
 
 
-def all_ids(hub: Hub, asked: Parameters) -> Json:
+def fact_ids(hub: Hub, asked: Parameters) -> Json:
     """Give the ids of all the facts that pass the filters, to choose them at once."""
     return {"ids": hub.ids(_filter(hub, asked))}
 
 
-def current(hub: Hub, asked: Parameters) -> Json:
+def current_fact(hub: Hub, asked: Parameters) -> Json:
     """Give the live fact that an id has become, or null."""
     with suppress(NotFound):  # it has expired
         if hit := hub.tidy.current_version(asked.text("id")):
@@ -60,11 +62,11 @@ def current(hub: Hub, asked: Parameters) -> Json:
 def archive(hub: Hub, asked: Parameters) -> Json:
     """Give the facts that can be brought back."""
     departed = hub.departures(asked.limit + 1, _filter(hub, asked), asked.query)
-    facts = [
+    listed = [
         fact_data(gone.fact) | {"reason": gone.reason, "archivedAt": times.iso(gone.time)}
         for gone in departed[: asked.limit]
     ]
-    return {"facts": facts, "more": len(departed) > asked.limit}
+    return {"facts": listed, "more": len(departed) > asked.limit}
 
 
 def add(hub: Hub, asked: Parameters) -> Json:
@@ -94,7 +96,7 @@ def edit(hub: Hub, asked: Parameters) -> Json:
         entity=asked.entity(hub) if asked.has("entity") else None,
         folder=_folder(hub, asked),
     )
-    return fact_data(fact) | {"redacted": holds_secret(asked)}
+    return fact_data(fact) | {"redacted": _holds_secret(asked)}
 
 
 def pin(hub: Hub, asked: Parameters) -> Json:
@@ -113,7 +115,7 @@ def unforget(hub: Hub, asked: Parameters) -> Json:
     return fact_data(hub.unforget(asked.text("id")))
 
 
-def holds_secret(asked: Parameters) -> bool:
+def _holds_secret(asked: Parameters) -> bool:
     """Return whether the text that was sent is stored with something left out."""
     return redact(asked.text("text")) != asked.text("text")
 
@@ -128,3 +130,137 @@ def _filter(hub: Hub, asked: Parameters) -> Filter:
 def _folder(hub: Hub, asked: Parameters) -> str:
     """Return where to look for the id, if it is that of a rule that a model was given."""
     return hub.given.folder_of(asked.text("id")) if asked.flag("isRule") else os.curdir
+
+
+def move_chosen(hub: Hub, asked: Parameters) -> Json:
+    project = asked.project if asked.has("project") else None
+    entity = asked.entity(hub).strip() or None
+    if project is None and entity is None:
+        raise InvalidInput("name a project or an entity to move to")
+    return {"count": len(hub.tidy.move(_ids(asked), project=project, entity=entity, folder=None))}
+
+
+def pin_chosen(hub: Hub, asked: Parameters) -> Json:
+    return {"count": len(hub.tidy.pin(_ids(asked)))}
+
+
+def unpin_chosen(hub: Hub, asked: Parameters) -> Json:
+    return {"count": len(hub.tidy.pin(_ids(asked), pinned=False))}
+
+
+def forget_chosen(hub: Hub, asked: Parameters) -> Json:
+    return {"count": len(hub.tidy.forget(_ids(asked), folder=None))}
+
+
+def checkouts(hub: Hub, asked: Parameters) -> Json:
+    """List the folders on this machine that facts can be shared into."""
+    return {"checkouts": _checkouts(hub)}
+
+
+def share_chosen(hub: Hub, asked: Parameters) -> Json:
+    """Write the team's files or, without `apply`, only show them."""
+    ids, folder = _ids(asked), asked.text("folder")
+    if folder not in (checkout["path"] for checkout in _checkouts(hub)):
+        raise NotFound("that folder is not the checkout of a project")
+    notices: list[str] = []
+    hub.notify = notices.append  # such as that git ignores the files
+    shared = hub.rules.share(ids, apply=asked.flag("apply"), folder=folder)
+    files = [{"path": path, "text": text} for path, text in shared.files.items()]
+    return {"count": len(shared.facts), "files": files, "known": shared.known, "notices": notices}
+
+
+def rename_entity(hub: Hub, asked: Parameters) -> Json:
+    """Rename or merge an entity or, without `apply`, only say what that would do."""
+    done = hub.tidy.rename(
+        asked.entity(hub),
+        asked.text("name"),
+        project=asked.project,
+        apply=asked.flag("apply"),
+        folder=None,
+    )
+    return {"name": done.new, "merged": done.merged, "count": len(done.moved)}
+
+
+def rename_project(hub: Hub, asked: Parameters) -> Json:
+    """Rename or merge a project or, without `apply`, only say what that would do."""
+    done = hub.tidy.rename_project(
+        asked.project, asked.text("name"), apply=asked.flag("apply"), folder=None
+    )
+    return {"name": done.new, "merged": done.merged, "count": len(done.moved)}
+
+
+def undo(hub: Hub, asked: Parameters) -> Json:
+    """Take back the change with this id, and no other."""
+    if not asked.text("id"):
+        raise InvalidInput("name the change to undo")
+    return {"what": hub.tidy.undo(only=asked.text("id")).what}
+
+
+def _ids(asked: Parameters) -> list[str]:
+    if ids := asked.texts("ids"):
+        return ids
+    raise InvalidInput("choose some facts first")
+
+
+def _checkouts(hub: Hub) -> list[Json]:
+    return [
+        {"project": project.id, "path": path}
+        for project in hub.projects.summaries()
+        for path in project.paths
+        if os.path.isdir(path)
+    ]
+
+
+def review_queue(hub: Hub, asked: Parameters) -> Json:
+    """Give the first items of one kind or of all, and how many wait of each kind."""
+    waiting = hub.review.queue()
+    chosen = [item for item in waiting if asked.text("kind") in ("", item.kind)]
+    return {
+        "total": len(chosen),
+        "kinds": Counter(item.kind for item in waiting),
+        "items": [item.as_json() for item in chosen[: asked.limit]],
+        "more": len(chosen) > asked.limit,
+    }
+
+
+def review_decide(hub: Hub, asked: Parameters) -> Json:
+    item = hub.review.item(asked.text("kind"), asked.text("id"), asked.text("olderId"))
+    match asked.text("action"):
+        case "keep":
+            hub.review.keep(item)
+        case "forget":
+            hub.review.forget(item)
+        case "edit":
+            hub.review.edit(item, asked.text("text"))
+            return {"redacted": _holds_secret(asked)}
+        case "replace" if item.older:
+            hub.review.replace(item)
+        case _:
+            raise NotFound("there is no such action")
+    return {}
+
+
+def entities(hub: Hub, asked: Parameters) -> Json:
+    """List the entities that hold anything, the most linked first and then the fullest."""
+    query = fold(asked.query)
+    rows = [
+        entity._asdict() | {"links": links}
+        for entity, links in hub.relations.counts().items()
+        if query in fold(entity.name) and (links or entity.facts)
+    ]
+    rows.sort(key=lambda row: (-row["links"], -row["facts"]))
+    return {"entities": rows[: asked.limit], "total": len(rows), "more": len(rows) > asked.limit}
+
+
+def neighbours(hub: Hub, asked: Parameters) -> Json:
+    links = hub.relations.of(asked.entity(hub), project=asked.project)
+    target_projects = hub.relations.target_projects(links.outbound)
+    outbound = [
+        {"name": relation.link[1], "project": project, "kind": relation.link[0]}
+        for relation, project in zip(links.outbound, target_projects, strict=True)
+    ]
+    inbound = [
+        {"name": relation.entity, "project": relation.project, "kind": relation.link[0]}
+        for relation in links.inbound
+    ]
+    return {"outbound": outbound, "inbound": inbound}
