@@ -3,9 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from hashlib import sha256
+from itertools import pairwise
 from typing import NamedTuple
 
 from ai_context.conversations import reader
@@ -24,7 +26,12 @@ FILE_NAME = "conversations.json"
 _PART_NAME = r"conversations-\d+\.json"
 _PIECE = 4 * 1024 * 1024  # characters that are read at once; an export may have a gigabyte
 _LARGEST_CONVERSATION = 16 * _PIECE
-_CITATION = r" ?\ue200\w*cite\ue202[^\ue201]{0,500}\ue201"  # ChatGPT shows a link there
+# ChatGPT shows a link or a widget for `\ue200KIND\ue202FIELD\ue202FIELD\ue201`. A reply that was
+# stopped may lack the end. Other characters of that range mark passages; older replies have 【†】.
+_WIDGET = r"( ?)\ue200(?:([^\ue200\ue201]*)\ue201|[^\ue200\n]*)"
+_MARKS = r"[\ue200-\ue2ff]| ?【\d[\d:]*†[^【】\n]*】"
+_TOOL_CALL = "```\nThis block is not supported on your current device yet.\n```"  # of claude.ai
+_DAMAGED = (LookupError, TypeError, AttributeError, ValueError)
 _ROLES = {"user": HUMAN, "human": HUMAN, "assistant": MODEL}
 
 
@@ -43,12 +50,17 @@ def is_export(path: str) -> bool:
         return True
     if not os.path.isfile(path) or not path.lower().endswith(".json"):
         return False
+    has_messages = _has_near_start(path, rb'"mapping"\s*:\s*\{|"chat_messages"\s*:\s*\[')
+    return has_messages or _is_manifest(path) or os.path.basename(path).lower() == FILE_NAME
+
+
+def _is_manifest(path: str) -> bool:
+    return _has_near_start(path, rb'"data_files"\s*:\s*\[\s*\{[^{}]*"export_url"')
+
+
+def _has_near_start(path: str, pattern: bytes) -> bool:
     with files.reading(path) as file:
-        start = file.read(1024 * 1024)
-    has_messages = re.match(
-        rb'(?s)\W*\[\s*\{.*?"(?:mapping"\s*:\s*\{|chat_messages"\s*:\s*\[)', start
-    )
-    return bool(has_messages) or os.path.basename(path).lower() == FILE_NAME
+        return re.search(pattern, file.read(1024 * 1024)) is not None
 
 
 def _numbered_parts(path: str) -> list[str]:
@@ -76,6 +88,11 @@ def bring_in(db: Database, path: str, where: Scope, *, apply: bool) -> ImportedC
     if _is_packed_export(path):
         raise HubError(f"{path} is a packed export; unzip it, and import the folder")
     parts = _numbered_parts(path)
+    if not parts and _is_manifest(path):
+        raise HubError(
+            f"{path} only lists the downloads of a claude.ai export; open its link to "
+            "conversations-000.zip in your browser, unzip that, and import the folder"
+        )
     if apply:
         db.init()
         where.register(db.root)
@@ -84,34 +101,66 @@ def bring_in(db: Database, path: str, where: Scope, *, apply: bool) -> ImportedC
         archive = ConversationStore(db)
         purged = blocklist.load(db.root)
         try:
-            for file, chat in (
-                (one, chat) for one in parts or [path] for chat in _elements(db, one)
+            for file, (tool, name, messages) in (
+                (one, chat) for one in parts or [path] for chat in _chats(db, one)
             ):
-                tool, name, messages = _read_chat(chat, file)
                 conversation = sha256(f"{tool} {name}".encode(errors="replace")).hexdigest()[:12]
                 turns = _cleaned(messages, purged, os.path.getmtime(file))
                 kept = conversation_files.read(db.root, conversation).turns
-                if conversation in archive.forgotten or not missing(kept, turns):
+                new = missing(kept, _unknown(kept, turns))
+                if conversation in archive.forgotten or not new:
                     known += bool(turns)
                 elif max(turn.time for turn in turns) < archive.oldest_kept:
                     too_old += 1
                 else:
                     added += 1
                     if apply:
-                        archive.add(conversation, tool, where.project, turns)
+                        archive.add(conversation, tool, where.project, new)
         finally:
             if apply:
                 archive.finish()
     return ImportedChats(os.path.dirname(path) if parts else path, added, known, too_old)
 
 
+def _unknown(kept: Sequence[KeptTurn], turns: list[KeptTurn]) -> list[KeptTurn]:
+    """Return the turns that are not kept. Their text is no guide, as cleaning it changes."""
+    known = Counter((turn.role, turn.offset or turn.time) for turn in kept)
+    new = []
+    for turn in turns:
+        key = (turn.role, turn.offset or turn.time)
+        known[key] -= 1
+        if known[key] < 0:
+            new.append(turn)
+    return new
+
+
+def _chats(db: Database, path: str) -> Iterator[tuple[str, str, list[Turn]]]:
+    """Yield each conversation's tool, its id there, and its messages. A damaged one is left out."""
+    read = damaged = 0
+    for element in _elements(db, path):
+        try:
+            chat = _chatgpt(element) if "mapping" in element else _claude(element)
+        except _DAMAGED:
+            damaged += 1
+        else:
+            read += 1
+            yield chat
+    if damaged and not read:
+        raise HubError(
+            f"{path} is not an export of ChatGPT or claude.ai that this version knows: "
+            'expected chats that have an id, and a "mapping" or "chat_messages"'
+        )
+    if damaged:
+        db.notify(f"{path}: left out {damaged:,} of {read + damaged:,} chats, which are damaged")
+
+
 def _elements(db: Database, path: str) -> Iterator[Json]:
-    """Yield the elements of a JSON list one by one, without holding the whole file."""
+    """Yield a JSON list's elements, or a lone object, without holding the whole file."""
     decoder = json.JSONDecoder()
     between = re.compile(r"[\s\[,]*")
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         text, at = file.read(_PIECE), 0
-        read = len(text)
+        read, is_list = len(text), not text.lstrip().startswith("{")
         while True:
             gap = between.match(text, at)
             at = gap.end() if gap else at
@@ -121,6 +170,8 @@ def _elements(db: Database, path: str) -> Iterator[Json]:
                 element, at = decoder.raw_decode(text, at)
             except (ValueError, RecursionError):
                 more = file.read(max(_PIECE, len(text) - at))
+                if not (more or is_list or text[at:]):
+                    return
                 if not more or len(text) - at > _LARGEST_CONVERSATION:
                     raise HubError(
                         f"{path} is cut off, is not JSON, or has a conversation over 64 MiB; "
@@ -133,47 +184,68 @@ def _elements(db: Database, path: str) -> Iterator[Json]:
                 yield element
 
 
-def _read_chat(chat: Json, path: str) -> tuple[str, str, list[Turn]]:
-    """Return a conversation's tool, its id there, and its messages."""
-    try:
-        if "mapping" in chat:
-            name = chat.get("conversation_id") or chat.get("id") or chat["create_time"]
-            return "chatgpt", str(name), _chatgpt_messages(chat)
-        messages = [
-            Turn(
-                _ROLES[one["sender"]],
-                text_in(one.get("content")) or text_in(one.get("text")),
-                time_of(one.get("created_at") or chat.get("created_at")),
-            )
-            for one in chat["chat_messages"]
-            if one["sender"] in _ROLES
-        ]
-        return "claude.ai", str(chat["uuid"]), messages
-    except (LookupError, TypeError, AttributeError, ValueError):
-        raise HubError(
-            f"{path} is not an export of ChatGPT or claude.ai that this version knows"
-        ) from None
+def _branch(parents: dict[object, object], last: object) -> list[object]:
+    """Return the ids that lead to a message. Edited prompts and retries make the other branches."""
+    branch = []
+    while last in parents:
+        branch.append(last)
+        last = parents.pop(last)
+    return branch[::-1]
 
 
-def _chatgpt_messages(chat: Json) -> list[Turn]:
-    """Return the branch that the user last saw. Edited prompts make the others."""
-    nodes = dict(chat["mapping"])
-    messages = []
-    node = nodes.pop(chat.get("current_node") or next(reversed(nodes), None), None)
-    while node:
-        message = node.get("message") or {}
-        is_hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
-        role = _ROLES.get((message.get("author") or {}).get("role", ""))
-        if role and not is_hidden and message.get("recipient") in ("all", None):
-            parts = (message.get("content") or {}).get("parts") or ()
-            # What was spoken is an object with a text; a picture is one without.
-            said = text_in([{"text": part} if isinstance(part, str) else part for part in parts])
-            text = re.sub(_CITATION, "", said)
-            messages.append(
-                Turn(role, text, time_of(message.get("create_time") or chat.get("create_time")))
-            )
-        node = nodes.pop(node.get("parent"), None)
-    return messages[::-1]
+def _claude(chat: Json) -> tuple[str, str, list[Turn]]:
+    listed = [one for one in chat["chat_messages"] if isinstance(one, dict)]
+    messages = {one.get("uuid") or at: one for at, one in enumerate(listed)}
+    named = {key: one.get("parent_message_uuid") for key, one in messages.items()}
+    # Older exports name no parents. A message without a known one follows the one before it.
+    known = {*messages, next(iter(named.values()))} if any(named.values()) else set()
+    parents = {
+        key: named[key] if named[key] in known else before
+        for before, key in pairwise([None, *messages])
+    }
+    last = chat.get("current_leaf_message_uuid")
+    if last not in messages:
+        answered = set(parents.values())
+        leaves = [key for key in reversed(messages) if key not in answered]
+        last = max(leaves, key=lambda key: time_of(messages[key].get("created_at")), default=None)
+    turns = []
+    for one in map(messages.__getitem__, _branch(parents, last)):
+        with suppress(*_DAMAGED):
+            text = text_in(one.get("content")) or text_in(one.get("text")).replace(_TOOL_CALL, "")
+            time = time_of(one.get("created_at") or chat.get("created_at"))
+            turns.append(Turn(_ROLES[one["sender"]], text, time))
+    return "claude.ai", str(chat["uuid"]), turns
+
+
+def _chatgpt(chat: Json) -> tuple[str, str, list[Turn]]:
+    nodes = {key: node for key, node in chat["mapping"].items() if isinstance(node, dict)}
+    last = chat.get("current_node")
+    parents = {key: node.get("parent") for key, node in nodes.items()}
+    turns = []
+    for key in _branch(parents, last if last in nodes else next(reversed(nodes), None)):
+        with suppress(*_DAMAGED):  # also a node without a message, or with a tool's
+            message = nodes[key]["message"]
+            is_hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
+            if not is_hidden and message.get("recipient") in ("all", None):
+                parts = (message.get("content") or {}).get("parts") or ()
+                # What was spoken is an object with a text; a picture is one without.
+                said = text_in([{"text": one} if isinstance(one, str) else one for one in parts])
+                text = re.sub(_MARKS, "", re.sub(_WIDGET, _words_of_widget, said))
+                time = time_of(message.get("create_time") or chat.get("create_time"))
+                turns.append(Turn(_ROLES[message["author"]["role"]], text, time))
+    name = chat.get("conversation_id") or chat.get("id") or chat["create_time"]
+    return "chatgpt", str(name), turns
+
+
+def _words_of_widget(widget: re.Match[str]) -> str:
+    """Return the name or the title that stands in the sentence. Other widgets leave nothing."""
+    kind, _, fields = (widget[2] or "").partition("\ue202")
+    if kind in ("url", "link_title", "video"):
+        return widget[1] + fields.partition("\ue202")[0]
+    if kind.endswith("entity"):
+        with suppress(*_DAMAGED, RecursionError):
+            return f"{widget[1]}{json.loads(fields)[1]}"
+    return ""
 
 
 def _cleaned(messages: list[Turn], purged: blocklist.Secrets, file_time: float) -> list[KeptTurn]:
