@@ -7,7 +7,7 @@ at any time, and nothing in it comes back after it has been forgotten.
 from ai_context.home.layout import CANONICAL, hub_path
 from ai_context.model.fact import entity_key
 from ai_context.search.index.index import Index
-from ai_context.store import entity_pages, graph
+from ai_context.store import entity_pages, graph, sync_tools
 from ai_context.store.lifecycle import Lifecycle
 from ai_context.store.listing import ConflictCopy
 from ai_context.util import files
@@ -46,7 +46,9 @@ def _merge(path: str, original: str, lifecycle: Lifecycle, index: Index) -> bool
             old = present[key]
             if lifecycle.was_dropped(old) or lifecycle.holder(old.id) not in (old, None):
                 lifecycle.remove(old)
-    else:  # what is missing has just been deleted by hand, which the archive does not say yet
+    elif sync_tools.is_marked(path) or (_is_new(path, index) and copied.keys() & present):
+        # What is missing has just been deleted by hand, which the archive does not say yet. Not so
+        # if this file has counted as a page until now, or if a person has split the page in two.
         copied = {one: fact for one, fact in copied.items() if one in present or one not in known}
     # Only the archive can tell a new fact from one that was forgotten.
     can_tell = lifecycle.archive.is_downloaded
@@ -54,6 +56,10 @@ def _merge(path: str, original: str, lifecycle: Lifecycle, index: Index) -> bool
     for key in ready:
         lifecycle.take_from_copy(copied[key])
     return len(ready) == len(copied)
+
+
+def _is_new(path: str, index: Index) -> bool:
+    return bool(index.stamps) and path not in index.stamps
 
 
 def _last_known(root: str, index: Index, entity: str) -> set[str]:

@@ -5,26 +5,29 @@ from collections.abc import Iterator
 
 from ai_context.db.database import Database
 from ai_context.doctor.result import WARNING, Finding, or_else
-from ai_context.home.layout import ARCHIVE, CANONICAL, CONFIG, JOURNAL, MEMORY, SKILLS, hub_path
-from ai_context.store import entity_pages, listing, sync_tools
+from ai_context.home.layout import CANONICAL, CONFIG, MEMORY, SKILLS, hub_path
+from ai_context.store import archive, entity_pages, listing, sync_tools
 from ai_context.util import files
 
 
 def check(db: Database) -> Iterator[Finding]:
     """Report each conflict copy and each placeholder, with what to do about it."""
-    pages = {
+    merged = {
         f"{CANONICAL}/{path}": f"{CANONICAL}/{copy.original}"
         for path, copy in listing.scan(db.root).copies.items()
     }
+    for found_in in (sync_tools.journal_copies, archive.conflict_copies):
+        for copy, original in found_in(db.root).items():
+            merged[files.relative_to(copy, db.root)] = files.relative_to(original, db.root)
     paths = {name for name in os.listdir(db.root) if name.startswith(CONFIG.partition(".")[0])}
     for top in (MEMORY, SKILLS):
         paths.update(path for path, _ in files.walk(hub_path(db.root, top), f"{top}/", hidden=True))
     found = []
-    for copy, original in sorted((sync_tools.copies_among(paths) | pages).items()):
-        is_merged = copy in pages or copy.startswith((JOURNAL, ARCHIVE))
-        if is_merged or sync_tools.is_marked(copy):
+    marked = {path: sync_tools.unmarked(path) for path in filter(sync_tools.is_marked, paths)}
+    for copy, original in sorted((marked | merged).items()):
+        if copy in merged or original in paths:
             detail = f"{hub_path(db.root, copy)} is a sync tool's conflict copy"
-            found.append(Finding(WARNING, detail, _remedy(db.root, copy, original, is_merged)))
+            found.append(Finding(WARNING, detail, _remedy(db.root, copy, original, copy in merged)))
     for path in sorted(filter(None, map(sync_tools.file_behind, paths))):
         if sync_tools.is_awaited(hub_path(db.root, path)):
             detail = sync_tools.not_downloaded(hub_path(db.root, path)).partition("; ")[0]

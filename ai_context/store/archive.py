@@ -5,6 +5,7 @@ An entry is filed under its content's id too, by which the same words are recogn
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -201,7 +202,7 @@ class Archive:
 
     @cached_property
     def _copies(self) -> dict[str, str]:
-        return _conflict_copies(self._root)
+        return conflict_copies(self._root)
 
 
 def told_after(fact: Fact, time: float) -> Fact:
@@ -215,17 +216,17 @@ def told_after(fact: Fact, time: float) -> Fact:
 
 def merge_conflict_copies(root: str) -> None:
     """Add the entries that only a conflict copy has to its original. The caller holds the lock."""
-    for copy, original in _conflict_copies(root).items():
+    for copy, original in conflict_copies(root).items():
         files.add_lines(original, (files.read_bytes(copy) or b"").splitlines())
 
 
-def _conflict_copies(root: str) -> dict[str, str]:
+def conflict_copies(root: str) -> dict[str, str]:
     """Return each conflict copy with its original, which may be missing."""
     folder = hub_path(root, ARCHIVE)
     return {
         os.path.join(folder, name): os.path.join(folder, f"{name[:2]}.jsonl")
         for name in (os.listdir(folder) if os.path.isdir(folder) else ())
-        if name.endswith(".jsonl") and sync_tools.original_of(name) == f"{name[:2]}.jsonl"
+        if name[2:] != ".jsonl" and re.fullmatch(r"[0-9a-f]{2}[\W_].*\.jsonl", name)
     }
 
 

@@ -113,7 +113,7 @@ def _stamp_of_original(path: str) -> str:
 
 def merge_conflict_copies(root: str) -> None:
     """Add the entries that only a conflict copy has to its original. The caller holds the lock."""
-    for copy, original in sync_tools.copies_in(hub_path(root, JOURNAL)).items():
+    for copy, original in sync_tools.journal_copies(root).items():
         if copy.endswith(".md"):
             for entry in reversed(entries_in(copy)):
                 _append_to(original, entry.fact)

@@ -1,10 +1,12 @@
 """Lists the Markdown files under canonical/, apart from what sync tools have left among them."""
 
+import os
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ai_context.home.layout import CANONICAL, hub_path
+from ai_context.home.layout import CANONICAL, PROJECT_MANIFEST, PROJECTS, hub_path
 from ai_context.store import sync_tools
 from ai_context.util import files
 
@@ -38,33 +40,75 @@ def scan(root: str) -> Listing:
             del stamps[placeholder]
             if (path := sync_tools.file_behind(placeholder)) not in stamps:
                 not_downloaded.append(path)
-    originals = {}
-    for path in stamps if sync_tools.may_name_a_copy(names) else ():
-        original, is_marked = _named_like_a_copy_of(path)
-        if original and _is_copy(root, path, original, is_marked, original in stamps):
-            originals[path] = original
+    originals = _copied_pages(root, stamps) | _pages_of_copied_folders(root, stamps)
     copies = {path: ConflictCopy(one, stamps.pop(path)) for path, one in originals.items()}
     return Listing(stamps, copies, not_downloaded)
 
 
-def _named_like_a_copy_of(path: str) -> tuple[str, bool]:
-    """Return the page of which this one may be a copy, and whether its name says so outright."""
-    if path.startswith("projects/") and path.count("/") > 1:
-        top, folder, name = path.split("/", 2)
-        if original := sync_tools.original_of(folder):  # a copy of a project's whole folder
-            return f"{top}/{original}/{name}", sync_tools.is_marked(folder)
-    original = sync_tools.original_of(path)
-    return original, bool(original) and sync_tools.is_marked(path)
+def _copied_pages(root: str, paths: Collection[str]) -> dict[str, str]:
+    """Return each copy with its original: a page of the same entity, whose name it extends."""
+    by_stem = {path[: -len(".md")]: path for path in paths}
+    originals: dict[str, str] = {}
+    for longer, shorter in _extensions(by_stem):
+        if _name_one_entity(root, by_stem[longer], by_stem[shorter]):
+            originals.setdefault(by_stem[longer], by_stem[shorter])
+    for path in paths if "conflict" in "".join(paths).lower() else ():
+        original = sync_tools.unmarked(path)
+        if original != path and (original in paths or _is_left_over(root, path)):
+            originals.setdefault(path, original)
+    return originals
 
 
-def _is_copy(root: str, path: str, original: str, is_marked: bool, original_exists: bool) -> bool:
-    """Tell the copy "ops 2.md" from a person's notes "Chapter 2.md" and "Git (conflicts).md"."""
-    if is_marked == original_exists:
-        return is_marked
+def _pages_of_copied_folders(root: str, paths: Collection[str]) -> dict[str, str]:
+    """Return the pages in the copies of projects' whole folders, each with its original."""
+    originals = {}
+    for folder, source in _copied_folders(root).items():
+        is_marked = sync_tools.is_marked(folder)
+        for path in paths:
+            if path.startswith(f"projects/{folder}/"):
+                original = f"projects/{source}/{path.split('/', 2)[2]}"
+                if is_marked or _name_one_entity(root, path, original):
+                    originals[path] = original
+    return originals
+
+
+def _copied_folders(root: str) -> dict[str, str]:
+    """Two projects may have the same entities, so a name that could be an id is never a copy's."""
+
+    def manifest(name: str) -> bytes | None:
+        return files.read_bytes(hub_path(root, PROJECTS, name, PROJECT_MANIFEST))
+
+    names = []
+    with suppress(OSError), os.scandir(hub_path(root, PROJECTS)) as entries:
+        names = [entry.name for entry in entries if entry.is_dir()]
+    return {
+        longer: shorter
+        for longer, shorter in _extensions(names)
+        if (" " in longer or longer != longer.lower()) and manifest(longer) == manifest(shorter)
+    } | {name: sync_tools.unmarked(name) for name in names if sync_tools.is_marked(name)}
+
+
+def _extensions(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each name that is another with something appended, such as "ops 2", and that other."""
+    prefixes: list[str] = []
+    for name in sorted(names):
+        while prefixes and not name.startswith(prefixes[-1]):
+            prefixes.pop()
+        for prefix in prefixes:
+            if not name[len(prefix)].isalnum() and "/" not in name[len(prefix) :]:
+                yield name, prefix
+        prefixes.append(name)
+
+
+def _name_one_entity(root: str, path: str, other: str) -> bool:
     entity = _entity_named_in(root, path)
-    if is_marked:  # the original may have been renamed since
-        return bool(entity) and not sync_tools.is_marked(f"{entity}.md")
-    return bool(entity) and entity == _entity_named_in(root, original)
+    return bool(entity) and entity == _entity_named_in(root, other)
+
+
+def _is_left_over(root: str, path: str) -> bool:
+    """Tell a marked copy whose original was renamed from a person's "Git (conflicts).md"."""
+    entity = _entity_named_in(root, path)
+    return bool(entity) and not sync_tools.is_marked(f"{entity}.md")
 
 
 def _entity_named_in(root: str, path: str) -> str:

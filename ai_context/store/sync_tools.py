@@ -2,45 +2,46 @@
 
 import os
 import re
-from collections.abc import Collection
 
-from ai_context.home.layout import CANONICAL
+from ai_context.home.layout import CANONICAL, JOURNAL, hub_path
 from ai_context.util import files
 
-_AT_THE_END = r"(?=(?:\.\w+)?$)"  # of a folder's name, or of a file's before its extension
-_MARKED = rf"(?i)(?: \([^/\\]*conflict[^/\\]*\)|\.sync-conflict-[\w-]+){_AT_THE_END}"
-# iCloud and Google Drive add a number, OneDrive the computer's name, and Dropbox in any language
-# a remark with a date. So might a person.
-_DATED = r" \([^/\\]+ [0-9]{4}-[0-9]{2}-[0-9]{2}[^/\\]*\)"
-_NUMBERED = rf"(?: [0-9]{{1,2}}| \([0-9]{{1,2}}\)|-[A-Z][A-Z0-9-]+|{_DATED}){_AT_THE_END}"
+# The remark stands at the end of a folder's name, or of a file's before its extension.
+_MARKED = r"(?i)(?: \([^/\\]*conflict[^/\\]*\)|\.sync-conflict-[\w-]+)(?=(?:\.\w+)?$)"
 
 
-def copies_among(paths: Collection[str]) -> dict[str, str]:
-    """Return the paths that are named like a conflict copy of another one, each with that one."""
+def unmarked(path: str) -> str:
+    """Return a path without the remark by which Dropbox or Syncthing marks a conflict copy.
+
+    Other tools add anything to the name, as a person might, so only content shows their copies.
+    """
+    return re.sub(_MARKED, "", path) if "conflict" in path.lower() else path
+
+
+def is_marked(path: str) -> bool:
+    """Return whether a file's name says outright that it is a conflict copy."""
+    return unmarked(path) != path
+
+
+def journal_copies(root: str) -> dict[str, str]:
+    """Return the conflict copies in the journal, each with its original."""
+    paths = {file.path for _, file in files.walk(hub_path(root, JOURNAL))}
     originals = {path: original_of(path) for path in paths}
     return {path: original for path, original in originals.items() if original in paths}
 
 
 def original_of(path: str) -> str:
-    """Return the path of which this one would be a conflict copy, or an empty string."""
-    if not may_name_a_copy(os.path.basename(path)):
-        return ""
-    original = re.sub(_MARKED if is_marked(path) else _NUMBERED, "", path)
-    return "" if original == path else original
+    """Return the journal's file of which this one is a conflict copy, or an empty string.
 
-
-def is_marked(path: str) -> bool:
-    """Return whether a file's name says outright that it is a conflict copy."""
-    return re.search(_MARKED, path) is not None
-
-
-def copies_in(folder: str) -> dict[str, str]:
-    """Return the conflict copies right in a folder, each with its original, as full paths."""
-    names = set(os.listdir(folder)) if os.path.isdir(folder) else set()
-    return {
-        os.path.join(folder, copy): os.path.join(folder, original)
-        for copy, original in copies_among(names).items()
-    }
+    A day's copy has a longer name than the day's file, and the same heading.
+    """
+    folder, name = os.path.split(path)
+    day = name[: len("YYYY-MM-DD")]
+    if day[4:5] == "-" and name != f"{day}.md" and name.endswith(".md"):
+        text = (files.read_bytes(path) or b"").decode("utf-8-sig", errors="replace")
+        if text.lstrip().splitlines()[:1] == [f"# {day}"]:
+            return os.path.join(folder, f"{day}.md")
+    return unmarked(path) if is_marked(path) else ""
 
 
 def file_behind(placeholder: str) -> str:
@@ -70,8 +71,3 @@ def is_awaited(path: str) -> bool:
 def not_downloaded(path: str) -> str:
     """Return the message for a file of which there is only a placeholder."""
     return f"{path} has not been downloaded from iCloud yet; open it once, or choose Download Now"
-
-
-def may_name_a_copy(names: str) -> bool:
-    """Rule out our own file names, which spares every read the regular expressions."""
-    return " " in names or ".sync-conflict-" in names or names != names.lower()

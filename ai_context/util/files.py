@@ -131,7 +131,9 @@ def stamps_below(folder: str, suffix: str, prefix: str = "", tries: int = 3) -> 
         if sys.platform != "win32":
             opened = os.open(folder, os.O_RDONLY | os.O_NONBLOCK)
             stack.callback(os.close, opened)
-        for entry in stack.enter_context(os.scandir(opened)):
+        entries = os.scandir(opened)
+        stack.callback(entries.close)  # `enter_context` loads `inspect` since Python 3.15
+        for entry in entries:
             name = entry.name
             if name[0] == ".":
                 if name.lower().endswith(suffix + PLACEHOLDER):

@@ -64,8 +64,7 @@ def large_page(data, folder):
 def conflict_copy_name(data, folder):
     """Whatever a second file is called, no fact is lost, and a copy brings nothing back."""
     name = data.decode(errors="replace")
-    original = sync_tools.original_of(name)
-    assert len(original) < len(name) or not original
+    original = sync_tools.unmarked(name)
     if not name.endswith(".md") or set(name) & set("/\\\0") or name[0] == "." or len(name) > 60:
         return
     hub = _hub(folder)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -19,6 +18,11 @@ COPIES = [
     "ops 2.md",
     "ops (1).md",
     "ops-DESKTOP-4F2.md",
+    "ops-Bob\u2019s MacBook Pro.md",
+    "ops-safeBackup-0001.md",
+    "ops.conflict1.md",
+    "ops_nas_dec-26-101010-2026_conflict.md",
+    "ops [conflicted].md",
 ]
 
 
@@ -82,16 +86,18 @@ def test_unpin_reaches_a_fact_that_stands_in_two_files(hub):
     assert "Pinned" not in hub.brief().text
 
 
-def test_copies_in_the_journal_and_the_archive_count_once(hub):
+@pytest.mark.parametrize("mark", [" (conflicted copy)", "-Bob's MacBook", ".conflict1"])
+def test_copies_in_the_journal_and_the_archive_count_once(hub, mark):
     hub.journal.write("Known to both")
     [day] = Path(hub.root, "memory/journal").iterdir()
     before = read(day)
     hub.journal.write("Only in the copy")
-    day_copy = day.rename(day.with_name(f"{day.stem} (conflicted copy).md"))
+    day_copy = day.rename(day.with_name(f"{day.stem}{mark}.md"))
     write(day, before)
     gone = hub.forget(hub.remember("Gone").id)
     [shard] = Path(hub.root, "memory/archive").iterdir()
-    shard_copy = shard.rename(shard.with_name(f"{shard.stem} (conflicted copy).jsonl"))
+    shard_copy = shard.rename(shard.with_name(f"{shard.stem}{mark}.jsonl"))
+    assert [one.detail.count(mark) for one in findings(hub, "sync tools")] == [1, 1]
     for step in (str, hub.sync, day_copy.unlink, shard_copy.unlink):
         step()
         assert texts(hub.journal.recent()) == ["Known to both", "Only in the copy"]
@@ -191,7 +197,7 @@ def test_a_fact_that_waits_for_a_placeholder_is_not_taken_for_deleted(hub):
     assert texts(hub.facts()) == ["Deploy with Kamal", "Told meanwhile"]
 
 
-@pytest.mark.parametrize("name", ["shop (conflicted copy 2026-12-26)", "shop 2"])
+@pytest.mark.parametrize("name", ["shop (conflicted copy 2026-12-26)", "shop 2", "shop-Bob's Mac"])
 def test_a_copy_of_a_projects_folder_revives_nothing(hub, name):
     old = hub.remember("Deploy to Heroku", project="shop")
     hub.sync()
@@ -269,7 +275,41 @@ def test_a_page_that_is_renamed_during_the_listing_is_listed(hub, monkeypatch):
         monkeypatch.setattr(os, "scandir", scandir)
         entries = list(scandir(folder))
         canonical(hub, "ops.md").rename(canonical(hub, "Operations.md"))
-        return nullcontext(entries)
+        return (entry for entry in entries)
 
     monkeypatch.setattr(os, "scandir", list_then_rename)
     assert "Operations.md" in listing.scan(hub.root).stamps
+
+
+def test_names_that_merely_extend_another_are_no_copies(hub):
+    places = [("api", "shop"), ("api-client", "shop"), ("api", "shop-admin")]
+    for entity, project in places:
+        hub.remember("Uses REST", entity, project=project)
+    hub.journal.write("Shipped")
+    hub.sync()
+    [day] = Path(hub.root, "memory/journal").iterdir()
+    before = read(day)
+    write(day.with_name(f"{day.stem}-standup.md"), "# Standup\n\n- Ann is away\n")
+    hub.sync()
+    assert sorted((fact.entity, fact.project) for fact in hub.facts()) == sorted(places)
+    assert read(day) == before and findings(hub, "sync tools")[0].status == "ok"
+
+
+@pytest.mark.parametrize("rebuild", [False, True])
+@pytest.mark.parametrize("was_a_page", [False, True])
+def test_a_page_that_was_split_by_hand_loses_nothing(hub, monkeypatch, rebuild, was_a_page):
+    told = ["Deploy with Kamal", "Logs go to Loki", "CI uses Node 22", "Backups are nightly"]
+    for text in told:
+        hub.remember(text, "ops")
+    hub.sync()
+    lines = read(canonical(hub, "ops.md")).splitlines(True)
+    write(canonical(hub, "ops.md"), "".join(line for line in lines if "Backups" not in line))
+    second = "".join(line for line in lines if "Backups" in line or line[0] != "-")
+    write(canonical(hub, "ops-backups.md"), second)
+    if was_a_page:  # as in an earlier release, and it has a fact of the other page too
+        write(canonical(hub, "ops-backups.md"), second + next(x for x in lines if "Kamal" in x))
+        with monkeypatch.context() as patch:
+            patch.setattr(listing, "_copied_pages", lambda *_: {})
+            hub.sync()
+    hub.sync(rebuild=rebuild)
+    assert texts(hub.facts()) == sorted(told)
