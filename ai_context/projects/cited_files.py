@@ -12,6 +12,7 @@ from ai_context.model.fact import Fact
 from ai_context.model.marks import Marks, marks_of, with_marks
 from ai_context.model.results import Hit
 from ai_context.projects import registry
+from ai_context.util import git_checkout
 
 MOST_WATCHED = 20
 _MOST_NAMES_TRIED = 200
@@ -127,7 +128,28 @@ def _is_on_this_machine(ref: str, top: str) -> bool:
     if os.path.isabs(ref):
         # A path whose folder is missing is more likely another machine's than deleted.
         return os.path.isdir(os.path.dirname(ref))
-    return bool(top)
+    return bool(top) and not _is_left_out(ref, top)
+
+
+def _is_left_out(ref: str, top: str) -> bool:
+    """Return whether a file is missing only because the checkout is sparse."""
+    path = os.path.join(top, ref)
+    if os.path.exists(path) or not _is_sparse(top):
+        return False
+    if not os.path.isdir(os.path.dirname(path)):  # the usual case, and git is slow in a monorepo
+        return True
+    listed = git_checkout.printed_by_git(top, "--literal-pathspecs", "ls-files", "-t", "--", ref)
+    return (listed or "").startswith("S ")
+
+
+def _is_sparse(top: str) -> bool:
+    own = os.path.dirname(git_checkout.index_file(top))
+    if not os.path.exists(os.path.join(own, "info", "sparse-checkout")):
+        return False
+    setting: dict[str, str] = {}  # the list of patterns stays when it is switched off
+    for name in ("config", "config.worktree"):
+        setting |= git_checkout.values_in(os.path.join(own, name), "sparseCheckout")
+    return setting.get("core") == "true"
 
 
 def _key(ref: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from ai_context.mcp.caller import Caller
 from ai_context.mcp.tools import TOOLS
-from tests.support import ask, read, run, write
+from tests.support import ask, git, needs_git, read, run, write
 
 
 @pytest.mark.long
@@ -36,3 +36,23 @@ def test_a_fact_that_cites_a_path_outside_the_repository_is_never_dropped(hub, h
     assert [(i["kind"], i["text"]) for i in ask("review")["items"]] == [
         ("stale", "See the VPN file")
     ]
+
+
+@needs_git
+@pytest.mark.long
+@pytest.mark.parametrize("patterns", [["--cone", "api"], ["--no-cone", "/api/", "/web/b.js"]])
+def test_a_file_that_a_sparse_checkout_leaves_out_is_not_gone(hub, shop, patterns):
+    def stale():
+        return sorted(hit.fact.refs[0] for hit in hub.search("see") if hit.stale)
+
+    for name in ("api/a.py", "api/b.py", "web/a.js", "web/b.js"):
+        write(shop / name, "1")
+        hub.remember(f"See {name}", project=".", folder=str(shop))
+    git(shop, "add", ".")
+    git(shop, "commit", "-m", "Add")
+    git(shop, "sparse-checkout", "set", *patterns)
+    git(shop, "rm", "api/a.py")
+    assert stale() == ["api/a.py"]
+    git(shop, "sparse-checkout", "disable")
+    git(shop, "rm", "-r", "web")
+    assert stale() == ["api/a.py", "web/a.js", "web/b.js"]
