@@ -1,7 +1,8 @@
 """Finds the live fact that a new one seems to correct."""
 
-import os
 import re
+from itertools import takewhile
+from operator import eq
 
 from ai_context.db.database import Database
 from ai_context.db.view import View
@@ -41,8 +42,8 @@ def corrected_by(view: View, facts: list[Fact]) -> list[Conflict]:
 def _are_items_of_a_list(pair: Conflict, alike: list[Fact]) -> bool:
     """Return whether two facts share a lead-in with a third, and differ in more than a number."""
     texts = [pair.new.text, pair.old.text]
-    shared_start = os.path.commonprefix(texts)  # noqa: RUF071 - these are no paths
-    lead_in, colon, _ = shared_start.rpartition(": ")
+    shared = sum(takewhile(bool, map(eq, *texts)))
+    lead_in, colon, _ = texts[0][:shared].rpartition(": ")
     if not colon or len({re.sub(r"[\d.]+", "", text) for text in texts}) == 1:
         return False
     return any(one.text.startswith(lead_in + colon) and one.text not in texts for one in alike)
