@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 
 from ai_context import hosts
-from ai_context.home.launcher import Launch
+from ai_context.home.launcher import Launch, check_installed
 from ai_context.hosts.base import SERVER, Host
 from ai_context.patch import toml_text
 from ai_context.patch.parts import TABLE
@@ -14,6 +14,7 @@ from ai_context.util.files import Json
 
 def local(root: str) -> dict[str, str]:
     """Return, by file name, each tool's settings for starting the MCP server on this machine."""
+    check_installed()
     return _for_each(lambda host: host.local_server(Launch(root, host.name).words("mcp", "serve")))
 
 

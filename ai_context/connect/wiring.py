@@ -8,7 +8,7 @@ from ai_context.connect import instructions, skill_links
 from ai_context.connect.skill_links import Skills
 from ai_context.db.database import Database
 from ai_context.errors import HubError
-from ai_context.home.launcher import Launch
+from ai_context.home.launcher import Launch, check_installed
 from ai_context.hosts.base import Host
 from ai_context.patch.ledger import Ledger, Owners
 from ai_context.patch.parts import Part
@@ -92,6 +92,7 @@ def enable(
     without: Collection[str] = (),
 ) -> Outcome:
     """Give tools every side of the wiring, and take out the sides in `without`."""
+    check_installed()
 
     def draft(plan: Plan) -> list[str]:
         notes = []
@@ -111,6 +112,7 @@ def enable(
 
 def link(db: Database, tools: list[Host], skills: Skills, folder: str, *, apply: bool) -> Outcome:
     """Give tools only the instruction block and the skills."""
+    check_installed()
 
     def draft(plan: Plan) -> list[str]:
         return [

@@ -7,6 +7,7 @@ import os
 import sys
 from typing import BinaryIO, NamedTuple
 
+from ai_context.errors import HubError
 from ai_context.home import lock, settings
 
 NAME = "ai-context"
@@ -30,6 +31,17 @@ def argv() -> list[str]:
     if script and os.path.dirname(_PACKAGE) == sysconfig.get_path("purelib"):
         return [script]
     return [sys.executable, _PACKAGE]
+
+
+def check_installed() -> None:
+    """Raise if this program runs from a cache, so that its path must not go into any settings."""
+    parent = os.path.dirname(sys.prefix)  # uv tags every environment, also a lasting one
+    for cache in (parent, os.path.dirname(parent)):  # that of pipx, and that of uv
+        if os.path.isfile(os.path.join(cache, "CACHEDIR.TAG")):
+            raise HubError(
+                f"this {NAME} runs from the cache {cache}, as under `uvx` or `pipx run`, and would "
+                "vanish with it; install it with `uv tool install` or `pipx install`, and run that"
+            )
 
 
 def short_argv() -> list[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import HubError
+from ai_context.home import launcher
 from ai_context.hosts.base import home, moved
 from ai_context.patch.parts import OWN_FILE, Part
 from ai_context.patch.plan import Plan
@@ -45,6 +46,7 @@ def scheduler() -> str:
 
 def add(db: Database, name: str, minutes: int, *, apply: bool) -> Scheduled:
     """Write a job's files for every system and, with `apply`, install it on this one."""
+    launcher.check_installed()
     job = Job(db.root, name, minutes)
     job.check()
     paths = _export(db, job)
