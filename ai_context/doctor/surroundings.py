@@ -8,6 +8,7 @@ from ai_context import hosts
 from ai_context.conversations.discover import UNKNOWN_FORMAT
 from ai_context.db.database import Database
 from ai_context.doctor.result import ERROR, OK, WARNING, Finding, or_else
+from ai_context.errors import HubError
 from ai_context.history import git, snapshots
 from ai_context.history.git import Git, GitError
 from ai_context.home import log, settings
@@ -126,6 +127,7 @@ def extractor(db: Database) -> Iterator[Finding]:
 
 def conversations(db: Database) -> Iterator[Finding]:
     """Report the transcripts whose format is unknown, or else how many conversations are kept."""
+    remedy = "upgrade ai-context, then run `ai-context capture --all`"
     unread: dict[str, set[str]] = {}
     for event in log.read(db.root):
         data = event.get("data") if event.get("msg") == UNKNOWN_FORMAT else None
@@ -135,10 +137,16 @@ def conversations(db: Database) -> Iterator[Finding]:
         Finding(
             WARNING,
             f"{len(paths):,} transcript(s) of {tool} have an unknown format, such as {max(paths)}",
-            "upgrade ai-context, then run `ai-context capture --all`",
+            remedy,
         )
         for tool, paths in unread.items()
     ]
+    for host in hosts.chosen([]):
+        try:
+            if os.path.isfile(database := host.transcript_of({})):
+                host.conversations(database)
+        except (HubError, OSError) as error:
+            problems.append(Finding(WARNING, str(error), remedy))
     days = settings.get(db.root, "conversations.days")
     count = len(conversation_files.stamps(db.root))
     return or_else(problems, f"{count:,} kept, each for {days:,} days" if days else "none are kept")

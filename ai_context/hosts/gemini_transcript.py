@@ -76,24 +76,24 @@ def _typed(message: Json, cursor: Cursor) -> str:
 
     When a hook or the tool makes the model go on, that repeats the last prompt or is missing.
     """
-    whole = text_in(message["content"])
-    sent, is_attached, _ = re.sub(_HOOK_CONTEXT, "", whole).strip().partition(_ATTACHED)
+    notes, whole = cursor.notes, text_in(message["content"])
+    sent = re.sub(_HOOK_CONTEXT, "", whole).strip().partition(_ATTACHED)[0]
     if steering := re.match(_STEERING, sent):
         return steering[1]
     if sent.startswith(_NOTICES) or sent == "Please continue.":
         return ""
-    if "displayContent" not in message:
-        # A version that records it would have done so for a prompt to which a hook added.
-        return "" if "shown" in cursor.notes and whole.endswith("</hook_context>") else sent
-    shown = re.sub(_HOOK_CONTEXT, "", text_in(message["displayContent"])).strip()
-    checksum = crc32(string_of(shown).encode())
-    is_repeat = checksum == cursor.notes.get("shown")
-    cursor.notes["shown"] = checksum
+    shown = sent
+    if "displayContent" in message:
+        notes["displays"] = True
+        shown = re.sub(_HOOK_CONTEXT, "", text_in(message["displayContent"])).strip()
+    elif notes.get("displays") and whole.endswith("</hook_context>"):
+        return ""  # a prompt to which a hook added would have it
+    previous, notes["prompt"] = notes.get("prompt"), crc32(string_of(shown).strip().encode())
     if sent.startswith(shown):
         return shown
-    if command := re.match(r"(?s)/\S+(.*)", shown):  # which sent its template
-        return "" if is_repeat else command[1]
-    return shown if is_attached else ""  # the names of attached files are sent in full
+    if notes["prompt"] == previous or re.match(_STEERING, shown):
+        return ""
+    return re.sub(r"^/\S+", "", shown)  # a command, which sent its template, gives its arguments
 
 
 def _turns_of_call(call: Json, time: float) -> list[Turn]:

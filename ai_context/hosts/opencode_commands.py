@@ -39,7 +39,7 @@ def without_template(prompt: str, known: list[str]) -> str:
     """Return a prompt or, if it was made from one of these templates, only its arguments."""
     if prompt.startswith(_BUILT_IN):
         return ""
-    text = prompt.replace("\r\n", "\n").strip()
+    text = re.sub(r"\r\n?", "\n", prompt).strip()
     for template in sorted(known, key=len, reverse=True):  # one may begin with another
         opening, *later = pieces = [piece.strip() for piece in re.split(_GAP, template)]
         if any(pieces) and text.startswith(opening) and all(piece in text for piece in later):

@@ -138,7 +138,7 @@ def _note_session(session: Json, cursor: Cursor) -> None:
 def _session_tables(path: str) -> list[str]:
     if tables := [name for (name,) in query(path, _SESSION_TABLES)]:
         return tables
-    raise HubError(f"{path} has none of OpenCode's known tables; upgrade ai-context")
+    raise HubError(f"{path} has none of OpenCode's known tables, so its format is unknown")
 
 
 def _messages_in_database(path: str, cursor: Cursor) -> list[_Message]:

@@ -4,6 +4,8 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from ai_context import hosts
 from ai_context.hosts.transcript import Cursor
 from tests.hosts.calls import captured, turns
@@ -58,6 +60,16 @@ def test_an_upgraded_database_gives_each_session_once(hub, home, shop):
     said = [("user", "Hello"), ("user", RULE), ("command", "make"), ("failed", "no rule")]
     assert turns("opencode", path, Cursor("both")) == said
     assert captured(hub, "opencode") == [("shop", RULE)]
+
+
+@pytest.mark.long
+def test_doctor_reports_a_database_of_an_unknown_format(hub, home, shop):
+    hub.tools.enable(["opencode"], snapshot=False)
+    path = upgraded_database(home, shop)
+    assert dict(hub.upkeep.examine())["conversations"].status == "ok"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("DROP TABLE session; ALTER TABLE session_v2 RENAME TO chat")
+    assert "format is unknown" in dict(hub.upkeep.examine())["conversations"].detail
 
 
 def test_its_variables_are_followed(hub, home, monkeypatch):

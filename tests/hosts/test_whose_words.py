@@ -157,6 +157,7 @@ HOOKS = "<hook_context>Notes</hook_context>"
         ([sent("Read @docs/a.md", *ATTACHED, HOOKS, shown="Read @a.md")], ["Read @a.md"]),
         ([sent(FOREIGN, shown="/review the cart"), sent(FOREIGN, shown="/ship")], ["the cart"]),
         ([sent(FOREIGN, *ATTACHED, shown="/review cart")], ["cart"]),
+        ([sent("Ask @ann now", shown="Ask  @ann  now")], ["Ask  @ann  now"]),
         ([sent("/tmp is full", HOOKS, shown="/tmp is full")], ["/tmp is full"]),
         ([sent("Go", HOOKS, shown="Go")] * 2, ["Go", "Go"]),
         ([sent("Go"), sent(FOREIGN, shown="Go")], ["Go"]),
