@@ -21,6 +21,7 @@ from ai_context.model.request import MAX_LIMIT
 from ai_context.rules import rule_file
 from ai_context.search import query
 from ai_context.store import backups, inbox, inbox_formats, records
+from ai_context.store.trees import File
 from ai_context.util import slugs
 from tests.support import drop, python, texts, write
 from tests.transcripts import endpoint, say
@@ -211,8 +212,8 @@ def test_a_backup(home, monkeypatch):
     with pytest.raises(HubError, match="80 MiB"):
         backups.read(str(write(home / "huge.tgz", gzip.compress(member.tobuf()))))
     monkeypatch.setattr(backups, "MAX_BYTES", 12_000)
-    backups.write("under.tgz", [("memory/a.md", b"x" * 9900, 0o600)])
-    backups.write("over.tgz", [(f"memory/{n}.md", b"x" * 9900, 0o600) for n in range(2)])
+    backups.write("under.tgz", {"memory/a.md": File(b"x" * 9900)})
+    backups.write("over.tgz", {f"memory/{n}.md": File(b"x" * 9900) for n in range(2)})
     assert len(backups.read("under.tgz")) == 1
     with pytest.raises(HubError, match="past the limit"):
         backups.read("over.tgz")

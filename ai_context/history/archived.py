@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 
-from ai_context.history.trees import File, Tree
 from ai_context.home.layout import ARCHIVE, is_inside
 from ai_context.store import archive
 from ai_context.store.archive import ArchivedFact
+from ai_context.store.trees import File, Tree
 from ai_context.util import files
 
 

@@ -1,8 +1,9 @@
 """Notices a remote from which most of the memory has been deleted, and not by `forget`."""
 
-from ai_context.history import archived, trees
-from ai_context.history.trees import Tree
+from ai_context.history import archived
 from ai_context.home.layout import CANONICAL, SKILLS, is_inside
+from ai_context.store import trees
+from ai_context.store.trees import Tree
 
 
 def what_is_missing(base: Tree, theirs: Tree) -> str:

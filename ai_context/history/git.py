@@ -16,8 +16,8 @@ from hashlib import sha1, sha256
 from typing import IO, NamedTuple
 
 from ai_context.errors import HubError
-from ai_context.history.trees import TRACKED, File, Tree
 from ai_context.home.layout import GIT, MEMORY, hub_path
+from ai_context.store.trees import TRACKED, File, Tree
 from ai_context.util import files, git_checkout
 from ai_context.util.redact import redact
 

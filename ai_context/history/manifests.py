@@ -3,9 +3,9 @@
 import json
 import posixpath
 
-from ai_context.history.trees import File, Tree
 from ai_context.home.layout import PROJECT_MANIFEST, PROJECTS
 from ai_context.projects import registry
+from ai_context.store.trees import File, Tree
 from ai_context.util import files, slugs
 from ai_context.util.files import Json
 

@@ -3,14 +3,14 @@
 Throughout, `base` is what both sides last agreed on, `ours` is this hub and `theirs` the other.
 """
 
-from ai_context.history import archived, manifests, merge_facts, renames, trees
+from ai_context.history import archived, manifests, merge_facts, renames
 from ai_context.history.merge_lines import weave
-from ai_context.history.trees import File, Tree
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, is_inside
 from ai_context.model.fact import Fact, entity_key
-from ai_context.store import archive, fact_line
+from ai_context.store import archive, fact_line, trees
 from ai_context.store.page import Page, split_lines
+from ai_context.store.trees import File, Tree
 from ai_context.util.text import fold
 
 # While lines are merged, these stand in for the heading and the facts. No line starts with NUL.

@@ -1,8 +1,8 @@
 """Follows the files that one side has renamed, so that they merge with what the other did."""
 
-from ai_context.history import trees
-from ai_context.history.trees import Tree
 from ai_context.model.fact import entity_key
+from ai_context.store import trees
+from ai_context.store.trees import Tree
 
 
 def aligned(base: Tree, ours: Tree, theirs: Tree) -> tuple[Tree, Tree, Tree]:

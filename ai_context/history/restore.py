@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import NotFound
-from ai_context.history import merge, scrub, snapshots, trees
+from ai_context.history import manifests, merge, scrub, snapshots
 from ai_context.history.git import Git
-from ai_context.history.trees import File, Tree
 from ai_context.home import clock, layout, settings
 from ai_context.home.layout import ARCHIVE, JOURNAL, hub_path, is_inside
 from ai_context.model.fact import Fact
-from ai_context.store import archive, backups, blocklist, inbox
+from ai_context.store import archive, backups, blocklist, inbox, trees
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.store.page import Page
+from ai_context.store.trees import File, Tree
 from ai_context.util import files
 
 SNAPSHOT = "snapshot"
@@ -76,23 +76,23 @@ def save_present(db: Database, point: RestorePoint) -> str:
 
 def run(db: Database, point: RestorePoint, started: float) -> None:
     """Carry out a restore that began at `started`, or repeat it. The caller holds the lock."""
-    _replace_files(db, point, started)
-    db.index_hand_edits()
-    if point.kind == SNAPSHOT:
-        snapshots.take(db, f"Restore {point.name[:12]}", always=True)
-
-
-def _replace_files(db: Database, point: RestorePoint, started: float) -> None:
     target = _load(db, point)
     now = clock.now(db.root)
     clock.advance(db.root, now)
     coming, going, _ = _difference(trees.read(db.root), target)
     staying = {fact.id for fact in coming}  # in another wording or place
-    _archive(db.root, [fact for fact in going if fact.id not in staying], started)
+    archived = Archive(db.root)
+    for fact in going:
+        if fact.id not in staying:
+            archived.add(ArchivedFact(fact.id, fact, max(started, fact.seen), archive.ROLLED_BACK))
+    archived.save()
     present = trees.read(db.root)
     trees.replace(db.root, present, _restored(present, target, coming, now))
-    if layout.CONFIG in target:
+    if point.kind == BACKUP and layout.CONFIG in target:
         _restore_settings(db, json.loads(target[layout.CONFIG].data))
+    db.index_hand_edits()
+    if point.kind == SNAPSHOT:
+        snapshots.take(db, f"Restore {point.name[:12]}", always=True)
 
 
 def _restore_settings(db: Database, saved: files.Json) -> None:
@@ -105,13 +105,6 @@ def _restore_settings(db: Database, saved: files.Json) -> None:
         db.notify(f"the backup's settings for {', '.join(left)} were not restored; see `config`")
 
 
-def _archive(root: str, going: list[Fact], started: float) -> None:
-    archived = Archive(root)
-    for fact in going:
-        archived.add(ArchivedFact(fact.id, fact, max(started, fact.seen), archive.ROLLED_BACK))
-    archived.save()
-
-
 def _restored(present: Tree, target: Tree, coming: list[Fact], now: float) -> Tree:
     """Return the files that the hub is to hold: the target's, plus what must not be lost."""
     restored = trees.tracked(target)
@@ -119,7 +112,7 @@ def _restored(present: Tree, target: Tree, coming: list[Fact], now: float) -> Tr
     for path in trees.differing_paths(present, restored):
         present_file = present.get(path)
         target_file = restored.get(path)
-        if _is_manifest(path):
+        if manifests.is_manifest(path):
             restored[path] = present_file or restored[path]
         elif _only_grows(path):
             joined = merge.merge_set(path, None, present_file, target_file)
@@ -140,12 +133,8 @@ def _renew_facts(page: Page, present: Page | None, returning: set[str], now: flo
             page.put(fact._replace(created=fact.created or now, seen=now), fact.key)
 
 
-def _is_manifest(path: str) -> bool:
-    return path.endswith(f"/{layout.PROJECT_MANIFEST}")
-
-
 def _only_grows(path: str) -> bool:
-    return is_inside(path, ARCHIVE, JOURNAL) or _is_manifest(path)
+    return is_inside(path, ARCHIVE, JOURNAL) or manifests.is_manifest(path)
 
 
 def _all_but_facts(path: str, file: File | None) -> File | list[str] | None:
@@ -174,15 +163,14 @@ def _difference(present: Tree, target: Tree) -> Difference:
 
 def _load(db: Database, point: RestorePoint) -> Tree:
     """Return the files of a snapshot or backup, in today's format and without purged secrets."""
-    is_backup = point.kind == BACKUP
-    tree = trees.read_backup(point.name) if is_backup else Git(db.root).tree(point.name)
-    if is_backup:
-        backups.check_size(point.name, ((path, file.data) for path, file in tree.items()))
+    tree = backups.read(point.name) if point.kind == BACKUP else Git(db.root).tree(point.name)
     if not all(map(trees.is_tracked, tree)):
         with tempfile.TemporaryDirectory() as folder:
             _lay_out(tree, folder)
             tree.clear()  # the sync needs the memory
-            tree = _synced(folder, keep_settings=is_backup)
+            if inbox.waiting(folder) or settings.format_of(folder) != settings.FORMAT:
+                Database(folder).sync()
+            tree = trees.read(folder) | trees.read(folder, [layout.CONFIG])
     return scrub.tree(blocklist.load(db.root), trees.with_ids(tree))
 
 
@@ -195,13 +183,3 @@ def _lay_out(tree: Tree, folder: str) -> None:
     trees.replace(folder, {}, wanted)
     for path in wanted:
         os.utime(hub_path(folder, path), (long_ago, long_ago))
-
-
-def _synced(folder: str, *, keep_settings: bool) -> Tree:
-    """Return the files of the hub in a folder, as they are after a sync."""
-    if inbox.waiting(folder) or settings.format_of(folder) != settings.FORMAT:
-        Database(folder).sync()
-    synced = trees.read(folder)
-    if keep_settings:
-        synced[layout.CONFIG] = File(files.read_bytes(settings.path(folder)) or b"")
-    return synced

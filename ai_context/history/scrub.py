@@ -8,16 +8,15 @@ import json
 import posixpath
 import re
 
-from ai_context.history import scrub_json, scrub_markdown, trees
-from ai_context.history.trees import File, Tree
+from ai_context.history import scrub_json, scrub_markdown
 from ai_context.home import layout
 from ai_context.home.layout import is_inside
-from ai_context.store import conversation_files
+from ai_context.store import conversation_files, trees
 from ai_context.store.blocklist import Secrets
+from ai_context.store.trees import File, Tree
 from ai_context.util import files
 from ai_context.util.redact import MARK
 
-_BYTES_AT_ONCE = 4 * 1024 * 1024  # cleaning takes many times the size of a text in memory
 _SKILL_FILE = "SKILL.md"
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _KNOWN_SUFFIXES = (*_JSON_SUFFIXES, ".md", ".txt")
@@ -118,10 +117,6 @@ def content(secrets: Secrets, path: str, data: bytes) -> bytes:
         return data
     if is_inside(path, layout.SKILLS) and posixpath.basename(path) != _SKILL_FILE:
         return secrets.remove(data)
-    if len(data) > _BYTES_AT_ONCE and _has_a_record_to_a_line(path):
-        middle = data.find(b"\n", len(data) // 2) + 1
-        if 0 < middle < len(data):
-            return content(secrets, path, data[:middle]) + content(secrets, path, data[middle:])
     encoding = "utf-8"
     if is_inside(path, layout.INBOX):  # the one place where UTF-16 is read
         encoding = json.detect_encoding(data).removesuffix("-sig")
@@ -131,10 +126,6 @@ def content(secrets: Secrets, path: str, data: bytes) -> bytes:
         return data if clean == text else clean.encode(encoding, "surrogateescape")
     except UnicodeError:
         return secrets.remove(data)
-
-
-def _has_a_record_to_a_line(path: str) -> bool:
-    return path.endswith(".jsonl") and is_inside(path, layout.GRAPH, layout.ARCHIVE)
 
 
 def _text(secrets: Secrets, path: str, text: str) -> str:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ai_context.db.database import Database
-from ai_context.history import trees
 from ai_context.history.git import Git, GitError, repositories
+from ai_context.store import trees
 from ai_context.util.redact import redact
 
 _MOST_LISTED = 10**9  # git refuses a count that does not fit into 32 bits

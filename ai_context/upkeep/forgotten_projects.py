@@ -17,13 +17,13 @@ from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
 from ai_context.errors import HubError
 from ai_context.history import manifests
-from ai_context.history.trees import Tree
 from ai_context.home import layout, lock
 from ai_context.home.layout import hub_path
 from ai_context.model.fact import CAPTURED, IMPORTED, RELATION, Fact
 from ai_context.model.filter import Filter
 from ai_context.projects import registry
 from ai_context.store import archive, conversation_files, journal_files, open_conflicts, suggestions
+from ai_context.store.trees import Tree
 from ai_context.util import files, times
 
 Until = Mapping[str, float]  # for each project id, the time up to which it is forgotten

@@ -81,7 +81,7 @@ class History:
         with self._db.locked():
             path = backups.create(root)
             try:
-                backups.check_size(path, backups.contents_of_hub(root))
+                backups.read(path)
             except backups.TooLarge as error:  # better said now than when it is needed
                 self._db.notify(f"the backup is whole, but `backup restore` will say: {error}")
         return BackedUp(backups.id_of(path), path, count)

@@ -13,13 +13,13 @@ from hashlib import sha256
 from ai_context.conversations import handoffs
 from ai_context.db.database import Database
 from ai_context.facts import moving
-from ai_context.history import archived, trees
-from ai_context.history.trees import File, Tree
+from ai_context.history import archived
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, PROJECTS, is_inside
 from ai_context.projects import git_remotes, registry
-from ai_context.store import conversation_files, journal_files, suggestions
+from ai_context.store import conversation_files, journal_files, suggestions, trees
 from ai_context.store.fact_line import quote
+from ai_context.store.trees import File, Tree
 from ai_context.util import files, git_checkout, slugs
 
 

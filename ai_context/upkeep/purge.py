@@ -13,23 +13,24 @@ from typing import NamedTuple
 from ai_context.db.database import Database
 from ai_context.errors import HubError, InvalidInput, NotFound
 from ai_context.facts import edit
-from ai_context.history import git, purge_files, purge_git, scrub, trees
-from ai_context.history.trees import File, Tree
+from ai_context.history import git, purge_git, scrub
 from ai_context.home import clock, layout, log
 from ai_context.home.layout import hub_path, is_inside
-from ai_context.model.fact import ID_LENGTH, Fact
+from ai_context.model.fact import ID_LENGTH
 from ai_context.model.filter import Filter
 from ai_context.projects import registry
 from ai_context.recall import vector_sync
-from ai_context.store import archive, backups, blocklist, fact_line, journal_files
+from ai_context.store import archive, backups, blocklist, fact_line, inbox, journal_files, trees
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.store.blocklist import Secrets
+from ai_context.store.trees import File, Tree
 from ai_context.util import files
 from ai_context.util.redact import MARK
 from ai_context.util.text import fold
 
 SHORTEST = 4
 HISTORY = "git history"
+MAX_FILE_BYTES = 256 * 1024 * 1024  # each file is read whole
 _PART_OF_AN_ID = "[0-9a-f]{4,11}"
 _SHORTEST_REMNANT = 8  # characters of a secret before the "…" of a shortened handoff
 
@@ -112,14 +113,14 @@ def find(db: Database, secrets: Secrets) -> Findings:
     findings = Findings({}, [], _needed_in_names(db.root, secrets))
     for path in _paths(db.root):
         try:
-            contents = purge_files.contents_of(db.root, path, secrets)
-        except (backups.TooLarge, purge_files.FileTooLarge):
+            contents = _contents(db.root, path)
+        except backups.TooLarge:
             findings.unreadable.append(f"{path}, which is too large to clean; delete or split it")
             continue
         except (HubError, OSError):
             findings.unreadable.append(f"{path}, which cannot be read; delete it")
             continue
-        if count := purge_files.count(secrets, contents):
+        if count := _count(secrets, contents):
             findings.copies[scrub.name(secrets, path)] = count
         if path in contents and _state_holds(secrets, path, contents[path]):
             findings.needed.append(f"{path}, where the hub needs this text to work")
@@ -171,9 +172,10 @@ def run(db: Database, secrets: Secrets) -> None:
     db.sync()
     _delete_derived_files(db.root)  # or the next write would archive the old wording from them
     _archive_ids(db.root, secrets)
-    _purge_tracked_files(db.root, secrets)
+    tracked = trees.read(db.root)
+    trees.replace(db.root, tracked, scrub.tree(secrets, tracked))
     for path in _paths(db.root):
-        purge_files.clean(db.root, path, secrets)
+        _clean(db.root, path, secrets)
     for repository in git.repositories(db.root) if git.is_installed() else []:
         try:
             purge_git.remove(repository, secrets)
@@ -199,21 +201,70 @@ def _archive_ids(root: str, secrets: Secrets) -> None:
     """Archive, without their text, the facts whose ids go, so that other machines drop them."""
     before = trees.read(root)
     after = scrub.tree(secrets, before)
-    remaining = _facts_by_id(after, unlike=before)
+    remaining = {fact.id for fact in trees.facts_in_changed_pages(after, before)}
     archived = Archive(root)
     now = clock.now(root)
-    for fact_id, fact in _facts_by_id(before, unlike=after).items():
-        if fact_id not in remaining:
+    for fact in trees.facts_in_changed_pages(before, after):
+        if fact.id not in remaining:
             blank = fact.changed(text=MARK)
-            archived.add(ArchivedFact(fact_id, blank, max(now, fact.seen), archive.PURGED))
+            archived.add(ArchivedFact(fact.id, blank, max(now, fact.seen), archive.PURGED))
     clock.advance(root, now)
     archived.save()
 
 
-def _facts_by_id(tree: Tree, *, unlike: Tree) -> dict[str, Fact]:
-    return {fact.id: fact for fact in trees.facts_in_changed_pages(tree, unlike)}
+def _contents(root: str, path: str) -> Tree:
+    """Return the files in a backup, or else the one file at this path."""
+    file = hub_path(root, path)
+    if _is_backup(path):
+        return backups.read(file)
+    with suppress(FileNotFoundError):
+        if os.path.getsize(file) <= MAX_FILE_BYTES:
+            return trees.read(root, [path])
+        if layout.place_of(path).kind != layout.DERIVED:  # which is built again in any case
+            raise backups.TooLarge
+    return {}
 
 
-def _purge_tracked_files(root: str, secrets: Secrets) -> None:
-    tracked = trees.read(root)
-    trees.replace(root, tracked, scrub.tree(secrets, tracked))
+def _count(secrets: Secrets, contents: Tree) -> int:
+    return sum(
+        scrub.count(secrets, path, file.data, scrub.content(secrets, path, file.data))
+        for path, file in contents.items()
+    )
+
+
+def _clean(root: str, path: str, secrets: Secrets) -> None:
+    """Remove the secrets from a file or a backup, if it can be read."""
+    if layout.place_of(path).kind == layout.DERIVED:
+        return
+    try:
+        contents = _contents(root, path)
+    except (HubError, PermissionError):
+        return  # `find` reports it
+    if not _count(secrets, contents):
+        return
+    file = hub_path(root, path)
+    if _must_go_whole(root, path):
+        files.remove(file)
+    elif _is_backup(path):
+        backups.write(file, scrub.tree(secrets, contents))
+    else:
+        clean_path = scrub.name(secrets, path)
+        files.write(hub_path(root, clean_path), scrub.content(secrets, path, contents[path].data))
+        if clean_path != path:
+            files.remove(file)
+
+
+def _is_backup(path: str) -> bool:
+    return is_inside(path, layout.BACKUPS) and path.endswith(backups.SUFFIX)
+
+
+def _must_go_whole(root: str, path: str) -> bool:
+    """Return whether a file that holds a secret is deleted instead of cleaned."""
+    if is_inside(path, layout.ORIGINALS):
+        return True  # `disable` would write the change back into the user's own file
+    if is_inside(path, layout.INBOX):
+        # If it has been merged and is only waiting to settle, a change would merge it again.
+        note = inbox.merged(root).get(path.removeprefix(f"{layout.INBOX}/"), {})
+        if note.get("stamp") == files.stamp(hub_path(root, path)):
+            return True
+    return path.endswith(files.TEMPORARY)

@@ -15,7 +15,7 @@ from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.errors import HubError, InvalidInput
 from ai_context.facts import edit
-from ai_context.history import archived, common_base, emptied, merge, scrub, snapshots, trees
+from ai_context.history import archived, common_base, emptied, merge, scrub, snapshots
 from ai_context.history.git import (
     BRANCH,
     NETWORK_SECONDS,
@@ -25,12 +25,12 @@ from ai_context.history.git import (
     GitError,
     remote_url,
 )
-from ai_context.history.trees import File, Tree
 from ai_context.home import clock, layout, lock, log, settings
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
-from ai_context.store import archive, blocklist, file_plan, open_conflicts, sync_tools
+from ai_context.store import archive, blocklist, file_plan, open_conflicts, sync_tools, trees
 from ai_context.store.open_conflicts import OpenConflict
+from ai_context.store.trees import File, Tree
 from ai_context.upkeep import forgotten_projects, project_ids
 from ai_context.util import files
 from ai_context.util.redact import redact

@@ -21,7 +21,7 @@ def one_entity_in_the_inbox(bench):
 
 
 def a_backup(bench):
-    count = backups.MAX_FACT_LINES - 1000
+    count = 119_000
     corpus.fill_inbox(bench.root, count, 200)
     Hub(bench.root).sync()
     bench.cost([*bench.program, "backup", "create", "--apply"])

@@ -10,8 +10,9 @@ import pytest
 
 from ai_context import Hub
 from ai_context.errors import HubError
-from ai_context.history import purge_files, scrub, snapshots
+from ai_context.history import snapshots
 from ai_context.store import backups
+from ai_context.upkeep import purge
 from tests.history.test_purge import traces
 from tests.support import git, needs_git, read, texts, tree, write
 
@@ -72,29 +73,18 @@ def test_a_conflict_copy_inside_git_is_named_with_the_small_remedy(hub, home, na
     assert (left.unreadable, left.total, traces(hub.root)) == ([], 0, 0)
 
 
-def test_a_large_file_is_searched_in_pieces_and_named_if_it_holds_the_secret(hub, monkeypatch):
-    monkeypatch.setattr(purge_files, "MAX_FILE_BYTES", 2000)
-    monkeypatch.setattr(purge_files, "_PIECE_BYTES", 1000)
+def test_a_file_too_large_to_search_is_named_and_left_whole(hub, monkeypatch):
     hub.remember("Unrelated")
-    write(Path(hub.root, "exports/clean.txt"), "x" * 5000)
-    across = write(Path(hub.root, "exports/across.txt"), "x" * 2996 + "Zq7-door")
+    small = write(Path(hub.root, "exports/small.txt"), "x" * 2992 + "Zq7-door")
+    large = write(Path(hub.root, "exports/large.txt"), "x" * 2996 + "Zq7-door")
+    monkeypatch.setattr(purge, "MAX_FILE_BYTES", 3002)
     [named] = hub.history.purge("Zq7-door").left.unreadable
-    assert named.startswith("exports/across.txt, which is too large") and len(read(across)) == 3004
+    assert named.startswith("exports/large.txt, which is too large") and len(read(large)) == 3004
+    assert read(small).endswith("x[REDACTED]")
 
 
-def test_a_long_archive_file_is_cleaned_in_parts(hub, monkeypatch):
-    monkeypatch.setattr(scrub, "_BYTES_AT_ONCE", 10)
-    line = '{"id":"ab","text":"Zq7-door"}\n'
-    path = write(Path(hub.root, "memory/archive/ab.jsonl"), line * 9)
-    hub.history.purge("Zq7-door")
-    assert read(path) == line.replace("Zq7-door", "[REDACTED]") * 9
-
-
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_FACT_BYTES", "MAX_FACT_LINES"])
-def test_a_backup_too_large_to_restore_says_so_and_unpacks_by_hand(
-    hub, home, notices, monkeypatch, limit
-):
-    monkeypatch.setattr(backups, limit, 2)
+def test_a_backup_too_large_to_restore_says_so_and_unpacks_by_hand(hub, home, notices, monkeypatch):
+    monkeypatch.setattr(backups, "MAX_BYTES", 2)
     hub.remember("Kept")
     backup = hub.history.backup()
     assert "tar -xzf" in notices[-1]

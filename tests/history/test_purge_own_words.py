@@ -38,7 +38,7 @@ def archive_records(hub):
 
 def everything(hub):
     data = [content for content in tree(hub.root).values() if content]
-    data += [member.data for one in hub.history.backups() for member in backups.read(one.path)]
+    data += [file.data for one in hub.history.backups() for file in backups.read(one.path).values()]
     return b"".join(data) + git(hub.root, "log", "--all", "--patch").encode()
 
 
@@ -98,7 +98,7 @@ def test_a_secret_in_a_setting_is_removed_and_one_that_the_hub_needs_is_reported
     backup = hub.history.backup()
     assert ask("purge", "Zq7horse", "--apply")["remaining"] == 0
     assert "localhost:9/[REDACTED]/v1" in read(Path(hub.root, "config.json"))
-    assert all(b"Zq7" not in member.data for member in backups.read(backup.path))
+    assert all(b"Zq7" not in file.data for file in backups.read(backup.path).values())
     reported = " ".join(ask("purge", "acme", "--apply")["outOfReach"])
     assert "config.json" in reported and "the id of the project" in reported
     assert "acme-large" in read(Path(hub.root, "config.json"))
@@ -116,7 +116,7 @@ def test_a_secret_goes_from_tags_comments_skill_names_and_odd_inbox_fields(hub):
     drop(hub, "wide.jsonl", '{"text": "Wide zq7horse"}\n'.encode("utf-16"))
     backup = hub.history.backup()
     run("purge", "zq7horse", "--apply")
-    left = tree(hub.root) | {member.name: member.data for member in backups.read(backup.path)}
+    left = tree(hub.root) | {name: file.data for name, file in backups.read(backup.path).items()}
     assert b"zq7" not in b"".join(data or b"" for data in left.values()).replace(b"\0", b"")
     assert "zq7" not in " ".join(left)
     run("skills", "validate")

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub, HubError
-from ai_context.history import trees
 from ai_context.history.git import Git
 from ai_context.model.fact import RELATION
 from ai_context.model.filter import Filter
+from ai_context.store import trees
 from tests.support import ask, canonical, database, git, killed_at, read, run, texts, write
 
 

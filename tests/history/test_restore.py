@@ -10,6 +10,7 @@ from ai_context import Hub
 from ai_context.history import restore
 from ai_context.home import settings
 from ai_context.store import backups
+from ai_context.store.trees import File
 from ai_context.util import files
 from tests import node_hub
 from tests.support import (
@@ -139,7 +140,7 @@ def test_a_bad_backup_is_refused(hub, home, fault):
             for member, data in members:
                 new.addfile(member, io.BytesIO(data.replace(b"Safe", b"Evil")))
     else:
-        backups.write(str(path), [(fault, b"x", 0o600)])
+        backups.write(str(path), {fault: File(b"x")})
     before = tree(home)
     assert path.name in run("backup", "restore", path, "--apply", status=1).stderr
     assert tree(home) == before

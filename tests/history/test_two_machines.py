@@ -8,8 +8,9 @@ from itertools import count, permutations
 import pytest
 
 from ai_context import Hub, HubError
-from ai_context.history import merge, trees
+from ai_context.history import merge
 from ai_context.history.git import Git, GitError
+from ai_context.store import trees
 from ai_context.util import times
 from tests.history.test_remote import in_step
 from tests.support import canonical, database, drop, git, killed_at, repository, run, texts, write

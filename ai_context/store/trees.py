@@ -3,6 +3,7 @@
 import os
 import posixpath
 import stat
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, CANONICAL, MEMORY, SKILLS, hub_path, is_inside
 from ai_context.model.fact import Fact
-from ai_context.store import backups, entity_pages, sync_tools
+from ai_context.store import entity_pages, sync_tools
 from ai_context.store.page import Page
 from ai_context.util import files
 from ai_context.util.text import fold
@@ -58,35 +59,22 @@ def folders(*paths: str) -> set[str]:
     return {path[:end] for path in paths for end, char in enumerate(path) if char == "/"}
 
 
-def read(root: str) -> Tree:
-    """Return the hub's tracked files as they are on disk."""
+def read(root: str, paths: Iterable[str] | None = None) -> Tree:
+    """Return these files of the hub as they are on disk, or else all its tracked ones."""
     tree = {}
-    for top in TRACKED:
-        for path, entry in files.walk(hub_path(root, top), f"{top}/", hidden=True):
-            if is_tracked(path) and (data := files.read_bytes(entry.path)) is not None:
-                tree[path] = File(data, _is_executable(entry))
+    for path in filter(is_tracked, paths_below(root, TRACKED)) if paths is None else paths:
+        file = hub_path(root, path)
+        if (data := files.read_bytes(file)) is not None:
+            tree[path] = File(data, os.name != "nt" and bool(os.stat(file).st_mode & stat.S_IXUSR))
     return tree
 
 
-def _is_executable(entry: os.DirEntry[str]) -> bool:
-    return os.name != "nt" and bool(entry.stat().st_mode & stat.S_IXUSR)
-
-
-def read_backup(path: str) -> Tree:
-    """Return all the files in a backup."""
-    return {
-        member.name: File(member.data, member.mode == backups.EXECUTABLE_MODE)
-        for member in backups.read(path)
-    }
-
-
-def write_backup(path: str, tree: Tree) -> None:
-    """Write a backup that holds the files of a tree."""
-    members = []
-    for name, file in tree.items():
-        mode = backups.EXECUTABLE_MODE if file.executable else backups.PLAIN_MODE
-        members.append(backups.Member(name, file.data, mode))
-    backups.write(path, members)
+def paths_below(root: str, tops: Iterable[str]) -> Iterator[str]:
+    """Yield the path of each file that is one of these, or lies below one."""
+    for top in tops:
+        if os.path.isfile(hub_path(root, top)):
+            yield top
+        yield from (path for path, _ in files.walk(hub_path(root, top), f"{top}/", hidden=True))
 
 
 def differing_paths(one: Tree, other: Tree) -> list[str]:
