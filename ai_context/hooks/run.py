@@ -4,6 +4,7 @@ import _thread
 import os
 import sys
 import time
+from collections.abc import Iterator
 
 from ai_context import hosts
 from ai_context.errors import HubError, translate_os_errors
@@ -22,8 +23,11 @@ def run(hub: Hub, hook: str, tool: str) -> None:
     if payloads.is_from_extractor():
         return
     payload: Json = {}
+    texts: list[str] = []  # noted as given, so they are printed even if the rest then fails
 
-    def log_failure(cause: str) -> None:
+    def give_up(cause: str) -> None:
+        if texts:
+            _print(hosts.get(tool), hook, payload, texts)
         hub.log(f"hook.{hook}", "error", tool=tool, error=cause)
 
     def keep_deadline() -> None:
@@ -31,7 +35,7 @@ def run(hub: Hub, hook: str, tool: str) -> None:
         # After each system call below, the busy main thread would else keep Python for 5 ms.
         sys.setswitchinterval(1e-6)
         try:
-            log_failure("timed out" if payload else "no payload came")
+            give_up("timed out" if payload else "no payload came")
             if payload:
                 hub.sync_in_background(always=True)  # or the next hook would be as slow
         finally:
@@ -42,32 +46,37 @@ def run(hub: Hub, hook: str, tool: str) -> None:
         with translate_os_errors():
             host = hosts.get(tool)
             payload.update(already_read[0] if already_read else payloads.read())
-            _answer(hub, hook, host, payload)
+            _answer(hub, hook, host, payload, texts)
     except Exception as error:  # whatever it is, the user's prompt must go on
-        log_failure(
-            str(error) if isinstance(error, HubError | BadPayload) else type(error).__name__
-        )
+        give_up(str(error) if isinstance(error, HubError | BadPayload) else type(error).__name__)
         hub.notify(f"the {hook} hook failed: {error}")
 
 
-def _answer(hub: Hub, hook: str, host: Host, payload: Json) -> None:
+def _answer(hub: Hub, hook: str, host: Host, payload: Json, texts: list[str]) -> None:
     """Print what there is to say. `host` is the tool in whose settings the hook stands."""
     caller = hosts.get(host.caller(payload))
     is_subagent = bool(payloads.first(payload, "agent_id", "agentId"))
     if is_subagent or (caller is not host and caller.has_our_hooks()):
         return
     hub.note_hook_call(caller.name)
-    texts = [_text_for(hub, caller, *occasion) for occasion in caller.occasions(hook, payload)]
-    if text := "\n".join(filter(None, texts)):
-        print(host.injection(hook, payload, visible(text)), flush=True)
-    elif host.empty_answer:
-        print(host.empty_answer, flush=True)
+    for occasion in caller.occasions(hook, payload):
+        for text in filter(None, _texts_for(hub, caller, *occasion)):
+            texts.append(text)
+    _print(host, hook, payload, texts)
     if hook == START:
         hub.sync_in_background()
 
 
-def _text_for(hub: Hub, host: Host, hook: str, payload: Json) -> str:
-    """Do one hook's work, and return what the model should be told."""
+def _print(host: Host, hook: str, payload: Json, texts: list[str]) -> None:
+    """Print the texts as the tool wants them, and empty the list."""
+    text = "\n".join(texts)
+    texts.clear()
+    if answer := host.injection(hook, payload, visible(text)) if text else host.empty_answer:
+        print(answer, flush=True)
+
+
+def _texts_for(hub: Hub, host: Host, hook: str, payload: Json) -> Iterator[str]:
+    """Do one hook's work, and yield what the model should be told."""
     folder, *other_folders = payloads.folders(payload)
     conversation = payloads.conversation(payload)
     if hook == STOP:
@@ -80,20 +89,21 @@ def _text_for(hub: Hub, host: Host, hook: str, payload: Json) -> str:
             last_reply=payloads.first(payload, "last_assistant_message", "prompt_response"),
             ended=payloads.first(payload, "hook_event_name").lower() == "sessionend",
         )
-        return ""
+        return
     briefing = hub.briefing(host.name, conversation, folder, other_folders)
     if hook == COMPACT:
         briefing.note_compaction()
-        return ""
-    if hook == START:
-        return briefing.at_start(resumed=payload.get("source") == "resume").text
-    briefs = [briefing.after_compaction(payloads.first(payload, "compaction"))]
-    if hook == PROMPT:
-        briefs.append(briefing.for_prompt(payloads.first(payload, "prompt")))
+    elif hook == START and host.takes_brief_with_prompt():
+        briefing.postpone_start()
+    elif hook == START:
+        yield briefing.at_start(resumed=payload.get("source") == "resume").text
+    elif hook == PROMPT:
+        yield briefing.after_compaction(payloads.first(payload, "compaction")).text
+        if host.takes_brief_with_prompt():
+            yield briefing.if_not_started().text
+        yield briefing.for_prompt(payloads.first(payload, "prompt")).text
     else:
-        output = payloads.output_if_failed(payload)
-        briefs.append(briefing.for_error(payloads.command(payload), output))
+        yield briefing.after_compaction(payloads.first(payload, "compaction")).text
+        yield briefing.for_error(payloads.command(payload), payloads.output_if_failed(payload)).text
         if paths := payloads.touched_files(payload):
-            loaded = host.loads_rules_with(payload)
-            briefs.append(briefing.for_files(paths, tool_loaded_rules=loaded))
-    return "\n".join(brief.text for brief in briefs if brief.text)
+            yield briefing.for_files(paths, tool_loaded_rules=host.loads_rules_with(payload)).text

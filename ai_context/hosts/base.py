@@ -3,8 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from ai_context.errors import HubError
 from ai_context.hosts import transcript
 from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ENTRY, ITEM, Part
@@ -69,6 +71,31 @@ def in_each_folder(top: str, folder: str, *names: str) -> list[str]:
     return [os.path.join(one, *name.split("/")) for one in reversed(folders) for name in names]
 
 
+def is_within(path: str, folder: str) -> bool:
+    """Return whether a path, with its links followed, lies below a folder."""
+    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+
+
+def setting(path: str, *keys: str) -> object:
+    """Return a value from a tool's JSON or TOML settings, or None if they do not say."""
+    with suppress(HubError, OSError, LookupError, TypeError):
+        if os.path.isfile(path) and keys[-1] in (text := files.read_text(path)):
+            from ai_context.patch import json_text, toml_text  # most settings lack the key
+
+            value = (toml_text.parse if path.endswith(".toml") else json_text.parse)(text)
+            for key in keys:
+                value = value[key]
+            return value
+    return None
+
+
+def listed_in(path: str, *keys: str) -> list[str]:
+    """Return the texts of a setting that holds one, or a list of them."""
+    value = setting(path, *keys)
+    values = value if isinstance(value, list) else [value]
+    return [one for one in values if isinstance(one, str) and one and "\0" not in one]
+
+
 class Rules(NamedTuple):
     """A file of instructions that the tool always reads."""
 
@@ -91,7 +118,8 @@ class Host:
     events: tuple[tuple[str, str], ...] = ()  # the tool's name for each event, and our hook for it
     watched_tools = ""  # a pattern for the names of its tools that touch files
     empty_answer = ""  # what a hook must print when it has nothing to say
-    follows_includes = False  # whether it loads the files that a rule file names with @
+    limits_hook_output = True  # to 10,000 bytes; False where more is known to arrive whole
+    may_drop_brief = False  # whether the text of its start hook can get lost
     login_words: tuple[str, ...] = ()  # the arguments with which a person logs in
     login_check_words: tuple[str, ...] = ()  # those with which it fails unless logged in
     headless_variables: tuple[tuple[str, str], ...] = ()  # set in its environment when we run it
@@ -132,6 +160,21 @@ class Host:
         """
         return in_each_folder(top, folder, "AGENTS.md")
 
+    def instructions_near(self, top: str, folder: str) -> list[str]:
+        """Return the rule files that it considers when it opens a file in a folder."""
+        return self.project_instructions(top, folder)
+
+    def included(self, name: str, beside: str, top: str, folder: str) -> str:
+        """Return the file that it surely loads for `@name` in a file of the folder `beside`, or "".
+
+        `top` is empty for its global instructions, and `folder` is the one in which it works.
+        """
+        return ""
+
+    def excluded_instructions(self, top: str, folder: str) -> list[str]:
+        """Return globs for the absolute paths of the rule files that its settings leave out."""
+        return []
+
     def distrusts(self, top: str, folder: str) -> bool:
         """Return whether the user has told it not to take instructions from this checkout."""
         return False
@@ -158,10 +201,8 @@ class Host:
         return ""
 
     def loads_memory(self, path: str, top: str) -> bool:
-        """Return whether it loads a file of its memory by itself, for work in a checkout."""
-        if os.path.basename(path) != "MEMORY.md" or not self.is_memory(path):
-            return False
-        return any(path in memory.files and memory.about == top for memory in self.memories())
+        """Return whether it surely loads all of a file of its memory, for work in a checkout."""
+        return False
 
     # MCP, hooks and permissions
 
@@ -242,6 +283,10 @@ class Host:
         A tool that has no event for a compaction adds `compaction`, a word for its latest one.
         """
         return [(hook, payload)]
+
+    def takes_brief_with_prompt(self) -> bool:
+        """Return whether the start hook must be silent, and the first prompt bring the brief."""
+        return False
 
     def injection(self, hook: str, payload: Json, text: str) -> str:
         """Return what a hook must print for the text to reach the model."""

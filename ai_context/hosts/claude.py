@@ -24,18 +24,21 @@ from ai_context.hosts.base import (
     folder_holding,
     home,
     in_each_folder,
+    is_within,
+    listed_in,
     moved,
     subfolders,
 )
 from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ITEM, Part
-from ai_context.util import files
+from ai_context.util import files, git_checkout
 from ai_context.util.files import Json
 
 if TYPE_CHECKING:
     from ai_context.home.launcher import Launch
 
 _LONGEST_SLUG = 200  # characters; a hash stands for the rest
+_MEMORY_LINES, _MEMORY_BYTES = 200, 25_000  # it cuts off a longer MEMORY.md
 _OWN_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 
 
@@ -52,7 +55,6 @@ class Claude(Host):
         ("SessionEnd", STOP),
     )
     watched_tools = "Read|Edit|Write|NotebookEdit|Bash|PowerShell"
-    follows_includes = True
     login_words = ("auth", "login")
     login_check_words = ("auth", "status")
     headless_variables = (
@@ -81,11 +83,29 @@ class Claude(Host):
         if not any(os.path.exists(path) and path != self.at("CLAUDE.md") for path in above):
             found = super().project_instructions(top, folder)
         for rules in in_each_folder(top, folder, ".claude/rules"):
-            found += below(rules, ".md")
+            found += (
+                path
+                for path in below(rules, ".md")
+                if os.path.realpath(path) == path or is_within(path, folder)  # see `included`
+            )
         return found
 
+    def included(self, name: str, beside: str, top: str, folder: str) -> str:
+        # A repository needs the user's approval for what lies outside the working folder.
+        path = os.path.join(beside, os.path.expanduser(name))
+        return path if not top or is_within(path, folder) else ""
+
+    def excluded_instructions(self, top: str, folder: str) -> list[str]:
+        names = (".claude/settings.json", ".claude/settings.local.json")
+        layers = [self.hooks_file(), *in_each_folder(top or folder, folder, *names)]
+        return [glob for path in layers for glob in listed_in(path, "claudeMdExcludes")]
+
     def loads_rules_with(self, payload: Json) -> bool:
-        return payload.get("tool_name") in ("Read", "Edit")  # it must read a file to edit it
+        if payload.get("hook_event_name") == "PostToolUseFailure":
+            return False
+        if payload.get("tool_name") == "Bash":
+            return bool(re.fullmatch(r"cat [\w./-]+", str(payload["tool_input"].get("command"))))
+        return payload.get("tool_name") in ("Read", "Edit", "Write")
 
     def skill_folders(self) -> list[str]:
         return [self.at("skills")]
@@ -109,8 +129,13 @@ class Claude(Host):
         return history and self._folder_filed_in(history)
 
     def loads_memory(self, path: str, top: str) -> bool:
-        folder = self._moved_memory() or self.at("projects", folder_names.of(top), "memory")
-        return os.path.normcase(path) == os.path.normcase(os.path.join(folder, "MEMORY.md"))
+        repository = git_checkout.open_checkout(top) if top else None
+        slug = folder_names.of(repository.home if repository else top)  # worktrees share one
+        folder = self._moved_memory() or self.at("projects", slug, "memory")
+        if os.path.normcase(path) != os.path.normcase(os.path.join(folder, "MEMORY.md")):
+            return False
+        text = files.read_bytes(path) or b""
+        return len(text) <= _MEMORY_BYTES and len(text.splitlines()) <= _MEMORY_LINES
 
     def _moved_memory(self) -> str:
         """Return the one folder that serves as every project's memory, if the user has set one."""

@@ -23,7 +23,9 @@ from ai_context.hosts.base import (
     Rules,
     below,
     home,
+    listed_in,
     moved,
+    setting,
 )
 from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
@@ -106,22 +108,23 @@ class Codex(Host):
         return Rules(path)
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
+        fallbacks = listed_in(self.mcp_file(), "project_doc_fallback_filenames")
+        limit = setting(self.mcp_file(), "project_doc_max_bytes")
+        room = limit if isinstance(limit, int) else _MOST_INSTRUCTION_BYTES
         whole = []
-        size = 0
         for usual in super().project_instructions(top, folder):
-            path = _agents_file(os.path.dirname(usual))
-            size += os.path.getsize(path) if os.path.isfile(path) else 0
-            if size <= _MOST_INSTRUCTION_BYTES:
-                whole.append(path)
+            parent = os.path.dirname(usual)
+            choices = [_agents_file(parent), *(os.path.join(parent, name) for name in fallbacks)]
+            if path := next(filter(os.path.isfile, choices), ""):
+                room -= os.path.getsize(path)
+                whole += [path] if room >= 0 else []
         return whole
 
     def distrusts(self, top: str, folder: str) -> bool:
         projects = None
         with suppress(HubError, OSError):  # Codex does not start with such settings
-            if "untrusted" in (settings := files.read_text(self.mcp_file())):
-                from ai_context.patch import toml_text
-
-                projects = toml_text.get(settings, ("projects",))
+            if "untrusted" in files.read_text(self.mcp_file()):  # parsing takes longer
+                projects = setting(self.mcp_file(), "projects")
         if not isinstance(projects, dict):
             return False
         levels = {

@@ -49,7 +49,6 @@ class Copilot(Host):
         ("agentStop", STOP),
         ("sessionEnd", STOP),
     )
-    follows_includes = True
 
     def folder(self) -> str:
         return moved("COPILOT_HOME", home(".copilot"))
@@ -66,7 +65,7 @@ class Copilot(Host):
         return [self.at("copilot-instructions.md"), *below(self.at("instructions"), ".md")]
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
-        # The CLI also reads GEMINI.md, but VS Code does not.
+        # The CLI also reads GEMINI.md and follows includes, but VS Code does neither.
         names = (".github/copilot-instructions.md", "CLAUDE.md")
         return [
             *super().project_instructions(top, folder),
@@ -74,6 +73,13 @@ class Copilot(Host):
             *below(os.path.join(top, ".github", "instructions"), ".instructions.md"),
             *below(os.path.join(top, ".claude", "rules"), ".md"),
         ]
+
+    def instructions_near(self, top: str, folder: str) -> list[str]:
+        found = self.project_instructions(top, folder)
+        found += in_each_folder(top, folder, "CLAUDE.md", ".claude/CLAUDE.md")
+        for rules in in_each_folder(top, folder, ".claude/rules"):
+            found += below(rules, ".md")
+        return found
 
     def loads_rules_with(self, payload: Json) -> bool:
         return payload.get("toolName") == "view"

@@ -43,6 +43,7 @@ class CursorEditor(Host):
         ("sessionEnd", STOP),
     )
     watched_tools = "Read|Write|Shell"
+    may_drop_brief = True  # some versions do not wait for sessionStart
 
     def folder(self) -> str:
         return home(".cursor")

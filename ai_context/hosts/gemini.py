@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from binascii import crc32
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -21,6 +22,8 @@ from ai_context.hosts.base import (
     folder_holding,
     home,
     in_each_folder,
+    is_within,
+    listed_in,
     moved,
     subfolders,
 )
@@ -55,7 +58,7 @@ class Gemini(Host):
         ("SessionEnd", STOP),
     )
     watched_tools = "read_file|write_file|replace|run_shell_command"
-    follows_includes = True
+    limits_hook_output = False
 
     def folder(self) -> str:
         return os.path.join(moved("GEMINI_CLI_HOME", home()), ".gemini")
@@ -73,7 +76,14 @@ class Gemini(Host):
         return Rules(os.path.join(top, "GEMINI.md"))
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
-        return in_each_folder(top, folder, "GEMINI.md")
+        of_project = os.path.join(folder, ".gemini", "settings.json")
+        key = ("context", "fileName")
+        further = listed_in(of_project, *key) or listed_in(self.hooks_file(), *key)
+        return in_each_folder(top, folder, "GEMINI.md", *further)
+
+    def included(self, name: str, beside: str, top: str, folder: str) -> str:
+        path = os.path.join(beside, name)
+        return path if re.match(r"[A-Za-z./]", name) and is_within(path, top or beside) else ""
 
     def loads_rules_with(self, payload: Json) -> bool:
         return payload.get("tool_name") != "run_shell_command"
@@ -94,6 +104,10 @@ class Gemini(Host):
     def folder_of_memory(self, path: str) -> str:
         history = folder_holding(path, self.at("tmp"))
         return history and (_project_root(history) or os.path.basename(history))
+
+    def loads_memory(self, path: str, top: str) -> bool:
+        is_index = path.endswith(os.path.join("", "memory", "MEMORY.md"))
+        return is_index and bool(top) and self.folder_of_memory(path) == top
 
     def mcp_file(self) -> str:
         return self.at("settings.json")
@@ -123,6 +137,12 @@ class Gemini(Host):
             if is_inside and trust != "DO_NOT_TRUST":
                 return []
         return ["trust your folder when Gemini CLI asks: it runs no hook or server elsewhere"]
+
+    def takes_brief_with_prompt(self) -> bool:
+        # `gemini -p` puts a start hook's text in front of the prompt, where it hides a /command,
+        # and where each @path attaches a file. It sets this variable for its hooks; a script that
+        # runs `hook start` itself still gets the brief.
+        return "GEMINI_SESSION_ID" in os.environ
 
     def occasions(self, hook: str, payload: Json) -> list[tuple[str, Json]]:
         if hook != PROMPT:

@@ -34,6 +34,7 @@ class OpenCode(Host):
     """OpenCode, which keeps its settings in ~/.config/opencode and its chats in SQLite."""
 
     name = "opencode"
+    limits_hook_output = False
 
     def folder(self) -> str:
         usual = os.path.join(moved("XDG_CONFIG_HOME", home(".config")), "opencode")

@@ -5,9 +5,11 @@ from binascii import crc32
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from ai_context import hosts
 from ai_context.db.database import Database
 from ai_context.errors import HubError, with_clear_errors
 from ai_context.home import layout, log, settings
+from ai_context.hosts.base import Host
 from ai_context.hosts.transcript import own_words
 from ai_context.model.budget import tokens
 from ai_context.model.results import Brief
@@ -25,6 +27,9 @@ from ai_context.rules.source import Source
 from ai_context.util import files, git_checkout, globs
 
 _NOTHING = Brief("", [])
+_BRIEFED = "briefed"  # the receipt for the brief as a whole
+_MOST_PRINTED = 2850  # tokens, which as we count them are under the 10,000 bytes that a hook has
+_BESIDE_BRIEF = 1200  # tokens that a prompt or a tool call may add in the same answer
 
 
 @with_clear_errors
@@ -44,6 +49,7 @@ class Briefing:
     ) -> None:
         self._db = db
         self._conversation = conversation
+        self._host = hosts.get(tool) if tool in hosts.NAMES else Host()
         here = scope_around(db, folder)
         scopes = [here, *(scope_around(db, other) for other in other_folders)]
         self._is_silent = not settings.format_of(db.root) or any(
@@ -57,16 +63,20 @@ class Briefing:
 
     def at_start(self, *, resumed: bool = False) -> Brief:
         """Return the brief. Unless the conversation is resumed, it has nothing from before."""
-        from ai_context.recall import brief
+        result = self._brief(_MOST_PRINTED, resumed=resumed)
+        if self._host.may_drop_brief:  # so a prompt may bring its facts again
+            self._drop_receipts(map(receipt, result.shown))
+        return result
 
-        if settings.format_of(self._db.root):  # even if it is ignored, so that capture can tell
-            with suppress(HubError, OSError):  # the hub may be read-only
-                registry.note_worktree(self._db.root, self._audience.scope.checkout)
-        if self._is_silent:
+    def postpone_start(self) -> None:
+        """Leave the brief to `if_not_started`, even in a conversation that has had one before."""
+        self._drop_receipts([_BRIEFED])
+
+    def if_not_started(self) -> Brief:
+        """Return the brief, unless the conversation has had it."""
+        if _BRIEFED in self._audience.given:
             return _NOTHING
-        result = brief.build(self._db, self._audience._replace(given=frozenset()))
-        afresh = not resumed or watchlist.COMPACTED in self._audience.given
-        return self._recorded("start", result, afresh=afresh)
+        return self._brief(_MOST_PRINTED - _BESIDE_BRIEF, resumed=True)
 
     def note_compaction(self) -> None:
         """Note that the tool has dropped what the conversation was given so far."""
@@ -82,7 +92,7 @@ class Briefing:
         known = [f"compaction:{latest}"] if latest else []
         if self._is_silent or (watchlist.COMPACTED not in given and given.issuperset(known)):
             return _NOTHING
-        result = self.at_start()
+        result = self._brief(_MOST_PRINTED - _BESIDE_BRIEF, resumed=False)
         self._save_receipts(known)
         return result
 
@@ -139,6 +149,22 @@ class Briefing:
         result = known_fixes.for_error(self._db.root, self._audience, command, output)
         return self._recorded("tool", result) if result.shown else _NOTHING
 
+    def _brief(self, room: int, *, resumed: bool) -> Brief:
+        """Return the brief, within `room` tokens if the tool would cut a longer one."""
+        from ai_context.recall import brief
+
+        if settings.format_of(self._db.root):  # even if it is ignored, so that capture can tell
+            with suppress(HubError, OSError):  # the hub may be read-only
+                registry.note_worktree(self._db.root, self._audience.scope.checkout)
+        if self._is_silent:
+            return _NOTHING
+        budget = brief.budget_for(self._db.root, None)
+        if self._host.limits_hook_output:
+            budget = min(budget, room)
+        result = brief.build(self._db, self._audience._replace(given=frozenset()), budget=budget)
+        afresh = not resumed or watchlist.COMPACTED in self._audience.given
+        return self._recorded("start", result, afresh=afresh, also=[_BRIEFED])
+
     def _save_watchlist(
         self,
         candidates: Candidates,
@@ -166,6 +192,11 @@ class Briefing:
         Given(self._db).note(tool, hook, self._audience.scope.project, result)
         self._save_receipts([*map(receipt, result.shown), *also], afresh=afresh)
         return result
+
+    def _drop_receipts(self, receipts: Iterable[str]) -> None:
+        kept = self._audience.given.difference(receipts)
+        if kept != self._audience.given:
+            self._save_receipts(sorted(kept), afresh=True)
 
     def _save_receipts(self, receipts: list[str], *, afresh: bool = False) -> None:
         if not self._conversation or not (receipts or afresh) or self._db.is_probed():

@@ -13,9 +13,10 @@ from ai_context.model.filter import Filter
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
+from ai_context.recall.tools_files import ToolsFiles
 from ai_context.rules.library import Library, with_library
 from ai_context.rules.rule import Rule, wordings_of
-from ai_context.rules.source import ALWAYS, BY_PATH, Source, with_tilde
+from ai_context.rules.source import Source, with_tilde
 from ai_context.util import globs
 
 T = TypeVar("T")
@@ -72,12 +73,14 @@ class Candidates:
         self.library = library
         self.audience = audience
         sources = [*library.sources, *library.copied]
-        tool, top, folder = audience.tool, audience.top, os.path.realpath(audience.folder)
-        loaded = _loaded_by(tool, sources, top, folder, opened)
+        loaded: set[Source] = set()
+        withheld: set[Source] = set()
+        if sources and audience.tool in hosts.NAMES:
+            folder = os.path.realpath(audience.folder)
+            its_own = ToolsFiles(hosts.get(audience.tool), sources, audience.top, folder)
+            loaded = its_own.loaded(opened)
+            withheld = loaded | its_own.switched_off()
         self._loaded_wordings = {one for source in loaded for one in library.wordings_in(source)}
-        withheld = set(loaded)
-        if top and tool in hosts.NAMES and hosts.get(tool).distrusts(top, folder):
-            withheld.update(source for source in sources if source.top)
         self.sources = [source for source in library.sources if source not in withheld]
         self.facts = audience.scope.facts_heard(self.view.root).without(Filter(unconfirmed=True))
         if left_out := (*self._copies_left_out(withheld), *library.dropped_by_team):
@@ -154,37 +157,3 @@ def with_candidates(
         return answer(Candidates(library, audience, opened))
 
     return with_library(db, audience.scope, with_rules, near, hurried=hurried)
-
-
-def _loaded_by(
-    tool: str, sources: list[Source], top: str, folder: str, opened: Iterable[str]
-) -> list[Source]:
-    """Return the sources that a tool loads when it starts in a folder of the checkout at `top`.
-
-    `opened` are files, relative to the top, for which it has just loaded rules as well.
-    """
-    if tool not in hosts.NAMES or not sources:
-        return []
-    host = hosts.get(tool)
-    by_path = {os.path.realpath(source.path): source for source in sources}
-
-    def among(paths: list[str]) -> list[Source]:
-        return [by_path[real] for real in map(os.path.realpath, paths) if real in by_path]
-
-    at_start = host.global_instructions()
-    if top:
-        at_start += host.project_instructions(top, folder)
-    loaded = [source for source in among(at_start) if source.trigger == ALWAYS]
-    loaded += [one for one in sources if one.is_memory and host.loads_memory(one.path, top)]
-    for path in opened:
-        for source in among(
-            host.project_instructions(top, os.path.dirname(os.path.join(top, path)))
-        ):
-            if source.trigger == ALWAYS or (
-                source.trigger == BY_PATH and globs.matches(source.paths, path)
-            ):
-                loaded.append(source)
-    if host.follows_includes:
-        for source in loaded:  # which grows, so that includes of includes count
-            loaded += [one for one in among(list(source.includes)) if one not in loaded]
-    return loaded

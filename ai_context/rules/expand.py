@@ -96,7 +96,7 @@ def _below(folder: str, glob: str) -> str:
     """Return a glob of a subfolder's rule as seen from the top."""
     if globs.is_exclusion(glob):
         return f"!{_below(folder, glob[1:])}"
-    if not folder or glob.startswith(folder):
+    if not folder or glob.removeprefix("**/").startswith(folder):
         return glob
     return folder + (glob.lstrip("/") if "/" in glob else f"**/{glob}")
 

@@ -8,6 +8,7 @@ checkout, when git's own index does, which git reads without a walk.
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.rules import places
@@ -43,7 +44,7 @@ def refreshed(top: str, listing: Listing, near: Iterable[str] = ()) -> Listing:
     if not listing.stamps or nearby - known or (is_outdated and not listing.is_large):
         listing = _list_everything(top)
     elif is_outdated:
-        tracked = _rules_among(_ask_git(top, "--cached") or [])
+        tracked = _rules_among(top, _ask_git(top, "--cached") or [])
         listing = listing._replace(nested=sorted({*listing.nested, *tracked}), stamps=stamps)
     return listing._replace(passed_over=sorted({*listing.passed_over, *nearby} - {*listing.nested}))
 
@@ -52,17 +53,22 @@ def _list_everything(top: str) -> Listing:
     git_stamps = stamps_of([git_checkout.index_file(top)])
     paths = _ask_git(top, "--cached", "--others", "--exclude-standard")
     if paths is None:
-        paths = _walk(top)
+        paths = _not_ignored(top) or _walk(top)
     folders = {path.rpartition("/")[0] for path in paths}
     if len(folders) > _MOST_WATCHED_FOLDERS or len(paths) > 10 * _MOST_WATCHED_FOLDERS:
-        return Listing(_rules_among(paths), stamps=git_stamps, is_large=True)
+        return Listing(_rules_among(top, paths), stamps=git_stamps, is_large=True)
     ignore_files = [".gitignore", *(path for path in paths if path.endswith("/.gitignore"))]
     watched = [os.path.join(top, name) for name in ("", *ignore_files, *_with_parents(folders))]
-    return Listing(_rules_among(paths), stamps=stamps_of(watched))
+    return Listing(_rules_among(top, paths), stamps=stamps_of(watched))
 
 
-def _rules_among(paths: list[str]) -> list[str]:
-    likely = (path for path in paths if path.endswith((*places.NOTE_SUFFIXES, ".MD", "rules")))
+def _rules_among(top: str, paths: list[str]) -> list[str]:
+    likely = [path for path in paths if path.endswith((*places.NOTE_SUFFIXES, ".MD", "rules"))]
+    for path in paths:  # git lists a link to a folder, but not what is in it
+        if "/." in path and "." not in posixpath.basename(path):
+            owner = places.owner_of(f"{path}/rule.md")
+            if owner and os.path.isdir(os.path.join(top, path)):
+                likely += (x for x in places.rule_files_in(top, owner) if x.startswith(f"{path}/"))
     return sorted(
         path
         for path in likely
@@ -85,6 +91,22 @@ def _ask_git(top: str, *which: str) -> list[str] | None:
         return printed.split("\0")[:-1]
     # On a slow disk, the tracked files are better than none.
     return _ask_git(top, "--cached") if "--others" in which else None
+
+
+def _not_ignored(top: str) -> list[str]:
+    """List a checkout that git distrusts, through an empty repository of our own.
+
+    Git then reads the checkout's .gitignore files, and none of its settings.
+    """
+    if not git_checkout.git_program():
+        return []
+    from tempfile import TemporaryDirectory
+
+    with suppress(OSError), TemporaryDirectory() as empty:
+        git_checkout.printed_by("git", "init", "--bare", "--template=", empty)
+        words = ("-C", top, f"--git-dir={empty}", "--work-tree=.", "ls-files", "-z", "--others")
+        return (git_checkout.printed_by("git", *words, "--exclude-standard") or "").split("\0")[:-1]
+    return []
 
 
 def _walk(top: str) -> list[str]:

@@ -85,11 +85,16 @@ def rule_files_in(top: str, folder: str) -> list[str]:
 
 
 def _notes_below(top: str, folder: str) -> list[str]:
-    if not os.path.realpath(folder).startswith(os.path.join(top, "")):
-        return []
-    return sorted(
-        os.path.join(parent, name)
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.lower().endswith(NOTE_SUFFIXES)
-    )
+    """Return the notes in a folder, and in the folders of the checkout that it links to."""
+    found: list[str] = []
+    entered = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        leads_up = os.path.join(folder, "").startswith(os.path.join(real, "")) and parent != folder
+        if real in entered or leads_up or not real.startswith(os.path.join(top, "")):
+            folders.clear()
+            continue
+        entered.add(real)
+        folders.sort()
+        found += (os.path.join(parent, x) for x in names if x.lower().endswith(NOTE_SUFFIXES))
+    return sorted(found)

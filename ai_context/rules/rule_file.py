@@ -63,6 +63,8 @@ def parse(path: str, text: str, original: str) -> RuleFile:
     except HubError as error:
         raise HubError(str(error) if path in str(error) else f"{path}: {error}") from None
     fields, text = _split_front_matter(_without_outer_fence(text))
+    if re.search("coding-agent|cloud-agent", str(fields.get("excludeagent"))):
+        text = ""  # it is meant for Copilot's code review alone
     # Redacted whole, because a private key spans many lines.
     text = redact(_without_hidden_parts(_without_outer_fence(text)))
     includes = re.findall(_INCLUDE, re.sub(_CODE, "", text))
@@ -190,11 +192,17 @@ def _numbered(text: str, original: str) -> list[Line]:
 def _when_it_applies(path: str, fields: Fields) -> tuple[str, tuple[str, ...]]:
     """Return a file's trigger and globs. Each tool has its own words for them."""
     mode = str(fields.get("trigger") or fields.get("inclusion") or "").lower()
-    if str(fields.get("alwaysapply")).lower() == "true" or mode in ("always", "always_on"):
+    says_always = str(fields.get("alwaysapply")).lower() == "true" or mode.startswith("always")
+    field = next((name for name in _GLOB_FIELDS if fields.get(name)), "")
+    # Claude Code and Copilot know no word for "always", and go by their globs.
+    has_their_globs = (fields.get("paths") or fields.get("applyto")) and not path.endswith(".mdc")
+    if says_always and not has_their_globs:
         return ALWAYS, ()
-    written = next((fields[name] for name in _GLOB_FIELDS if fields.get(name)), "")
+    written = fields.get(field, "")
     entries = [written] if isinstance(written, str) else list(written)
     listed = [glob for entry in entries for glob in globs.split(entry) if glob != "null"]
+    if field == "applyto":  # VS Code lets a relative glob start in any folder
+        listed = [re.sub(r"^(?=\.?\w[^/]*/.)", "**/", glob) for glob in listed]
     if listed:
         tidied = globs.tidy(listed)
         # Copilot gives a file whole if it applies to everything. Cursor waits for a file even so.

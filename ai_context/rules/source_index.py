@@ -29,7 +29,7 @@ from ai_context.util import globs
 if TYPE_CHECKING:
     from ai_context.rules.rule_file import RuleFile
 
-_PARSER_VERSION = 4  # raise it when rules or their values change
+_PARSER_VERSION = 5  # raise it when rules or their values change
 # A hook must still have the time to answer and to save, or the next would start from nothing again.
 _SECONDS_TO_READ = 0.5  # indexing a file then takes three times as long as reading it
 _SECONDS_IN_ALL = 1.2

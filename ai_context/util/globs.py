@@ -55,6 +55,22 @@ def matches(globs: Globs, path: str) -> bool:
     return _any_matches(wanted, path) and not _any_matches(unwanted, path)
 
 
+def matches_as_written(globs: Globs, path: str) -> bool:
+    """Return whether a glob matches a whole path, in its letter case, with nothing implied."""
+    parts = path.replace("\\", "/").split("/")
+    for glob in _expanded(list(globs)):
+        reached = {0}  # as in `_matches_start`
+        for segment in glob.split("/"):
+            if segment == "**" and reached:
+                reached = set(range(min(reached), len(parts) + 1))
+            else:
+                next_parts = reached - {len(parts)}
+                reached = {at + 1 for at in next_parts if fnmatchcase(parts[at], segment)}
+        if len(parts) in reached:
+            return True
+    return False
+
+
 def covers_folder(globs: Globs, folder: str) -> bool:
     """Return whether work in a folder is work on these globs' files.
 

@@ -13,7 +13,7 @@ from tests.support import write
 def hook(hub, name, tool, **payload):
     """Return what the hook prints."""
     with redirect_stdout(io.StringIO()) as printed:
-        _answer(hub, name, hosts.get(tool), payload)
+        _answer(hub, name, hosts.get(tool), payload, [])
     return printed.getvalue()
 
 

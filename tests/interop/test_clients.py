@@ -140,9 +140,9 @@ def test_each_rule_reaches_the_model_once_and_only_when_its_file_is_touched(mach
     def counts(request):
         return [json.dumps(request).count(f"Zebra rule number {n} holds") for n in range(8)]
 
-    # Copilot CLI loads GEMINI.md, but we cannot withhold it, as Copilot in VS Code does not.
+    # Copilot CLI loads GEMINI.md and includes, but we cannot withhold them, as VS Code does not.
     of_gemini = 2 if client == "copilot" else 1
-    at_start = [1, of_gemini, 1, 1]
+    at_start = [1, of_gemini, 1, of_gemini]
     assert counts(requests[0]) == [*at_start, 0, 0, 0, 0]
     assert counts(requests[-1]) == [*at_start, 1, of_gemini, 1, 1]
 

@@ -75,7 +75,8 @@ def test_a_rule_that_comes_in_the_middle_of_a_conversation_is_given(shop):
 @pytest.mark.long
 def test_claude_is_not_given_the_rule_that_it_loads_on_reading(shop):
     assert Conversation(shop, "claude").touch("db/001.sql", "Read") == ""
-    assert told(Conversation(shop, "claude", "two").touch("db/002.sql", "Write")) == [SQL]
+    write(shop / "db/002.sql", "")
+    assert told(Conversation(shop, "claude", "two").shell("wc db/002.sql")) == [SQL]
 
 
 @pytest.mark.long
