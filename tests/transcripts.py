@@ -13,13 +13,13 @@ from ai_context.util import times
 from tests.support import database
 
 
-def rows(folder, *turns, when=None, branch="main"):
+def rows(folder, *turns, when=None, branch="main", session="s"):
     """Prompts and replies in turn."""
     when = time.time() - 60 if when is None else when
     for number, text in enumerate(turns):
         role = "assistant" if number % 2 else "user"
         content = [{"type": "text", "text": text}] if number % 2 else text
-        row = {"type": role, "message": {"role": role, "content": content}, "sessionId": "s"}
+        row = {"type": role, "message": {"role": role, "content": content}, "sessionId": session}
         row |= {"cwd": str(folder), "gitBranch": branch, "timestamp": times.iso(when + number)}
         yield json.dumps(row, ensure_ascii=False) + "\n"
 
@@ -27,7 +27,7 @@ def rows(folder, *turns, when=None, branch="main"):
 def say(path, folder, *turns, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "a", encoding="utf-8") as file:
-        file.writelines(rows(folder, *turns, **options))
+        file.writelines(rows(folder, *turns, session=path.stem, **options))
     return path
 
 
@@ -85,7 +85,7 @@ class Transcript:
         self.path, self.folder = path, folder
         self.time = time.time() - days_ago * times.DAY
         self.fields = {"sessionId": path.stem, "cwd": str(folder), "gitBranch": "main"} | fields
-        self.id = discover.Transcript(hosts.get("claude"), str(path)).key
+        self.id = discover.key_of("claude", self.fields["sessionId"])
         path.parent.mkdir(parents=True, exist_ok=True)
 
     def row(self, role, content):

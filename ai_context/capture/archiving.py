@@ -1,16 +1,17 @@
-"""Puts a conversation's new turns into the archive, and notes where its work now stands."""
+"""What capture hands to the archive: a conversation's turns, and where its work now stands."""
 
 from binascii import crc32
 
 from ai_context.capture.state import CaptureState
 from ai_context.conversations import handoffs
-from ai_context.conversations.archive import ConversationStore, bounded
+from ai_context.conversations.discover import Transcript
 from ai_context.conversations.handoffs import Handoff
 from ai_context.conversations.progress import Progress, progress_of
-from ai_context.conversations.reader import CleanTurn, Reader
-from ai_context.hosts.transcript import DEEDS, EDIT, PLAN, REWIND
+from ai_context.conversations.reader import CleanTurn
+from ai_context.hosts.transcript import DEEDS, PLAN, Cursor, time_of
 from ai_context.journal import handoff
 from ai_context.model.conversation import KeptTurn
+from ai_context.util import times
 
 _MOST_ITEMS = 8
 _MOST_FILES = 8
@@ -18,29 +19,9 @@ _ITEM_LENGTH = 90  # characters
 _COMMAND_LENGTH = 160
 
 
-def keep_new_turns(
-    root: str, archive: ConversationStore, reader: Reader, state: CaptureState
-) -> None:
-    """Archive what follows the archive's cursor. A rewind takes nothing back that was kept."""
+def note_handoff(root: str, state: CaptureState, turns: list[KeptTurn]) -> None:
+    """Note where the work stands, given the conversation as the archive has it."""
     transcript = state.transcript
-    cursor = state.archive_cursor.copy()
-    new = [
-        turn._replace(text=bounded(turn.role, turn.text))  # at once, as a whole text may be huge
-        for turn in reader.turns(cursor, with_deeds=True)
-        if turn.role not in (EDIT, REWIND)
-    ]
-    if not cursor.saw_turn:
-        return  # the cursor stays, as a later version may know the format
-    if not new and not transcript.last_reply:
-        state.archive_cursor = cursor
-        return
-    project = new[0].scope.project if new else state.notes.project
-    turns = archive.add(transcript.key, transcript.host.name, project, list(map(_kept, new)))
-    if not turns:
-        return  # it is too old: the cursor stays, in case `conversations.days` is raised
-    state.archive_cursor = cursor
-    if new:
-        state.worktree = new[-1].scope.checkout.top if new[-1].scope.checkout else ""
     if entry := handoff.entry(transcript.key, transcript.host.name, state.notes):
         progress = progress_of(turns)
         left_off = Handoff(
@@ -50,7 +31,7 @@ def keep_new_turns(
             worktree=state.worktree,
             branch=turns[-1].branch or state.notes.branch,
             state=progress.state,
-            is_scripted=cursor.is_scripted,
+            is_scripted=state.cursor.is_scripted,
             line=entry.text,
             open_items=_first(
                 [handoff.shortened(one, _ITEM_LENGTH) for one in progress.open_items], _MOST_ITEMS
@@ -61,7 +42,23 @@ def keep_new_turns(
         handoffs.put(root, entry.project, left_off)
 
 
-def _kept(turn: CleanTurn) -> KeptTurn:
+def place_of(turn: CleanTurn | KeptTurn) -> str:
+    """Return what ties a turn to its row in the transcript."""
+    return turn.offset or times.iso(turn.time)
+
+
+def places_in(transcript: Transcript) -> set[str]:
+    """Return the place of each row of a transcript, whether or not it holds a turn."""
+    places: set[str] = set()
+    cursor = Cursor()
+    for row in [] if transcript.conversation_id else transcript.host.rows(transcript.path, cursor):
+        time = round(time_of(row.get("timestamp")), 3)
+        places |= {times.iso(time), str(int(cursor.offset))}
+    return places
+
+
+def as_kept(turn: CleanTurn) -> KeptTurn:
+    """Return a turn as the archive keeps it, but without its number."""
     call = turn.id if turn.role in DEEDS else ""
     if call and not (turn.role == PLAN and call.isdecimal()):
         call = f"{crc32(call.encode(errors='replace')):08x}"  # the tools' ids are long

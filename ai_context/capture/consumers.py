@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ai_context.capture import corrections
 from ai_context.conversations.reader import CleanTurn, Reader
-from ai_context.hosts.transcript import ACCEPTED_PLAN, COMMAND, EDIT, HUMAN, MODEL, REWIND, Cursor
+from ai_context.hosts.transcript import ACCEPTED_PLAN, COMMAND, HUMAN, MODEL, Cursor
 from ai_context.journal import handoff
 from ai_context.lasting import cues
 from ai_context.lasting.statements import Statement, statements
@@ -29,43 +29,24 @@ class Finding(NamedTuple):
 
 
 class RuleFinder:
-    """Collects lasting statements from prompts, and drops those of prompts taken back."""
+    """Finds the lasting statements in prompts."""
 
     def __init__(self, triggers: Sequence[str], programs: list[str]) -> None:
         self._triggers = triggers
         self.programs = programs  # that the assistant has run since the last prompt
-        self.pending: list[Finding] = []
 
-    def read(self, turn: CleanTurn) -> None:
-        """Take in the next turn."""
-        if turn.role in (EDIT, REWIND):
-            self._take_back(turn)
-        elif turn.role == COMMAND:
+    def read(self, turn: CleanTurn) -> list[Statement]:
+        """Take in the next turn, and return its statements."""
+        if turn.role == COMMAND:
             self.programs = corrections.programs_after(self.programs, turn.text)
-        elif turn.role == HUMAN and not _is_pleasantry(turn.text):
-            found = list(statements(turn.text, self._triggers))
-            if correction := corrections.correction_in(turn.text, self.programs):
-                opening = turn.text[:_LONGEST_CORRECTION]
-                found = [correction, *(one for one in found if one.text not in opening)]
-            self.programs = []
-            # A long conversation's prompts would fill the memory, and are no longer needed.
-            self.pending.append(Finding(turn._replace(text=""), found))
-
-    def take(self) -> list[Finding]:
-        """Return the pending findings, which can then no longer be taken back."""
-        findings = self.pending
-        self.pending = []
-        return findings
-
-    def _take_back(self, change: CleanTurn) -> None:
-        ids = [finding.prompt.id for finding in self.pending]
-        if change.id not in ids:
-            return
-        position = ids.index(change.id)
-        if change.role == REWIND:
-            del self.pending[position:]
-        else:
-            del self.pending[position]
+        if turn.role != HUMAN or _is_pleasantry(turn.text):
+            return []
+        found = list(statements(turn.text, self._triggers))
+        if correction := corrections.correction_in(turn.text, self.programs):
+            opening = turn.text[:_LONGEST_CORRECTION]
+            found = [correction, *(one for one in found if one.text not in opening)]
+        self.programs = []
+        return found
 
 
 class NoteTaker:

@@ -1,72 +1,167 @@
 """Captures one conversation, from where the last capture stopped.
 
-The rules, the archive and the extractor each have their own cursor. A cursor is saved only once
-what was found before it is stored, and storing it again changes nothing, so a capture may be
-killed at any point.
+The transcript is read once, for the rules, the handoff and the archive. The cursor is saved only
+once what came before it is stored, and storing that again changes nothing, so a capture may be
+killed at any point. The extractor goes at its own pace, with a cursor of its own.
 """
 
+import math
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
-from ai_context.capture import archiving, consumers
+from ai_context.capture import archiving, consumers, rewinding
 from ai_context.capture.consumers import Finding, NoteTaker, RuleFinder, Stretch
+from ai_context.capture.identity import Identities
 from ai_context.capture.keeper import Keeper, Occasion
 from ai_context.capture.llm_extractor import Extractor, UnusableReply
 from ai_context.capture.state import CaptureState
 from ai_context.conversations.archive import ConversationStore
 from ai_context.conversations.discover import Transcript
-from ai_context.conversations.reader import Reader
+from ai_context.conversations.reader import CleanTurn, Reader, Reading
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput
 from ai_context.home import log, settings
-from ai_context.hosts.transcript import MODEL
+from ai_context.hosts.transcript import HUMAN, Cursor
 from ai_context.journal import handoff
 from ai_context.llm.endpoints import Unavailable
-from ai_context.store import journal_files
-
-_PROMPTS_PER_SAVE = 5_000
+from ai_context.model.conversation import KeptTurn
+from ai_context.store import conversation_files, journal_files
 
 
 class ConversationCapture:
     """Feeds a conversation's new turns to the consumers, and stores what they find."""
 
-    def __init__(self, db: Database, transcript: Transcript, keeper: Keeper) -> None:
+    def __init__(
+        self, db: Database, transcript: Transcript, keeper: Keeper, identities: Identities
+    ) -> None:
+        self._db = db
         self._root = db.root
         self._key = transcript.key
         self._tool = transcript.host.name
         self._state = CaptureState(db.root, transcript)
-        self._reader = Reader(db.root, self._state.transcript)
+        self._reader = Reader(db.root, self._state.transcript, identities.copies_in(transcript))
         self._keeper = keeper
+        self._identities = identities
 
-    def apply_rules(self) -> None:
-        """Store the statements that the rules find, and bring the handoff up to date."""
+    def is_left_behind(self) -> bool:
+        """Return whether the transcript is only an earlier copy of one that went on elsewhere."""
+        return self._state.is_left_behind()
+
+    def read(self, archive: ConversationStore) -> None:
+        """Store the statements in the new turns, archive those, and note where the work stands."""
+        state = self._state
+        path = state.transcript.path
+        is_archived = os.path.exists(conversation_files.path_of(self._root, self._key))
+        is_unchecked = state.is_of_earlier_reader or (is_archived and not state.cursor.saw_turn)
+        has_room_now = state.has_gap and os.path.getmtime(path) >= archive.oldest_kept
+        if is_unchecked or has_room_now or state.has_moved:
+            return self._read_again(archive, is_unchecked=is_unchecked)
+        cursor = state.cursor.copy()
+        reading = self._reader.read(cursor)
+        if reading.reaches_back and state.cursor.saw_turn:
+            return self._read_again(archive, is_unchecked=False)
+        self._take_in(reading, cursor, lambda turn: True)
+        kept = []
+        if reading.turns or state.transcript.last_reply:
+            turns = list(map(archiving.as_kept, reading.turns))
+            kept = archive.add(self._key, self._tool, self._project_of(reading), turns)
+        self._finish(reading, kept)
+
+    def _read_again(self, archive: ConversationStore, *, is_unchecked: bool) -> None:
+        """Read the whole transcript, and mend what earlier captures made of it.
+
+        With `is_unchecked`, the archive may hold what an earlier reader wrongly took for turns.
+        """
+        state = self._state
+        read_until = state.cursor.offset
+        cursor = Cursor()
+        cursor.saw_private = state.cursor.saw_private and not self._speaks_of_private()
+        reading = self._reader.read(cursor)
+        kept = conversation_files.read(self._root, self._key).turns
+        heard = {turn.text for turn in kept if turn.role == HUMAN}
+
+        def is_new(turn: CleanTurn) -> bool:
+            return turn.end > read_until or (turn.text not in heard if heard else state.has_moved)
+
+        void = set(map(archiving.place_of, reading.rewound))
+        if reading.rewound:
+            rewinding.undo(self._db, self._keeper, self._key, reading.rewound)
+            state.notes, state.drafted_entry_id = handoff.Notes(), ""
+        if is_unchecked and cursor.saw_turn:
+            places = archiving.places_in(state.transcript)
+            places.update(map(archiving.place_of, reading.turns))
+            void |= places.difference(map(archiving.place_of, reading.withheld))
+        state.programs, state.has_gap = [], False
+        self._take_in(reading, cursor, is_new, afresh=True)
+        kept = archive.revise(
+            self._key,
+            self._tool,
+            self._project_of(reading),
+            list(map(archiving.as_kept, reading.turns)),
+            lambda turn: archiving.place_of(turn) in void,
+        )
+        self._finish(reading, kept)
+
+    def _speaks_of_private(self) -> bool:
+        """Return whether the transcript has the tag, or a name that was once taken for it."""
+        transcript = self._state.transcript
+        turns = transcript.host.turns(transcript.path, Cursor(transcript.conversation_id))
+        return any("<private" in turn.text.lower() for turn in turns)
+
+    def _take_in(
+        self,
+        reading: Reading,
+        cursor: Cursor,
+        is_new: Callable[[CleanTurn], bool],
+        *,
+        afresh: bool = False,
+    ) -> None:
+        """Store the statements of the new prompts, and take notes for the handoff."""
+        state = self._state
         triggers = [str(word) for word in settings.get(self._root, "capture.triggers")]
-        finder = RuleFinder(triggers, self._state.programs)
-        note_taker = NoteTaker(self._state.notes)
-        cursor = self._state.rules_cursor
-        for turn in self._reader.turns(cursor, with_deeds=True):
-            finder.read(turn)
+        finder = RuleFinder(triggers, state.programs)
+        before = state.notes
+        if afresh and reading.turns:
+            state.notes = handoff.Notes()
+        note_taker = NoteTaker(state.notes)
+        findings = []
+        for turn in reading.turns:
             note_taker.read(turn)
-            if turn.role == MODEL and len(finder.pending) >= _PROMPTS_PER_SAVE:
-                self._store(finder.take())
-                self._save_progress()
+            if (found := finder.read(turn)) and is_new(turn) and turn.id not in reading.edited:
+                findings.append(Finding(turn, found))
+        note_taker.finish(self._reader.last_reply(cursor))
+        state.notes.summary_so_far = before.summary_so_far
+        if before.time and before.time >= (state.notes.time or math.inf):  # nothing new was said
+            state.notes.time, state.notes.summary = before.time, before.summary
+        self._store(findings)
+        state.programs = finder.programs
         if not cursor.saw_turn:
             cursor.offset = 0  # a later version may know the format
-        self._state.programs = finder.programs
-        note_taker.finish(self._reader.last_reply(cursor))
-        self._store(finder.take())
-        self._save_progress()
+        state.cursor = cursor
 
-    def keep_in(self, archive: ConversationStore) -> None:
-        """Add the new turns to the archive, and note where the work stands."""
-        archiving.keep_new_turns(self._root, archive, self._reader, self._state)
-        self._state.save()
+    def _project_of(self, reading: Reading) -> str:
+        return reading.turns[0].scope.project if reading.turns else self._state.notes.project
+
+    def _finish(self, reading: Reading, kept: list[KeptTurn]) -> None:
+        state = self._state
+        if reading.turns:
+            checkout = reading.turns[-1].scope.checkout
+            state.worktree = checkout.top if checkout else ""
+            state.has_gap |= not kept  # it is too old, but `conversations.days` may be raised
+        if kept:
+            archiving.note_handoff(self._root, state, kept)
+        if state.cursor.saw_private:
+            self._identities.note_private(self._key)
+        self._identities.save()
+        state.is_of_earlier_reader = False
+        self._save_progress()
 
     def has_unknown_format(self) -> bool:
         """Return whether the transcript has content, and yet no turn was ever found in it."""
         transcript = self._state.transcript
-        cursor = self._state.rules_cursor
+        cursor = self._state.cursor
         if cursor.saw_turn or cursor.is_subagent:
             return False
         # A conversation in which nothing was asked has no turn either, but its rows are known.
@@ -97,6 +192,8 @@ class ConversationCapture:
             state.extractor_due_at(0)
         finally:
             self._save_progress()
+        if state.notes.summary and (kept := conversation_files.abridged(self._root, self._key, [])):
+            archiving.note_handoff(self._root, state, kept)
 
     def _extract(self, extractor: Extractor, stretch: Stretch) -> None:
         state = self._state

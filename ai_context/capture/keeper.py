@@ -96,6 +96,11 @@ class Keeper:
             self._suggestions_changed = False
         self._taking_back.save()
 
+    def look_again(self) -> None:
+        """Drop what is known of the facts and suggestions, after `save` and a change to them."""
+        for name in ("_facts", "_suggestions"):
+            vars(self).pop(name, None)
+
     def _as_fact(self, statement: Statement, said: Occasion) -> Fact:
         record = {
             "text": statement.text,

@@ -1,13 +1,14 @@
 """Capture as a whole: which conversations, one run at a time, and the tools' own memories."""
 
-import math
 import os
 import sqlite3
+from contextlib import closing
 from typing import NamedTuple
 
 from ai_context import hosts
 from ai_context.capture import llm_extractor, state
 from ai_context.capture.conversation import ConversationCapture
+from ai_context.capture.identity import Identities
 from ai_context.capture.keeper import Keeper
 from ai_context.connect import wiring
 from ai_context.conversations.archive import ConversationStore
@@ -43,11 +44,11 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
     with lock.held(db.root, _LOCK_TIMEOUT, CAPTURE_LOCK):
         captured = Filter(origin=CAPTURED)
         known = {fact.id for fact in db.read(lambda view: view.select(captured))}
-        run = _Run(db, ended)
-        for done, transcript in enumerate(transcripts):
-            db.progress("capturing", done, len(transcripts))
-            run.capture_file(transcript)
-        run.catch_up()
+        with closing(_Run(db, ended)) as run:
+            for done, transcript in enumerate(transcripts):
+                db.progress("capturing", done, len(transcripts))
+                run.capture_file(transcript)
+            run.catch_up()
         run.archive.finish()
         for tool in {transcript.host.name for transcript in transcripts}:
             log.write(db.root, "capture", tool=tool, facts=len(run.keeper.stored_ids))
@@ -56,7 +57,7 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
         new = run.keeper.stored_ids - known
         live = db.write(lambda view: view.select(captured) if new else [])
     added = [fact for fact in live if fact.id in new]
-    return Captured(run.conversations, added + native, list(dict.fromkeys(run.problems)))
+    return Captured(len(run.read), added + native, list(dict.fromkeys(run.problems)))
 
 
 class _Run:
@@ -66,11 +67,16 @@ class _Run:
         self._db = db
         self._ended = ended
         self._extractor = llm_extractor.configured(db.root)
-        self._read: set[str] = set()
+        self.read: set[str] = set()
+        self._identities: Identities | None = None
         self.archive = ConversationStore(db)
-        self.conversations = 0
         self.keeper = Keeper(db)
         self.problems: list[str] = []
+
+    def close(self) -> None:
+        """Close what the capture has opened."""
+        if self._identities:
+            self._identities.close()
 
     def catch_up(self) -> None:
         """Give the extractor the other conversations whose wait is over, and say what is left."""
@@ -78,7 +84,7 @@ class _Run:
             return
         self._ended = False
         for transcript in state.due_for_retry(self._db.root):
-            if transcript.key not in self._read:
+            if transcript.key not in self.read:
                 self.capture_file(transcript)
         if waiting := self._extractor.put_off:
             self.problems.append(
@@ -98,20 +104,26 @@ class _Run:
             log.write(self._db.root, "capture", "error", tool=tool, error=str(error))
 
     def _capture_conversation(self, transcript: Transcript) -> None:
+        if not self._identities:
+            self._identities = Identities(self._db.root, self.archive.forgotten)
+        transcript, parent = self._identities.identified(transcript)
+        if parent:  # it comes first, as the turns that the two share are its own
+            self.capture_file(parent)
         if transcript.key in self.archive.forgotten:
+            self._identities.note_messages(transcript)  # or a fork would bring them back
+            self._identities.save()
             return
-        conversation = ConversationCapture(self._db, transcript, self.keeper)
-        conversation.apply_rules()
-        self.conversations += 1
-        self._read.add(transcript.key)
+        conversation = ConversationCapture(self._db, transcript, self.keeper, self._identities)
+        if conversation.is_left_behind():
+            return
+        conversation.read(self.archive)
+        self.read.add(transcript.key)
         if self._extractor:
             try:
                 conversation.apply_extractor(self._extractor, ended=self._ended)
             except endpoints.Unavailable as error:
                 self.problems.append(f"{error}; the rules ran, and it is tried again later")
                 log.write(self._db.root, "extractor", "error", error=str(error))
-        if math.isfinite(self.archive.oldest_kept):
-            conversation.keep_in(self.archive)
         if conversation.has_unknown_format():
             self.problems.append(
                 f"{transcript.path}: its format is not one that this version knows"

@@ -27,7 +27,7 @@ class CaptureState:
     """What capture remembers of one conversation from one run to the next."""
 
     def __init__(self, root: str, transcript: Transcript) -> None:
-        self._path = hub_path(root, CAPTURE, f"{transcript.key}.json")
+        self._path = path_of(root, transcript.key)
         saved: Json = {}
         with suppress(HubError):  # if it is damaged, the conversation is read again
             saved = files.read_json(self._path)
@@ -36,11 +36,16 @@ class CaptureState:
             folder=transcript.folder or saved.get("folder", ""),
             other_folders=transcript.other_folders or tuple(saved.get("others", ())),
         )
-        self.rules_cursor = Cursor.from_json(saved.get("rules", {}))
-        if "archive" not in saved and saved.get("handoff", {}).get("time"):
-            self.rules_cursor.saw_turn = True  # an earlier release did not note that
+        # A state of format 2 has a cursor under "rules", from a reader that missed some words.
+        self.is_of_earlier_reader = "rules" in saved
+        self.cursor = Cursor.from_json(saved.get("rules") or saved.get("cursor", {}))
         self.extractor_cursor = Cursor.from_json(saved.get("model", {}))
-        self.archive_cursor = Cursor.from_json(saved.get("archive", {}))
+        self.has_gap: bool = saved.get("gap", False)  # the archive did not take some turns
+        self.has_moved = saved.get("path", transcript.path) != transcript.path
+        # The files in which the conversation was before, each with how far it was read.
+        self._left: dict[str, float] = saved.get("left", {})
+        if self.has_moved:
+            self._left[saved["path"]] = self.cursor.offset
         self.notes = Notes.from_json(saved.get("handoff", {}))
         self.programs: list[str] = saved.get("programs", [])
         self.worktree: str = saved.get("worktree", "")
@@ -48,7 +53,12 @@ class CaptureState:
         self._failures: int = saved.get("failures", 0)
         self._retry_at: float = saved.get("retryAt", 0)
         self.halvings: int = saved.get("halvings", 0)  # of the size of the extractor's stretches
-        self._last_saved = self._as_json()
+        self._last_saved = saved
+
+    def is_left_behind(self) -> bool:
+        """Return whether the conversation has moved on from this file, which has nothing new."""
+        path = self.transcript.path
+        return self.has_moved and self._left.get(path) == os.path.getsize(path)
 
     def count_extractor_failure(self) -> None:
         """Set when to try again. Each failure doubles the wait, as each may cost money."""
@@ -87,9 +97,8 @@ class CaptureState:
 
     def _as_json(self) -> Json:
         state: Json = {
-            "rules": self.rules_cursor.as_json(),
+            "rules" if self.is_of_earlier_reader else "cursor": self.cursor.as_json(),
             "model": self.extractor_cursor.as_json(),
-            "archive": self.archive_cursor.as_json(),
             "handoff": self.notes.as_json(),
             "tool": self.transcript.host.name,
             "path": self.transcript.path,
@@ -100,6 +109,10 @@ class CaptureState:
         }
         if self.transcript.other_folders:
             state["others"] = list(self.transcript.other_folders)
+        if self.has_gap:
+            state["gap"] = True
+        if self._left:
+            state["left"] = self._left
         if self.drafted_entry_id:
             state["entry"] = self.drafted_entry_id
         if self._failures:
@@ -111,9 +124,29 @@ class CaptureState:
         return state
 
 
+def path_of(root: str, key: str) -> str:
+    """Return the file that holds a conversation's state."""
+    return hub_path(root, CAPTURE, f"{key}.json")
+
+
 def begun(root: str) -> list[Transcript]:
     """Return the conversations that were captured before and whose transcripts still exist."""
     return _existing(entry.path for _, entry in files.walk(hub_path(root, CAPTURE)))
+
+
+def known(root: str) -> list[tuple[Transcript, str, bool]]:
+    """Return each conversation that has a state, the tool's id of it, and whether it is private.
+
+    Those whose transcripts still exist come first.
+    """
+    found = []
+    for _, entry in files.walk(hub_path(root, CAPTURE)):
+        with suppress(HubError, KeyError, TypeError, AttributeError):
+            saved = files.read_json(entry.path)
+            cursor = Cursor.from_json(saved.get("rules") or saved["cursor"])
+            own_id = cursor.conversation_id if cursor.offset else ""
+            found.append((_transcript(entry.path, saved), own_id, cursor.saw_private))
+    return sorted(found, key=lambda one: not os.path.isfile(one[0].path))
 
 
 def due_for_retry(root: str) -> list[Transcript]:
@@ -155,6 +188,11 @@ def _existing(state_files: Iterable[str]) -> list[Transcript]:
         with suppress(HubError, KeyError, TypeError):
             saved = files.read_json(path)
             if os.path.isfile(saved["path"]):
-                host = hosts.get(saved["tool"])
-                found.append(Transcript(host, saved["path"], saved["id"], is_past=True))
+                found.append(_transcript(path, saved))
     return found
+
+
+def _transcript(state_file: str, saved: Json) -> Transcript:
+    key = os.path.basename(state_file).removesuffix(".json")
+    host = hosts.get(saved["tool"])
+    return Transcript(host, os.fspath(saved["path"]), saved["id"], is_past=True, key=key)

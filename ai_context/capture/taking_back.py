@@ -57,7 +57,8 @@ class TakingBack:
         """Note that a rule was said again, in case it had been taken back or had expired."""
         self._retired = [one for one in self._retired if one[0].id != fact.id]
         for gone in archive.Archive(self._db.root).latest(fact.id):
-            if gone.reason in (archive.TAKEN_BACK, archive.EXPIRED) and gone.fact.seen < fact.seen:
+            may_return = gone.reason in (archive.TAKEN_BACK, archive.EXPIRED, archive.WITHDRAWN)
+            if may_return and gone.fact.seen < fact.seen:
                 self._returning.append(fact)
 
     def save(self) -> None:

@@ -1,9 +1,10 @@
 """Changes the archive: adds turns, and removes conversations that are old or forgotten."""
 
+import heapq
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 
@@ -55,12 +56,37 @@ class ConversationStore:
         new = missing(kept, turns)
         if not new or max(turn.time for turn in kept + new) < self.oldest_kept:
             return kept
-        if not self._changed and self._folder_stamp:
-            # If we are killed, this tells the next reader that the index is behind.
-            os.utime(self._folder, ns=(time.time_ns(), time.time_ns()))
+        self._note_change(conversation)
         conversation_files.append(self._root, conversation, tool, project, new)
-        self._changed.add(conversation)
         return kept + new
+
+    def revise(
+        self,
+        conversation: str,
+        tool: str,
+        project: str,
+        turns: Sequence[KeptTurn],
+        is_void: Callable[[KeptTurn], bool],
+    ) -> list[KeptTurn]:
+        """Make a conversation agree with a reading of its whole transcript, and return it.
+
+        A kept turn that the reading lacks stays, unless it is void: the transcript may be cut.
+        """
+        conversation_files.drop_torn_turn(self._root, conversation, turns)
+        old = conversation_files.read(self._root, conversation)
+        if not old.turns:
+            return self.add(conversation, tool, project, turns)
+        others = {_identity(turn): turn for turn in old.turns}
+        read = [others.pop(_identity(turn), turn) for turn in missing([], turns)]
+        staying = (turn for turn in others.values() if not is_void(turn))
+        revised = missing([], list(heapq.merge(staying, read, key=lambda turn: turn.time)))
+        if revised != old.turns:
+            self._note_change(conversation)
+            if revised:
+                conversation_files.write(self._root, conversation, tool, old.project, revised)
+            else:
+                self._delete([conversation])
+        return revised
 
     def forget(self, conversation: str) -> None:
         """Delete a conversation, and keep it from being captured again."""
@@ -82,6 +108,12 @@ class ConversationStore:
             if not is_busy(error):  # else the next reader sees that it is behind
                 raise StorageError(f"the conversations could not be indexed: {error}") from None
 
+    def _note_change(self, conversation: str) -> None:
+        if not self._changed and self._folder_stamp:
+            # If we are killed, this tells the next reader that the index is behind.
+            os.utime(self._folder, ns=(time.time_ns(), time.time_ns()))
+        self._changed.add(conversation)
+
     def _update_index(self) -> None:
         path = hub_path(self._root, layout.CONVERSATION_INDEX)
         with closing(TurnIndex(path, writable=True)) as index:
@@ -101,7 +133,7 @@ class ConversationStore:
 
     def _delete(self, conversations: list[str]) -> None:
         handoffs.remove(self._root, conversations)
-        _remove_from_given(self._root, conversations)
+        remove_from_given(self._root, conversations)
         for conversation in conversations:
             files.remove(conversation_files.path_of(self._root, conversation))
 
@@ -110,7 +142,7 @@ class ConversationStore:
         files.remove(hub_path(self._root, layout.KNOWN_ERRORS))
 
 
-def _remove_from_given(root: str, conversations: list[str]) -> None:
+def remove_from_given(root: str, conversations: list[str]) -> None:
     """Drop the records of what models were told that quote one of these conversations."""
     path = hub_path(root, layout.GIVEN)
     lines = (files.read_bytes(path) or b"").splitlines(keepends=True)

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
-from ai_context.hosts.base import Host
+from ai_context.hosts.base import Host, subfolders
 from ai_context.hosts.transcript import Cursor
 from ai_context.util import files
 
@@ -25,19 +25,52 @@ class Transcript(NamedTuple):
     is_past: bool = False  # if so, a folder that has gone still gives its name to a project
     last_reply: str = ""  # from a hook, as the tool may not have written it down yet
     other_folders: tuple[str, ...] = ()  # those that the editor had open beside `folder`
+    key: str = ""  # the hub's id of the conversation, once capture has identified it
 
-    @property
-    def key(self) -> str:
-        """Return the short, stable name by which the hub refers to this conversation."""
-        path = os.path.realpath(self.host.original_path(self.path))
-        name = f"{self.host.name} {path} {self.conversation_id}"
-        return sha256(os.fsencode(name)).hexdigest()[:_KEY_LENGTH]
+
+def own_id(transcript: Transcript) -> str:
+    """Return the tool's id of a conversation, if it has one. It may be any text."""
+    return transcript.conversation_id or transcript.host.conversation_in(transcript.path)
+
+
+def key_of(tool: str, name: str) -> str:
+    """Return a short id that is safe as a file's name, whatever the tool calls a conversation."""
+    return sha256(os.fsencode(f"{tool} {name}")).hexdigest()[:_KEY_LENGTH]
+
+
+def path_key(transcript: Transcript) -> str:
+    """Return the key of a conversation that is known only by where its transcript lies."""
+    path = os.path.realpath(transcript.host.original_path(transcript.path))
+    return key_of(transcript.host.name, f"{path} {transcript.conversation_id}")
+
+
+def earlier_places(transcript: Transcript, own_id: str) -> list[Transcript]:
+    """Return where a file that is named after its conversation may have been moved from."""
+    folder, name = os.path.split(transcript.path)
+    folders = subfolders(os.path.dirname(folder)) if own_id and own_id in name else []
+    return [transcript._replace(path=os.path.join(one, name)) for one in folders]
+
+
+def with_id(own_id: str, near: Transcript) -> Transcript | None:
+    """Return the transcript of another conversation in the same tool, if it is still there."""
+    host = near.host
+    for path in [*subfolders(os.path.dirname(near.path)), *host.transcripts()]:
+        if own_id in os.path.basename(path) and os.path.isfile(path):
+            with suppress(HubError, OSError):
+                if host.conversation_in(path) == own_id:
+                    return Transcript(host, path, is_past=True)
+    return None
 
 
 def past(tools: list[Host]) -> list[Transcript]:
-    """Return every transcript that these tools have kept, the oldest first, as people said it."""
+    """Return every transcript that these tools have kept."""
     found = [Transcript(host, path, is_past=True) for host in tools for path in host.transcripts()]
-    return sorted(found, key=lambda one: int(files.stamp(one.path).partition(":")[2] or 0))
+    return oldest_first(found)
+
+
+def oldest_first(transcripts: list[Transcript]) -> list[Transcript]:
+    """Return transcripts in the order in which people said what is in them."""
+    return sorted(transcripts, key=lambda one: int(files.stamp(one.path).partition(":")[2] or 0))
 
 
 def named(path: str, tools: list[Host]) -> Transcript:

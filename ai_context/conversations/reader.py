@@ -2,16 +2,18 @@
 
 It leaves out turns in ignored projects, text that a tool or hook added, <private> text and all
 that the assistant says and does after it, purged text, and what looks like a secret. Of the
-output of tools, it lets through only the end of a failed command's.
+output of tools, it lets through only the end of a failed command's. What a fork has copied from
+another conversation is left to that one.
 """
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
 from ai_context.conversations import commands, errors
+from ai_context.conversations.archive import bounded
 from ai_context.conversations.discover import Transcript
 from ai_context.home import clock
 from ai_context.hosts.transcript import (
@@ -41,39 +43,79 @@ _TIME_DECIMALS = 3  # facts keep their times to the millisecond
 _MOST_RUNNING = 50  # commands whose end is waited for
 _OUTPUT_READ = 50_000  # characters from its end
 
+# Tells whether a message is another conversation's, and notes on the cursor if that was private.
+IsCopy = Callable[[Turn, Cursor], bool]
+
 
 class CleanTurn(NamedTuple):
     """A turn that may be kept, with when and where it was said."""
 
-    role: str  # as in `Turn`; EDIT and REWIND refer to the earlier turn with the same id
+    role: str  # as in `Turn`
     text: str
     time: float  # never missing, and never in the future
-    id: str  # of a call, or of a message that the tool can edit or rewind
+    id: str  # of a call or a message
     scope: Scope
     branch: str
     offset: str = ""  # where it stands in the transcript, if the tool recorded no time
     is_scripted: bool = False  # a program ran the tool, and no person was there
+    end: float = 0  # the cursor's offset after it
+    is_withheld: bool = False  # it must not be kept, and so has no text
+
+
+class Reading(NamedTuple):
+    """What follows a cursor."""
+
+    turns: list[CleanTurn]  # that still stand
+    rewound: list[CleanTurn]
+    withheld: list[CleanTurn]
+    edited: set[str]  # the ids of the messages that the tool changed afterwards
+    reaches_back: bool  # a rewind went to a turn before the cursor
 
 
 class Reader:
-    """Reads one conversation. Each consumer brings its own cursor.
+    """Reads one conversation. The hub must exist, as a project is registered when it is met."""
 
-    The hub must exist, as a project is registered when it is first met.
-    """
-
-    def __init__(self, root: str, transcript: Transcript) -> None:
+    def __init__(
+        self, root: str, transcript: Transcript, is_copy: IsCopy = lambda turn, cursor: False
+    ) -> None:
         self._root = root
         self._transcript = transcript
+        self._is_copy = is_copy
         self._purged = blocklist.load(root)
         self._forgotten_until = cache(partial(registry.forgotten_until, root))
+        self._clean_branch = cache(self._clean)
         self._scopes: dict[str, Scope | None] = {}
         self._off_limits: dict[str, bool] = {}
 
-    def turns(self, cursor: Cursor, *, with_deeds: bool = False) -> Iterator[CleanTurn]:
-        """Yield the clean turns that follow the cursor, moving it past each one.
+    def read(self, cursor: Cursor) -> Reading:
+        """Return all that follows the cursor, as the archive keeps it, and move it to the end."""
+        turns: list[CleanTurn] = []
+        rewound: list[CleanTurn] = []
+        withheld: list[CleanTurn] = []
+        edited: set[str] = set()
+        reaches_back = False
+        starts: dict[str, int] = {}  # by a message's id, how many turns came before it
+        for turn in self._every_turn(cursor):
+            if turn.role in (HUMAN, MODEL) and turn.id:
+                starts.setdefault(turn.id, len(turns))
+            if turn.role == REWIND and turn.id in starts:
+                rewound += turns[starts[turn.id] :]
+                del turns[starts[turn.id] :]
+            elif turn.role == REWIND:
+                reaches_back = True
+            elif turn.role == EDIT:
+                edited.add(turn.id)
+            elif turn.is_withheld:
+                withheld.append(turn)
+            elif turn.text:  # cut at once, as a whole text may be huge
+                turns.append(turn._replace(text=bounded(turn.role, turn.text)))
+        return Reading(turns, rewound, withheld, edited, reaches_back)
 
-        With `with_deeds`, they include commands and their failures, edited files and plans.
-        """
+    def turns(self, cursor: Cursor) -> Iterator[CleanTurn]:
+        """Yield the messages that follow the cursor, moving it past each one."""
+        return (one for one in self._every_turn(cursor) if one.role in (HUMAN, MODEL) and one.text)
+
+    def _every_turn(self, cursor: Cursor) -> Iterator[CleanTurn]:
         host, path = self._transcript.host, self._transcript.path
         now = clock.now(self._root)
         fallback_time = min(now, os.path.getmtime(path))
@@ -81,34 +123,43 @@ class Reader:
         fallback_folder, *others = from_hook if from_hook[0] else host.folders_of(path) or [""]
         if self._transcript.conversation_id:
             cursor.conversation_id = self._transcript.conversation_id
+        is_copy = False  # deeds go with the message before them
         for turn in host.turns(path, cursor):
-            cursor.saw_turn = True
-            if turn.role in DEEDS and not with_deeds:
-                continue
-            turn_scope = self._scope_of(cursor.folder or fallback_folder)
-            if any(one and self._is_off_limits(one) for one in (cursor.current_folder, *others)):
-                turn_scope = None
-            has_time = 0 < turn.time <= now
-            time = round(turn.time if has_time else fallback_time, _TIME_DECIMALS)
-            if turn_scope and time <= self._forgotten_until(turn_scope.project):
-                turn_scope = None
-            cursor.is_off_limits = turn_scope is None
             if turn.role == HUMAN and has_private_text(turn.text):
                 cursor.saw_private = True
-            if turn_scope is None:
-                continue
-            if turn.role in (MODEL, *DEEDS) and cursor.saw_private:
-                continue  # any later reply or command may repeat what was private
-            if turn.role in DEEDS:
-                turn = _what_is_kept(turn, cursor, turn_scope)
-            text = self._clean(turn.text)
-            if not text and turn.role not in (EDIT, REWIND):
-                continue
+            if turn.role in (HUMAN, MODEL) or not cursor.saw_turn:
+                is_copy = self._is_copy(turn, cursor)
+            cursor.saw_turn = True
+            where = self._scope_of(cursor.folder or fallback_folder)
+            if any(one and self._is_off_limits(one) for one in (cursor.current_folder, *others)):
+                where = None
+            has_time = 0 < turn.time <= now
+            time = round(turn.time if has_time else fallback_time, _TIME_DECIMALS)
             offset = "" if has_time else str(int(cursor.offset))
-            cursor.branch = self._clean(cursor.branch)  # the cursor is saved
-            branch = cursor.branch or self._clean(_branch_at(turn_scope, time))
+            if where and time <= self._forgotten_until(where.project):
+                where = None
+            cursor.is_off_limits = where is None
+            # Any later reply or command may repeat what was private.
+            if where is None or is_copy or (cursor.saw_private and turn.role != HUMAN):
+                yield CleanTurn(
+                    turn.role, "", time, turn.id, Scope(GLOBAL), "", offset, is_withheld=True
+                )
+                continue
+            if turn.role in DEEDS:
+                turn = _what_is_kept(turn, cursor, where)
+            text = self._clean(turn.text) if turn.text else ""
+            cursor.branch = self._clean_branch(cursor.branch)  # the cursor is saved
+            branch = cursor.branch or self._clean_branch(_branch_at(where, time) if text else "")
             yield CleanTurn(
-                turn.role, text, time, turn.id, turn_scope, branch, offset, cursor.is_scripted
+                turn.role,
+                text,
+                time,
+                turn.id,
+                where,
+                branch,
+                offset,
+                cursor.is_scripted,
+                cursor.offset,
             )
 
     def last_reply(self, cursor: Cursor) -> str:

@@ -94,6 +94,7 @@ COPIED_FILES = _place("local/copied.json", STATE)  # what each copied rule file 
 COPIED_SKILLS = _place("local/skills.json", STATE)  # what each skill held when it was last imported
 ENABLED = _place("local/enabled.json", STATE)  # what `enable` changed outside the hub
 FILE_PLAN = _place("local/plan.json", CONTENT)  # the change to several files that is under way
+IDENTITIES = _place("local/identities.sqlite", STATE)  # the tools' ids of what was captured
 FORGOTTEN = _place("local/forgotten.txt", STATE)  # conversations that must not come back
 GIVEN = _place("local/given.jsonl", CONTENT)  # what the tools were given
 HANDOFFS = _place("local/handoffs", CONTENT)  # journal entries that may still change

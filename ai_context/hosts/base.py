@@ -325,8 +325,17 @@ class Host:
         return str(payload.get("transcript_path") or payload.get("transcriptPath") or "")
 
     def original_path(self, transcript: str) -> str:
-        """Return where a transcript was first written. Its conversation's id is made from that."""
+        """Return where a transcript was first written. A conversation may be known by that."""
         return transcript
+
+    def conversation_in(self, path: str) -> str:
+        """Return the tool's id of the one conversation in a file, if anything has been said."""
+        cursor = Cursor()
+        return cursor.conversation_id if next(self.turns(path, cursor), None) else ""
+
+    def forked_from(self, path: str) -> str:
+        """Return the tool's id of the conversation of which this one is a fork, if it tells."""
+        return ""
 
     def folders_of(self, transcript: str) -> list[str]:
         """Return the folders of a conversation, the main one first, where its rows name none."""

@@ -217,10 +217,22 @@ class Claude(Host):
 
         return claude_queue.rows(path, cursor)
 
-    def turns_in(self, row: Json, cursor: Cursor) -> list[Turn]:
-        from ai_context.hosts import claude_transcript
+    def conversation_in(self, path: str) -> str:
+        from ai_context.hosts import claude_branches
 
-        return claude_transcript.turns_in(row, cursor)
+        first, name = super().conversation_in(path), claude_branches.session_named_by(path)
+        is_resumed = first not in ("", name) and claude_branches.is_named_after_session(path)
+        return name if is_resumed else first
+
+    def forked_from(self, path: str) -> str:
+        from ai_context.hosts import claude_branches
+
+        return claude_branches.forked_from(path)
+
+    def turns_in(self, row: Json, cursor: Cursor) -> list[Turn]:
+        from ai_context.hosts import claude_branches, claude_transcript
+
+        return claude_branches.with_rewind(row, claude_transcript.turns_in(row, cursor), cursor)
 
 
 HOST = Claude()

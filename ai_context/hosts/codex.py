@@ -27,7 +27,7 @@ from ai_context.hosts.base import (
     moved,
     setting,
 )
-from ai_context.hosts.transcript import Cursor, Turn
+from ai_context.hosts.transcript import Cursor, Turn, string_of
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
 from ai_context.util import files, git_checkout
 from ai_context.util.files import Json
@@ -202,6 +202,10 @@ class Codex(Host):
         found = [path for one in folders for path in below(one, ".jsonl", f".jsonl{_COMPRESSED}")]
         unpacked = {f"{path}{_COMPRESSED}" for path in found}
         return [path for path in found if path not in unpacked]
+
+    def forked_from(self, path: str) -> str:
+        about = next(self.rows(path, Cursor()), {}).get("payload")
+        return string_of(about.get("forked_from_id")) if isinstance(about, dict) else ""
 
     def original_path(self, transcript: str) -> str:
         path = transcript.removesuffix(_COMPRESSED)

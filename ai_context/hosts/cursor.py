@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from ai_context.hosts import folder_names
@@ -109,6 +110,10 @@ class CursorEditor(Host):
             for path in below(self.at("projects"), ".jsonl")
             if "agent-transcripts" in path and "subagents" not in path.split(os.sep)
         ]
+
+    def conversation_in(self, path: str) -> str:
+        named = re.fullmatch(r"([0-9a-f-]{36})\.jsonl", os.path.basename(path))
+        return named[1] if named else ""
 
     def folders_of(self, transcript: str) -> list[str]:
         project, found, _ = transcript.partition(f"{os.sep}agent-transcripts{os.sep}")

@@ -27,7 +27,7 @@ EXPIRED = "expired"
 AGED = "aged"
 REMOVED_BY_HAND = "removed by hand"
 ROLLED_BACK = "rolled back"
-WITHDRAWN = "withdrawn"  # the file that it was imported from no longer says it
+WITHDRAWN = "withdrawn"  # the file or conversation that it came from no longer says it
 TAKEN_BACK = "taken back"  # the user changed their mind in a conversation
 PURGED = "purged"
 

@@ -1,4 +1,4 @@
-"""The archive's files: one text file for each conversation, to which turns are only added.
+"""The archive's files: one text file for each conversation, to which turns are added.
 
 # conversation tool=claude project=shop
 
@@ -123,6 +123,12 @@ def append(root: str, conversation: str, tool: str, project: str, turns: list[Ke
                 os.unlink(path)
         error.filename = path
         raise
+
+
+def write(root: str, conversation: str, tool: str, project: str, turns: list[KeptTurn]) -> None:
+    """Replace a conversation's file, whole or not at all. The caller holds the capture lock."""
+    texts = chain([_title(tool, project) + "\n"], map(_rendered, turns))
+    files.write(path_of(root, conversation), map(str.encode, texts))
 
 
 def drop_torn_turn(root: str, conversation: str, offered: Sequence[KeptTurn]) -> None:

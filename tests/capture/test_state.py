@@ -27,11 +27,11 @@ def chat(hub, home, shop):
 
 def write_released_state(hub, chat, shop, *, private=False, **more):
     """Write what the released version leaves once it has read the whole chat."""
-    rules = {"offset": chat.stat().st_size, "id": "s", "branch": "main", "wentTo": str(shop)}
+    rules = {"offset": chat.stat().st_size, "id": "chat", "branch": "main", "wentTo": str(shop)}
     rules |= {"cwd": str(shop), "offLimits": False}
     if private:
         rules["private"] = True
-    notes = {"isChatting": False, "asked": "Add CSV export", "lastAsked": "", "project": "shop"}
+    notes = {"isChatting": False, "asked": OLD_RULE, "lastAsked": "", "project": "shop"}
     notes |= {"time": 1_700_000_001.0, "stopped": "Will do.", "summary": "", "branch": "main"}
     saved = {"rules": rules, "model": {}, "handoff": notes, "tool": "claude", "path": str(chat)}
     saved |= {"id": "", "folder": "", "entry": "0123456789ab", **more}
@@ -45,23 +45,23 @@ def test_capture_resumes_where_the_released_version_stopped(hub, shop, chat):
     hub.capture.run()
     assert texts(hub.facts()) == [NEW_RULE]
     assert texts(hub.journal.recent()) == [
-        f"claude, branch main. Asked: Add CSV export Last asked: {NEW_RULE}"
+        f"claude, branch main. Asked: {OLD_RULE} Last asked: {NEW_RULE}"
         " Stopped at: Tests come first."
     ]
-    assert json.loads(path.read_text())["rules"]["offset"] == chat.stat().st_size
+    assert json.loads(path.read_text())["cursor"]["offset"] == chat.stat().st_size
 
 
 def test_a_conversation_that_was_private_stays_so(hub, shop, chat):
     write_released_state(hub, chat, shop, private=True)
     say(chat, shop, "go on", "You use Zebra.")
     hub.capture.run()
-    assert texts(hub.journal.recent()) == ["claude, branch main. Asked: Add CSV export"]
+    assert texts(hub.journal.recent()) == [f"claude, branch main. Asked: {OLD_RULE}"]
 
 
 def test_a_retry_that_was_owed_is_still_due_and_keeps_its_count(hub, shop, chat):
     path = write_released_state(hub, chat, shop, failures=3, retryAt=1_700_000_000)
     assert [due.path for due in state.due_for_retry(hub.root)] == [str(chat)]
-    loaded = state.CaptureState(hub.root, Transcript(hosts.get("claude"), str(chat)))
+    loaded = state.CaptureState(hub.root, Transcript(hosts.get("claude"), str(chat), key=path.stem))
     loaded.count_extractor_failure()
     loaded.save()
     assert json.loads(path.read_text())["failures"] == 4

@@ -75,17 +75,6 @@ def test_a_transcript_that_is_cut_rewritten_reread_or_deleted_loses_and_doubles_
     assert found(hub, "rewind") == [chat.id]
 
 
-def test_capture_all_fills_it_from_what_the_released_version_has_read(hub, chat):
-    chat.user("Tune the webhook").reply("Tuned").capture(hub)
-    shutil.rmtree(Path(hub.root, "conversations"))
-    state_file = Path(hub.root, f"local/capture/{chat.id}.json")
-    state = json.loads(state_file.read_bytes())
-    del state["archive"], state["rules"]["sawTurn"]
-    state_file.write_text(json.dumps(state))
-    assert hub.capture.run(past=True).problems == []
-    assert kept(hub, chat) == [("user", "Tune the webhook"), ("assistant", "Tuned")]
-
-
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode"])
 def test_each_real_clients_commands_failures_and_edits_are_read(hub, host):
     sample = next((SAMPLES / host).glob("tools.json*"))

@@ -8,8 +8,7 @@ from unittest import mock
 
 from ai_context import Hub, hosts
 from ai_context.access import account, keys
-from ai_context.capture.conversation import ConversationCapture
-from ai_context.capture.keeper import Keeper
+from ai_context.capture import pipeline
 from ai_context.conversations.discover import Transcript
 from ai_context.errors import HubError
 from ai_context.home import log
@@ -161,11 +160,9 @@ def transcript(data, folder):
                 turns = list(host.turns(path, Cursor(name)))
                 assert all(isinstance(turn.text, str) for turn in turns)
                 for again in (False, True) if turns else ():
-                    keeper = Keeper(database(hub))
                     transcript = Transcript(host, path, name, is_past=True)
-                    conversation = ConversationCapture(database(hub), transcript, keeper)
-                    conversation.apply_rules()
-                    assert not (again and keeper.stored_ids), "captured twice"
+                    added = pipeline.capture(database(hub), [transcript]).added
+                    assert not (again and added), "captured twice"
     for state in folder.glob("hub/local/capture/*.json"):
         state.unlink()
 
