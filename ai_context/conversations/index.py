@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from ai_context.model.conversation import Conversation, Fix, KeptTurn, Selection
+from ai_context.model.filter import label
 from ai_context.search.index import bitsets, integrity, postings, tables, terms
-from ai_context.search.index.labels import label
 from ai_context.util.files import to_json
 
 _VERSION = 100 * tables.VERSION + 3  # raise the 3 when these tables, or what is learned, change

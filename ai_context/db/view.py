@@ -17,7 +17,8 @@ from ai_context.model.results import Hit, Progress
 from ai_context.projects.reach import Reach
 from ai_context.search import keyword
 from ai_context.search.index import bitsets
-from ai_context.search.index.index import Index, Stored
+from ai_context.search.index.index import Index
+from ai_context.search.index.tables import Stored
 from ai_context.store import entity_pages, listing
 from ai_context.store.archive import (
     EDITED,
@@ -140,12 +141,6 @@ class View:
         """Return the facts whose TTL has ended, but which still stand in the Markdown."""
         found = self.index.stored(self.index.expired())
         return [self.hit(stored) for stored in found if self.reach.covers(stored.fact.project)]
-
-    def aged(self, cutoff: float) -> list[Fact]:
-        """Return the live facts that may age, and were last stored before a time."""
-        by_key = {stored.fact.key: stored.fact for stored in self.index.ageing_since(cutoff)}
-        live = (fact for fact in by_key.values() if not fact.expired(self.now))
-        return sorted(live, key=lambda fact: (fact.created, fact.id))
 
     def live_ids(self, wanted: Filter | None = None) -> set[str]:
         """Return the ids of the live facts, without the cost of loading the facts."""

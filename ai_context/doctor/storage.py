@@ -13,7 +13,8 @@ from ai_context.doctor.result import ERROR, FIX, OK, WARNING, Finding, or_else
 from ai_context.home import settings
 from ai_context.home.layout import CANONICAL, INBOX, INDEX, REJECTED, hub_path
 from ai_context.projects import registry
-from ai_context.search.index.index import CORRUPTION_ERRORS, Index
+from ai_context.search.index.index import Index
+from ai_context.search.index.integrity import CORRUPTION_ERRORS
 from ai_context.store import entity_pages, graph, inbox, listing
 from ai_context.util import files
 

@@ -10,7 +10,7 @@ from ai_context.errors import InvalidInput, NotFound
 from ai_context.facts import moving, undo
 from ai_context.facts.remember import from_the_top
 from ai_context.home import log
-from ai_context.model.fact import CAPTURED, RELATION, SHARED, Fact
+from ai_context.model.fact import CAPTURED, DIGEST, RELATION, SHARED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, kept, marks_of, may_age, with_marks
 from ai_context.model.results import Hit
@@ -134,6 +134,13 @@ def expire(db: Database) -> tuple[int, int]:
         return len(expired), remaining
 
     return db.write(retire_expired)
+
+
+def aged(view: View, cutoff: float) -> list[Fact]:
+    """Return the live facts that may age, and were last stored before a time."""
+    lasting = Filter().without(Filter(type="troubleshooting"), Filter(tags=(DIGEST,)))
+    facts = view.select(Filter(origin=CAPTURED).without(lasting))
+    return [fact for fact in facts if may_age(fact) and 0 < fact.seen < cutoff]
 
 
 def mark_recalled(transaction: Transaction) -> None:

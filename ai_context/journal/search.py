@@ -13,8 +13,8 @@ from ai_context.model.marks import marks_of
 from ai_context.model.results import Found, Hit
 from ai_context.search import keyword
 from ai_context.search.index import bitsets
-from ai_context.search.index.cached import with_cached_index
-from ai_context.search.index.index import CORRUPTION_ERRORS, Index
+from ai_context.search.index.index import Index, with_cached_index
+from ai_context.search.index.integrity import CORRUPTION_ERRORS
 from ai_context.store import journal_files
 
 _SPARE = 60  # hits past the limit, as some are replaced handoffs, and meaning may reorder them
@@ -64,7 +64,7 @@ def _ranked(root: str, index: Index, request: Request) -> Found:
     if not request.meaning:
         return Found(list(islice(best, request.limit)), by_words.total)
     hits = list(best)
-    everything = index.hits(index.stored(bitsets.members(index.passing(request.wanted))))
+    everything = list(map(index.hit, index.stored(bitsets.members(index.passing(request.wanted)))))
     fused = request.meaning.fuse_unindexed(list(_current(index, everything)), hits, by_words.trust)
     return Found(fused or hits, by_words.total, vectors=fused is not None)
 

@@ -1,11 +1,22 @@
 """Filter: which facts a read may return."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ai_context.model.fact import RELATION, Fact
 from ai_context.model.marks import is_unconfirmed, marks_of
 from ai_context.util.text import name_key
+
+# For each of Filter's flags, what a fact must meet if it is set.
+_FLAGS: dict[str, Callable[[Fact], object]] = {
+    "pinned": lambda fact: fact.pinned,
+    "cites": lambda fact: fact.refs,
+    "has_paths": lambda fact: fact.paths,
+    "repeated": lambda fact: fact.times_stored > 1,
+    "from_file": lambda fact: fact.source_file,
+    "kept": lambda fact: fact.extra and marks_of(fact).kept,
+    "unconfirmed": is_unconfirmed,
+}
 
 
 class Filter(NamedTuple):
@@ -17,16 +28,16 @@ class Filter(NamedTuple):
     tags: tuple[str, ...] = ()  # all of these
     pinned: bool = False
     origin: str | None = None  # IMPORTED or CAPTURED
-    cites: bool = False  # only facts that cite a file
-    has_paths: bool = False  # only facts that hold for certain files
-    repeated: bool = False  # only facts that were stored more than once
+    cites: bool = False
+    has_paths: bool = False
+    repeated: bool = False
     from_file: bool = False  # only facts that were read from a rule file
     sources: tuple[str, ...] | None = None  # any of these rule files
     target: str | None = None  # only relations that point to this entity
     ids: tuple[str, ...] | None = None  # any of these
     exclude: tuple["Filter", ...] = ()  # no fact that passes one of these
     kept: bool = False  # only captured facts that a person has confirmed
-    unconfirmed: bool = False  # see `marks.is_unconfirmed`
+    unconfirmed: bool = False
 
     def without(self, *others: "Filter") -> "Filter":
         """Return a filter that also leaves out whatever passes one of the others."""
@@ -34,29 +45,43 @@ class Filter(NamedTuple):
 
     def admits(self, fact: Fact) -> bool:
         """Return whether one fact passes. The index does the same for all facts at once."""
-        target = fact.link[1] if fact.type == RELATION else ""
+        labels = labels_of(fact)
         return (
-            (self.projects is None or any(_matches(name, fact.project) for name in self.projects))
-            and _matches(self.entity, fact.entity)
-            and _matches(self.type, fact.type)
-            and set(map(name_key, self.tags)).issubset(map(name_key, fact.tags))
-            and (fact.pinned or not self.pinned)
-            and _matches(self.origin, fact.origin)
-            and (not self.kept or marks_of(fact).kept)
-            and (not self.unconfirmed or is_unconfirmed(fact))
-            and (bool(fact.refs) or not self.cites)
-            and (bool(fact.paths) or not self.has_paths)
-            and (fact.times_stored > 1 or not self.repeated)
-            and (bool(fact.source_file) or not self.from_file)
-            and (self.sources is None or any(_matches(one, fact.source) for one in self.sources))
-            and _matches(self.target, target)
+            all(labels.intersection(group) for group in self.required_labels())
             and (self.ids is None or fact.id in self.ids)
             and not any(other.admits(fact) for other in self.exclude)
         )
 
+    def required_labels(self) -> list[list[str]]:
+        """Return groups of labels. A fact must have one label from each group."""
+        groups = [[label("tag", tag)] for tag in self.tags]
+        for field in ("projects", "sources"):
+            if (values := getattr(self, field)) is not None:
+                groups.append([label(field, value) for value in values])
+        for field in ("entity", "type", "origin", "target"):
+            if (value := getattr(self, field)) is not None:
+                groups.append([label(field, value)])
+        return groups + [[label(flag)] for flag in _FLAGS if getattr(self, flag)]
 
-def _matches(wanted: str | None, actual: str) -> bool:
-    return wanted is None or name_key(wanted) == name_key(actual)
+
+def label(kind: str, value: str = "") -> str:
+    """Return the index term for one value of a field. The space keeps it apart from words."""
+    return f" {kind}:{name_key(value)}"
+
+
+def labels_of(fact: Fact) -> set[str]:
+    """Return the labels by which filters find a fact."""
+    found = {label("projects", fact.project), label("entity", fact.entity)}
+    found.add(label("type", fact.type))
+    found.update(label("tag", tag) for tag in fact.tags)
+    found.update(label(flag) for flag, test in _FLAGS.items() if test(fact))
+    if fact.origin:
+        found.add(label("origin", fact.origin))
+    if fact.source_file:
+        found.add(label("sources", fact.source))
+    if fact.type == RELATION:
+        found.add(label("target", fact.link[1]))
+    return found
 
 
 class Matching(NamedTuple):

@@ -30,7 +30,7 @@ def corrected_by(view: View, facts: list[Fact]) -> list[Conflict]:
         ranking = searching.ranking(
             view.root, view.index, fact.text[:_QUERY_CHARACTERS], in_one_brief
         )
-        alike = view.index.hits(ranking.shortlist(_CANDIDATES))
+        alike = list(map(view.index.hit, ranking.shortlist(_CANDIDATES)))
         itself = next((hit for hit in alike if hit.fact.key == fact.key), Hit(fact))
         others = [hit.fact for hit in alike]
         pairs = conflicts.between(itself, alike)

@@ -22,7 +22,8 @@ from ai_context.rules.copy_list import Said
 from ai_context.rules.rule import Rule
 from ai_context.rules.source import Source, stamps_of
 from ai_context.search.index import bitsets
-from ai_context.search.index.index import CORRUPTION_ERRORS, Index
+from ai_context.search.index.index import Index
+from ai_context.search.index.integrity import CORRUPTION_ERRORS
 
 if TYPE_CHECKING:
     from ai_context.rules.copies import Update
@@ -80,7 +81,7 @@ class Library:
             return []
         index = self.files.index
         documents = index.passing(wanted if hidden_too else self.visible(wanted))
-        hits = index.hits(index.stored(bitsets.members(documents)))
+        hits = list(map(index.hit, index.stored(bitsets.members(documents))))
         order = {source.path: place for place, source in enumerate(self.sources)}
         return list(map(self.rule, sorted(hits, key=lambda hit: (order[hit.file], hit.line))))
 
@@ -191,7 +192,7 @@ def _answer_in(
         return answer(library)
     # Outside a repository, a read does without these.
     from ai_context.rules.source_index import SourceIndex
-    from ai_context.search.index.cached import with_cached_index
+    from ai_context.search.index.index import with_cached_index
 
     root, top = library.view.root, here.checkout.top
 

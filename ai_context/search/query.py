@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ai_context.model.filter import label
 from ai_context.search import relevance
 from ai_context.search.index import terms
-from ai_context.search.index.labels import label
 from ai_context.search.index.postings import TermIndex
 from ai_context.search.spelling import similar_terms
 from ai_context.search.text import stopwords

@@ -9,18 +9,19 @@ from ai_context.model.results import Hit
 from ai_context.search import relevance
 from ai_context.search.closeness import Closeness
 from ai_context.search.index import bitsets, terms
-from ai_context.search.index.index import Index, Stored
+from ai_context.search.index.index import Index
+from ai_context.search.index.tables import Stored
 from ai_context.search.query import POINTS, Query
 from ai_context.search.scoring import LENT, NAMED_HALVES, UNIT, Scorer
 from ai_context.search.text.vocabulary import Vocabulary
 
 LEADERS = 30
-SITTING_SECONDS = 600
+NEIGHBOUR_SECONDS = 600
 REORDERED = 40
 _MEANING_GAIN = 1.7  # what a closeness of 1 adds, in units of the best score by words
 _CLOSENESS_LENT = (0.7, 0.45)  # of a neighbour's lead, as in `LENT`
 
-Neighbours = list[tuple[int, int, int]]  # two facts of one sitting, and how many lie between them
+Neighbours = list[tuple[int, int, int]]  # two facts, and how many were stored between them
 
 
 class Ranking:
@@ -55,7 +56,7 @@ class Ranking:
         neighbours = self._lend_around(leaders[:LEADERS])
         numbers = {*(stored.number for stored in leaders), *self.scorer.borrowed}
         scores = {number: self.scorer.score(number) / UNIT for number in numbers}
-        finalists = self._highest(scores, max(limit, REORDERED), leaders)
+        finalists = self._highest(scores, max(limit, REORDERED))
         closeness = {
             stored.number: close
             for stored in finalists[:REORDERED]
@@ -84,12 +85,9 @@ class Ranking:
             reverse=True,
         )
 
-    def _highest(self, scores: dict[int, float], count: int, loaded: list[Stored]) -> list[Stored]:
-        """Return the `count` facts with the highest scores, loading those that are not yet."""
+    def _highest(self, scores: dict[int, float], count: int) -> list[Stored]:
         cut = min(sorted(scores.values(), reverse=True)[:count], default=0)
-        missing = {number for number in scores if scores[number] >= cut}
-        missing -= {stored.number for stored in loaded}
-        found = [*loaded, *self._index.stored(missing)]
+        found = self._index.stored(number for number in scores if scores[number] >= cut)
         found.sort(key=lambda stored: (scores[stored.number], *_recency(stored)), reverse=True)
         return found[:count]
 
@@ -99,7 +97,7 @@ class Ranking:
         for leader in leaders:
             if not leader.fact.created:
                 continue
-            for side in self._index.stored_around(leader.fact, SITTING_SECONDS, len(LENT)):
+            for side in self._index.stored_around(leader.fact, NEIGHBOUR_SECONDS, len(LENT)):
                 for between, neighbour in enumerate(side):
                     neighbours.append((leader.number, neighbour, between))
                     self.scorer.lend(neighbour, leader.number, LENT[between])
@@ -125,7 +123,7 @@ class Ranking:
         nudge = terms.nudge(stored.fact.confidence, stored.fact.pinned, stored.fact.times_stored)
         why.append(f"length x{self.scorer.weight(stored.number) / terms.FULL_WEIGHT / nudge:.2f}")
         if nudge != 1:
-            why.append(f"confidence, pin and times_stored x{nudge:.2f}")
+            why.append(f"confidence, pin and count x{nudge:.2f}")
         if self.scorer.is_named(stored.number):
             why.append(f"entity named x{NAMED_HALVES / 2}")
         return tuple(why)

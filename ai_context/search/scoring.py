@@ -38,7 +38,6 @@ class Scorer:
             for match in concept.matches
         ]
         self._by_document: dict[int, list[Match | None]] = {}
-        self._factors: dict[int, int] = {}
         # For each document, the points that it has borrowed for each concept that it lacks.
         self.borrowed: dict[int, defaultdict[int, float]] = {}
 
@@ -100,7 +99,4 @@ class Scorer:
         return scores
 
     def _factor(self, number: int) -> int:
-        if number not in self._factors:
-            halves = NAMED_HALVES if self.is_named(number) else 2
-            self._factors[number] = self.weight(number) * halves
-        return self._factors[number]
+        return self.weight(number) * (NAMED_HALVES if self.is_named(number) else 2)

@@ -110,7 +110,7 @@ def _update(transaction: Transaction, digests: list[Fact], cutoff: float) -> lis
     for digest in filter(transaction.can_save, digests):
         transaction.put(digest)
     edit.mark_recalled(transaction)
-    aged = list(filter(transaction.can_save, transaction.aged(cutoff)))
+    aged = list(filter(transaction.can_save, edit.aged(transaction, cutoff)))
     for fact in aged:
         transaction.retire(fact, archive.AGED)
     return aged

@@ -73,13 +73,9 @@ def add(total: Column, addend: Column, shift: int = 0) -> None:
         total += [0] * (digit + 1 - len(total))
         a = total[digit]
         b = addend[digit - shift] if digit - shift < len(addend) else 0
-        if b and carry:
-            differ = a ^ b
-            total[digit] = differ ^ carry
-            carry = (a & b) | (differ & carry)
-        elif only := b or carry:  # adding just two sets takes fewer operations
-            total[digit] = a ^ only
-            carry = a & only
+        differ = a ^ b
+        total[digit] = differ ^ carry
+        carry = (a & b) | (differ & carry)
         digit += 1
 
 

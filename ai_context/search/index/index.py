@@ -1,21 +1,21 @@
 """The search index, and the questions that it answers. `tables` keeps its data."""
 
 import sqlite3
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import cached_property
 from itertools import chain, islice
+from typing import TypeVar
 
 from ai_context.model.fact import RELATION, Fact
-from ai_context.model.filter import Filter
+from ai_context.model.filter import Filter, label
 from ai_context.model.results import Hit
 from ai_context.search.index import bitsets
-from ai_context.search.index.integrity import CORRUPTION_ERRORS
-from ai_context.search.index.labels import label, required_labels
+from ai_context.search.index.integrity import CORRUPTION_ERRORS, with_repair
 from ai_context.search.index.tables import Stored, Tables
-from ai_context.util.files import to_json
+from ai_context.util import files
 
-__all__ = ["CORRUPTION_ERRORS", "Index", "Stored"]
-
+T = TypeVar("T")
 # Fewer facts than this are looked up one by one; more are found by a walk in time order.
 _FEW = 1000
 _LOADED_AT_ONCE = 50
@@ -32,28 +32,20 @@ class Index(Tables):
         """Return the set of documents that pass a filter. Relations do only if it asks for them."""
         found = self.live
         if wanted.type != RELATION:
-            found &= ~self._labelled(label("type", RELATION))
-        for group in required_labels(wanted) + required_labels(Filter(self.visible_projects)):
+            found &= ~self.having(label("type", RELATION))
+        for group in wanted.required_labels() + Filter(self.visible_projects).required_labels():
             either = 0
             for term in group:
-                either |= self._labelled(term)
+                either |= self.having(term)
             found &= either
-        if wanted.ids is not None and not wanted.ids:
-            return 0
         if wanted.ids is not None:
             rows = self._select(
-                "number", "id IN (SELECT value FROM json_each(?))", to_json(wanted.ids)
+                "number", "id IN (SELECT value FROM json_each(?))", files.to_json(wanted.ids)
             )
             found &= bitsets.from_numbers((row[0] for row in rows), self.size)
         for unwanted in wanted.exclude:
             found &= ~self.passing(unwanted)
         return found
-
-    def _labelled(self, term: str) -> int:
-        """Do what `having` does, for the labels, which a brief asks for again and again."""
-        if term not in self._by_label:
-            self._by_label[term] = self.having(term)
-        return self._by_label[term]
 
     def with_id(self, prefix: str) -> list[Stored]:
         """Return the facts whose id starts with a prefix, even those that have expired."""
@@ -64,7 +56,7 @@ class Index(Tables):
     def outside(self, paths: Container[str], ids: list[str]) -> list[Stored]:
         """Return the facts with these ids that stand in other files than these."""
         where = "id IN (SELECT value FROM json_each(?))"
-        rows = self._select("number, path", where, to_json(ids)) if self.size else []
+        rows = self._select("number, path", where, files.to_json(ids)) if self.size else []
         return self.stored(number for number, path in rows if path not in paths)
 
     def kept_ids(self) -> list[tuple[str, str]]:
@@ -106,7 +98,7 @@ class Index(Tables):
         projects = self._saved_projects | {one.project for one in self._entities.values() if one}
         rows: list[_TimeRow] = []
         for project in projects:
-            in_project = documents & self._labelled(label("project", project))
+            in_project = documents & self.having(label("projects", project))
             enough = min(count, in_project.bit_count())
             for cursor in self._cursors(f"project = ? {_NEWEST_FIRST}", project):
                 rows += islice((row for row in cursor if is_wanted(row[2])), enough)
@@ -135,11 +127,6 @@ class Index(Tables):
         """Return a stored fact with its file and line."""
         return Hit(stored.fact, stored.path, self._places(stored.path).line_of(stored.number))
 
-    def hits(self, found: list[Stored]) -> list[Hit]:
-        """Do what `hit` does for many facts, reading each file's lines once."""
-        places = {path: self._places(path) for path in {stored.path for stored in found}}
-        return [Hit(fact, path, places[path].line_of(number)) for number, path, _, fact in found]
-
     def fact_lines(self, path: str) -> Sequence[int]:
         """Return the lines at which a file's facts start."""
         return self._places(path).lines
@@ -157,10 +144,6 @@ class Index(Tables):
             for stored in sorted(self.stored(lines), key=lambda stored: lines[stored.number]):
                 yield Hit(stored.fact, path, lines[stored.number])
 
-    def ageing_since(self, time: float) -> list[Stored]:
-        """Return the facts that may age, and were last stored before a time."""
-        return self.stored(row[0] for row in self._select("number", "ages < ?", time))
-
     def _cursors(self, where: str, *values: object) -> Iterator[sqlite3.Cursor]:
         """Yield a cursor of _TimeRows for the saved facts, and one for any unsaved ones."""
         tables = ("main", "temp") if self._entities else ("main",)
@@ -170,3 +153,23 @@ class Index(Tables):
 
     def _ordered(self, where: str, *values: object) -> Iterator[_TimeRow]:
         return chain.from_iterable(self._cursors(where, *values))
+
+
+def with_cached_index(path: str | None, work: Callable[[Index], T]) -> T:
+    """Call `work` with an index that any reader may update or, failing that, one in memory."""
+
+    def with_saved_index() -> T:
+        with closing(Index(path, writable=True)) as index:
+            if index.is_bloated():
+                raise sqlite3.DatabaseError("most of the index is of texts that have gone")
+            return work(index)
+
+    def delete() -> None:
+        with suppress(OSError):  # the hub may be read-only
+            files.remove_database(path or "")
+
+    if path:
+        with suppress(*CORRUPTION_ERRORS):
+            return with_repair(with_saved_index, delete)
+    with closing(Index()) as index:
+        return work(index)

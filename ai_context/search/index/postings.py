@@ -1,13 +1,11 @@
 """Which documents hold each term, packed in blocks so that adding one rewrites little."""
 
+import json
 import sqlite3
-import sys
 from array import array
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import groupby
 
 from ai_context.search.index import bitsets
 from ai_context.search.index.integrity import SEAL, opened
@@ -16,8 +14,6 @@ SCHEMA = "CREATE TABLE postings(term, block, data, PRIMARY KEY(term, block)) WIT
 BLOCK = 65536  # documents; an offset into a block fits in 16 bits
 _BITMAP_BYTES = BLOCK // 8
 _SPARSE = 512  # fewer documents than this are an array of offsets, and more are a bitmap
-_BATCH = 500  # terms in one query
-_LOW_HALF = 1 if sys.byteorder == "big" else 0  # where a 32-bit number keeps its low 16 bits
 
 
 class Postings:
@@ -49,12 +45,9 @@ class Postings:
 
     def known(self, terms: list[str]) -> list[str]:
         """Return those of the terms that some document has or had."""
-        found = {term for term in terms if term in self.unsaved}
-        for start in range(0, len(terms), _BATCH):
-            batch = terms[start : start + _BATCH]
-            query = f"SELECT term FROM postings WHERE term IN ({','.join('?' * len(batch))})"
-            found.update(term for (term,) in self._database.execute(query, batch))
-        return sorted(found)
+        query = "SELECT term FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+        saved = {term for (term,) in self._database.execute(query, (json.dumps(terms),))}
+        return sorted(saved.union(term for term in terms if term in self.unsaved))
 
     def starting_with(self, prefix: str) -> list[str]:
         """Return the terms that start with a prefix, sorted."""
@@ -64,14 +57,14 @@ class Postings:
 
     def save(self) -> None:
         """Write the unsaved documents into their terms' blocks."""
-        replace = "REPLACE INTO postings VALUES (?, ?, ?)"
-        if self._database.execute("SELECT 1 FROM postings LIMIT 1").fetchone():
-            # Merging reads the table, so each batch is made before it is written.
-            rows = self._rows(merge=True)
-            while batch := list(islice(rows, _BATCH)):
-                self._database.executemany(replace, batch)
-        else:
-            self._database.executemany(replace, self._rows(merge=False))
+        run = self._database.execute
+        for term, numbers in sorted(self.unsaved.items()):
+            for block, in_block in groupby(sorted(numbers), lambda number: number // BLOCK):
+                offsets = array("H", (number % BLOCK for number in in_block))
+                query = "SELECT data FROM postings WHERE term = ? AND block = ?"
+                old = run(query, (term, block)).fetchone()
+                new = _packed(opened(old[0]) if old else b"", offsets)
+                run("REPLACE INTO postings VALUES (?, ?, ?)", (term, block, new + SEAL))
         self.unsaved.clear()
 
     def remove(self, documents: int) -> None:
@@ -98,21 +91,6 @@ class Postings:
                 run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))
             elif new != old:
                 run("REPLACE INTO postings VALUES (?, ?, ?)", (term, block, new + SEAL))
-
-    def _rows(self, *, merge: bool) -> Iterator[tuple[str, int, bytes]]:
-        query = "SELECT data FROM postings WHERE term = ? AND block = ?"
-        for term in sorted(self.unsaved):
-            numbers = self.unsaved[term]
-            start = 0
-            if term[0] == " ":  # words get their documents in order, but a label may not
-                numbers = array("I", sorted(numbers))
-            while start < len(numbers):
-                block = numbers[start] // BLOCK
-                end = bisect_left(numbers, (block + 1) * BLOCK, start)
-                offsets = array("H", numbers[start:end].tobytes())[_LOW_HALF::2]
-                old = self._database.execute(query, (term, block)).fetchone() if merge else None
-                yield term, block, _packed(opened(old[0]) if old else b"", offsets) + SEAL
-                start = end
 
 
 class TermIndex:

@@ -13,26 +13,26 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ai_context.model.fact import PROSE, RELATION, Entity, Fact, entity_key
-from ai_context.model.marks import may_age
+from ai_context.model.filter import label
 from ai_context.search.index import bitsets, postings, texts
 from ai_context.search.index.integrity import SEAL, checked, connect, opened
-from ai_context.search.index.labels import label
 from ai_context.search.index.places import Places, Unread
 from ai_context.util.files import to_json
 
-VERSION = 10  # raise it whenever the tables, the tokens or the weights change
+VERSION = 11  # raise it whenever the tables, the tokens or the weights change
 _DEAD = label("dead")  # the term of the documents whose facts have changed or been removed
 _TOLERATED_DEAD = 10_000
 _WRITER_CACHE_KIB = 32000
 _READER_CACHE_KIB = 500
 _MARSHAL_VERSION = 2  # the last in which equal facts always give equal bytes
-_FACT_COLUMNS = (
-    "number INTEGER PRIMARY KEY, id, path, project, created, expires, ages, content, fact"
-)
-# `content` is the content id of a fact that has another id.
-# A fact that may age has in `ages` the time from which it does. files.home holds the entity's key.
+# `content` is the content id of a fact that has another id. files.home holds the entity's key.
+_FACT_COLUMNS = "number INTEGER PRIMARY KEY, id, path, project, created, expires, content, fact"
 _SCHEMA = f"""
 CREATE TABLE facts({_FACT_COLUMNS});
+CREATE INDEX by_time ON facts(project, created, id);
+CREATE INDEX by_id ON facts(id);
+CREATE INDEX by_content ON facts(content, id) WHERE content IS NOT NULL;
+CREATE INDEX by_expiry ON facts(expires) WHERE expires IS NOT NULL;
 {postings.SCHEMA}
 CREATE TABLE files(path PRIMARY KEY, stamp, name, project, type, facts, home) WITHOUT ROWID;
 CREATE INDEX by_home ON files(home);
@@ -40,14 +40,6 @@ CREATE TABLE contents(path PRIMARY KEY, checksum, numbers, lines);
 {texts.SCHEMA}
 CREATE TABLE notes(key PRIMARY KEY, value) WITHOUT ROWID;
 """
-# Made after the first facts are in, which is much quicker than before.
-_SQL_INDEXES = (
-    "by_time ON facts(project, created, id)",
-    "by_id ON facts(id)",
-    "by_content ON facts(content, id) WHERE content IS NOT NULL",
-    "by_expiry ON facts(expires) WHERE expires IS NOT NULL",
-    "by_age ON facts(ages) WHERE ages IS NOT NULL",
-)
 
 
 class Stored(NamedTuple):
@@ -84,7 +76,6 @@ class Tables(postings.TermIndex):
         self.postings = postings.Postings(self._database)
         self.texts = texts.Texts(self._database)
         self._places_by_path: dict[str, Places] = {}  # those that have been read or changed
-        self._by_label: dict[str, int] = {}  # what has been looked up since the last change
         # The unsaved changes. None stands for a file that has been dropped.
         self._entities: dict[str, Entity | None] = {}
         self._stamps: dict[str, str | None] = {}
@@ -146,29 +137,14 @@ class Tables(postings.TermIndex):
                 self.size += 1
                 for term in terms.terms(fact):
                     unsaved[term].append(number)
-                created = None if fact.type == RELATION else fact.created
-                ages = fact.seen if fact.confidence < 1 and fact.seen and may_age(fact) else None
-                content = fact.content_id if fact.given_id else None
-                rows.append(
-                    (
-                        number,
-                        fact_id,
-                        path,
-                        fact.project,
-                        created,
-                        fact.expires,
-                        ages,
-                        content,
-                        record,
-                    )
-                )
+                rows.append(_row(number, fact_id, path, fact, record))
                 added.append(fact)
             if fact.type != RELATION and (is_new or not unread):
                 entries.append((number, fact.text))
             places.numbers.append(number)
             places.lines.append(line)
         places.take_over(earlier, unread)
-        insert = f"INSERT INTO {self._new_facts} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        insert = f"INSERT INTO {self._new_facts} VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(insert, rows)
         self._dropped.update(old.values())
         unsaved[_DEAD].extend(old.values())
@@ -182,7 +158,6 @@ class Tables(postings.TermIndex):
         self._stamps[path] = stamp
         if "stamps" in self.__dict__:
             self.stamps[path] = stamp
-        self._by_label.clear()
         self.__dict__.pop("live", None)  # so that the cached property is computed again
         return added, removed
 
@@ -198,8 +173,6 @@ class Tables(postings.TermIndex):
         """Write all changes to the index's file in one transaction."""
         run = self._database.execute
         run("INSERT INTO main.facts SELECT * FROM temp.facts")
-        for definition in _SQL_INDEXES:
-            run(f"CREATE INDEX IF NOT EXISTS main.{definition}")
         self._database.executemany(
             "DELETE FROM main.facts WHERE number = ?", ((number,) for number in self._dropped)
         )
@@ -310,6 +283,12 @@ class Tables(postings.TermIndex):
             )
             if row[0] not in self._dropped
         ]
+
+
+def _row(number: int, fact_id: str, path: str, fact: Fact, record: bytes) -> tuple[object, ...]:
+    created = None if fact.type == RELATION else fact.created
+    content = fact.content_id if fact.given_id else None
+    return number, fact_id, path, fact.project, created, fact.expires, content, record
 
 
 def _counted(facts: list[Fact]) -> int:

@@ -7,8 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ai_context.model.fact import RELATION, Fact
-from ai_context.model.marks import is_unconfirmed, marks_of
-from ai_context.search.index.labels import label, labels_of
+from ai_context.model.filter import label, labels_of
 from ai_context.search.text.tokens import terms_of
 from ai_context.util.times import DAY
 
@@ -43,28 +42,14 @@ def nudge(confidence: float, pinned: bool, times_stored: int) -> float:
     return confidence_factor * (1 + pin_bonus + repeat_bonus)
 
 
-def terms(fact: Fact) -> list[str]:
+def terms(fact: Fact) -> set[str]:
     """Return every term under which the index files a fact."""
-    labels, words = _labels_and_words(fact.entity, fact.project, fact.type, fact.tags, fact.pinned)
     if fact.type == RELATION:
-        return [*labels, label("target", fact.link[1])]
+        return labels_of(fact)
+    name = terms_of(fact.entity)
     nudged = nudge(fact.confidence, fact.pinned, fact.times_stored)
-    found = of_text(fact.text, fact.created, words, nudged)
-    if ":" in fact.source and fact.origin:
-        found.add(label("origin", fact.origin))
-        if fact.source_file:
-            found.update((label("file"), label("source", fact.source)))
-        if is_unconfirmed(fact):
-            found.add(label("unconfirmed"))
-    if fact.times_stored > 1:
-        found.add(label("repeated"))
-    if fact.extra and marks_of(fact).kept:
-        found.add(label("kept"))
-    if fact.paths:
-        found.add(label("paths"))
-    if fact.refs:
-        found.add(label("cites"))
-    return [*found, *labels]
+    found = of_text(fact.text, fact.created, name + terms_of(" ".join(fact.tags)), nudged)
+    return found.union(labels_of(fact), map(name_term, name))
 
 
 def of_text(text: str, time: float, more_words: Sequence[str] = (), nudged: float = 1) -> set[str]:
@@ -73,22 +58,11 @@ def of_text(text: str, time: float, more_words: Sequence[str] = (), nudged: floa
     weight = _weight_terms(len(words), nudged)
     words += more_words
     found = set(words)
-    if len(found) < len(words):
-        words.sort()
-        found.update([a + REPEATED for a, b in pairwise(words) if a == b])
+    found.update(a + REPEATED for a, b in pairwise(sorted(words)) if a == b)
     found.update(weight)
     if time:
         found.update(_date_terms(int(time // DAY)))
     return found
-
-
-@lru_cache(maxsize=4096)
-def _labels_and_words(
-    entity: str, project: str, kind: str, tags: tuple[str, ...], pinned: bool
-) -> tuple[set[str], list[str]]:
-    """Return a fact's labels, and the words of its entity and tags. Many facts share these."""
-    labels = set(labels_of(Fact("", entity, project, type=kind, tags=tags, pinned=pinned)))
-    return labels.union(map(name_term, terms_of(entity))), terms_of(" ".join([entity, *tags]))
 
 
 @lru_cache(maxsize=4096)

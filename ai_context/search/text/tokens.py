@@ -67,8 +67,6 @@ def terms_of(text: str) -> list[str]:
 def _chunk_tokens(chunk: str) -> tuple[Token, ...]:
     """Return the tokens of a chunk, which is a stretch of text between spaces."""
     if chunk.isascii():
-        if chunk.isalpha() and (chunk.islower() or chunk.istitle()):
-            return (_word(chunk),)
         return tuple(_spaced(chunk))
     chunk = normalize("NFC", normalize("NFKD", chunk).translate(_ACCENTS))
     found: list[Token] = []

@@ -22,7 +22,6 @@ from ai_context.util.text import name_key
 SHORTLIST = 300  # rows compared exactly, and as many again that have no codes yet
 _FAR_UNCODED = 20  # rows of other projects that are compared to learn what a low cosine is
 _FAR_CODED = 5  # and rows with the lowest estimates
-_KEYS_PER_QUERY = 900  # older SQLite takes at most 999 parameters
 _VERSION = 0  # raising it costs every user the price of embedding all facts again
 _SCHEMA = """
 PRAGMA page_size = 16384;
@@ -168,14 +167,10 @@ class Vectors:
 
     def _compare(self, query: Vector, column: str, keys: Sequence[object]) -> dict[str, float]:
         """Return the exact cosines, by id, of the rows that have one of these keys in a column."""
-        found: dict[str, float] = {}
-        for start in range(0, len(keys), _KEYS_PER_QUERY):
-            batch = keys[start : start + _KEYS_PER_QUERY]
-            placeholders = ",".join("?" * len(batch))
-            select = f"SELECT id, vector FROM vectors WHERE {column} IN ({placeholders})"
-            for fact_id, packed in self._database.execute(select, batch):
-                found[fact_id] = quantize.cosine(query, packed)
-        return found
+        listed = "SELECT value FROM json_each(?)"
+        select = f"SELECT id, vector FROM vectors WHERE {column} IN ({listed})"
+        rows = self._database.execute(select, [json.dumps(keys)])
+        return {fact_id: quantize.cosine(query, packed) for fact_id, packed in rows}
 
     def _note(self, **notes: object) -> None:
         self._notes |= notes
