@@ -103,11 +103,12 @@ def test_a_prompt_brings_a_fact_that_the_brief_had_no_room_for(machine, client):
 @pytest.mark.parametrize(("first", "second"), PAIRS)
 def test_a_rule_said_in_passing_and_the_handoff_reach_the_next_tool(machine, first, second):
     enable(machine, first, second)
-    rule = "From now on, name migrations after their ticket."
-    machine.ask(first, f"Start the invoice export. {rule}")
+    rule, asked = "From now on, name migrations after their ticket.", "staging is on port 6543."
+    machine.ask(first, f"Start the invoice export. {rule} Remember that {asked}")
     eventually(Hub(machine.root).journal.recent)
     request = json.dumps(machine.ask(second, "hello").model_requests[0])
-    assert f"- {rule}" in request
+    is_scripted = first in ("claude", "codex", "opencode")  # so only a request counts
+    assert f"- {asked}" in request and (f"- {rule}" in request) != is_scripted
     assert f"- {host(first)}" in request and "Asked: Start the invoice export" in request
 
 
