@@ -20,19 +20,20 @@ from ai_context.model.results import Notify, Progress, no_notices, no_progress
 from ai_context.projects import reach, registry
 
 if TYPE_CHECKING:
-    from ai_context.access.api import Access
+    from ai_context.access.keys import Access
     from ai_context.capture.api import Capture
     from ai_context.conversations.api import Conversations
     from ai_context.facts.projects import Projects
     from ai_context.facts.relations import Relations
     from ai_context.facts.tidying import Tidying
     from ai_context.journal.api import Journal
+    from ai_context.model.conflicts import Conflict
     from ai_context.model.fact import Entity, Fact
     from ai_context.model.results import Brief, Found, Hit, Remembered, Synced
     from ai_context.recall.briefing import Briefing
     from ai_context.recall.given import Given
     from ai_context.review.api import Review
-    from ai_context.skills.api import Skills
+    from ai_context.skills.catalog import Skills
     from ai_context.store.archive import ArchivedFact
     from ai_context.upkeep.api import Upkeep
     from ai_context.upkeep.history import History
@@ -146,6 +147,12 @@ class Hub:
         synced = self._database().sync(rebuild=rebuild)
         library.update_copies(self._whole_database())
         return synced
+
+    def sync_with_conflicts(self) -> tuple[list[Conflict], Synced]:
+        """Merge the inbox, and also return the conflicts of the facts that came in."""
+        from ai_context.review import corrections
+
+        return corrections.sync(self._database())
 
     def sync_if_free(self) -> None:
         """Merge the inbox if the lock is free, so that grep finds its facts. Else do nothing."""
@@ -425,7 +432,7 @@ class Hub:
     @property
     def skills(self) -> Skills:
         """The skills that all tools share."""
-        from ai_context.skills.api import Skills
+        from ai_context.skills.catalog import Skills
 
         return Skills(self._database())
 
@@ -469,7 +476,7 @@ class Hub:
     @property
     def access(self) -> Access:
         """The API keys and the account for `serve`."""
-        from ai_context.access.api import Access
+        from ai_context.access.keys import Access
 
         return Access(self._database())
 

@@ -214,7 +214,7 @@ def test_an_expired_fact_does_not_break_review(hub):
     hub.init()
     drop(hub, "old.jsonl", [old])
     hub.remember("CI uses Node 22", ttl=3600)
-    assert hub.review.sync()[0]
+    assert hub.sync_with_conflicts()[0]
     [page] = Path(hub.root, "memory/canonical").glob("preferences.md")
     write(page, read(page).replace("ttl=3600", "ttl=0.001"))
     assert hub.review.queue() == []

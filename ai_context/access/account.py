@@ -5,7 +5,6 @@ import hmac
 import secrets
 from unicodedata import normalize
 
-from ai_context.access.keys import digest
 from ai_context.errors import InvalidInput, with_clear_errors
 from ai_context.home.layout import ACCOUNT, hub_path
 from ai_context.util import files
@@ -66,3 +65,8 @@ def _hash(password: str, salt: str, cost: dict[str, int]) -> str:
     return hashlib.scrypt(
         typed, salt=salt.encode(), n=cost["n"], r=cost["r"], p=cost["p"], maxmem=_MOST_MEMORY
     ).hex()
+
+
+def digest(secret: str) -> str:
+    """Return the SHA-256 of a random secret. A password needs a slow hash instead."""
+    return hashlib.sha256(without_surrogates(secret).encode()).hexdigest()

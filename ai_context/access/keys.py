@@ -4,16 +4,17 @@ import hmac
 import re
 import secrets
 import time
-from hashlib import sha256
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ai_context.errors import HubError, InvalidInput, NotFound
+from ai_context.access.account import Account, digest
+from ai_context.db.database import Database
+from ai_context.errors import HubError, InvalidInput, NotFound, with_clear_errors
 from ai_context.home import counters, lock, log
 from ai_context.home.layout import KEYS, KEYS_LOCK, hub_path
 from ai_context.model.key_scopes import JOURNAL, KNOWLEDGE, READ_ONLY, SCOPES
 from ai_context.util import files, times
 from ai_context.util.files import Json
-from ai_context.util.text import without_surrogates
 
 _COUNTER_DIGITS = 16
 _SECRET_BYTES = 24
@@ -43,68 +44,75 @@ class Key(NamedTuple):
         }
 
 
-def digest(secret: str) -> str:
-    """Return the SHA-256 of a random secret. A password needs a slow hash instead."""
-    return sha256(without_surrogates(secret).encode()).hexdigest()
+@with_clear_errors
+class Access:
+    """Says who may reach the hub over HTTP."""
 
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._path = hub_path(db.root, KEYS)
 
-def listed(root: str) -> list[Key]:
-    """Return every key."""
-    path = hub_path(root, KEYS)
-    try:
-        return [
-            Key(name, tuple(entry["scopes"]), entry["createdAt"], entry["sha256"])
-            for name, entry in files.read_json(path).items()
-        ]
-    except (KeyError, TypeError):
-        raise HubError(f"{path} is damaged; delete it, and make new keys") from None
+    def list_keys(self) -> list[Key]:
+        """Return the keys, without their secrets, which are not kept."""
+        try:
+            return [
+                Key(name, tuple(entry["scopes"]), entry["createdAt"], entry["sha256"])
+                for name, entry in files.read_json(self._path).items()
+            ]
+        except (KeyError, TypeError):
+            raise HubError(f"{self._path} is damaged; delete it, and make new keys") from None
 
+    def create_key(self, name: str, scopes: Sequence[str] = ()) -> tuple[Key, str]:
+        """Make a key. Returns it and its secret, which cannot be had again."""
+        if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+            raise InvalidInput(
+                "a key's name is up to 40 letters, digits, dots, hyphens or underscores"
+            )
+        asked = {scope.lower() for scope in scopes}
+        if unknown := asked.difference(SCOPES):
+            raise InvalidInput(f"{min(unknown)!r:.40} is no scope; use {', '.join(SCOPES)}")
+        if asked <= {READ_ONLY}:
+            asked |= {KNOWLEDGE, JOURNAL}
+        secret = "aic_" + secrets.token_hex(_SECRET_BYTES)
+        given = tuple(scope for scope in SCOPES if scope in asked)
+        key = Key(name, given, times.iso(int(time.time())), digest(secret))
+        self._db.init()
+        with lock.held(self._db.root, name=KEYS_LOCK):
+            others = self.list_keys()
+            if any(other.name.lower() == name.lower() for other in others):
+                raise InvalidInput(f"a key is named {name}; revoke it, or choose another name")
+            self._save([*others, key])
+        log.write(self._db.root, "key.create", name=name)
+        return key, secret
 
-def create(root: str, name: str, scopes: list[str]) -> tuple[Key, str]:
-    """Make a key, and return it with its secret, which cannot be had again."""
-    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
-        raise InvalidInput("a key's name is up to 40 letters, digits, dots, hyphens or underscores")
-    asked = {scope.lower() for scope in scopes}
-    if unknown := asked.difference(SCOPES):
-        raise InvalidInput(f"{min(unknown)!r:.40} is no scope; use {', '.join(SCOPES)}")
-    if asked <= {READ_ONLY}:
-        asked |= {KNOWLEDGE, JOURNAL}
-    secret = "aic_" + secrets.token_hex(_SECRET_BYTES)
-    given = tuple(scope for scope in SCOPES if scope in asked)
-    key = Key(name, given, times.iso(int(time.time())), digest(secret))
-    with lock.held(root, name=KEYS_LOCK):
-        others = listed(root)
-        if any(other.name.lower() == name.lower() for other in others):
-            raise InvalidInput(f"there is a key named {name}; revoke it, or choose another name")
-        _save(root, [*others, key])
-    log.write(root, "key.create", name=name)
-    return key, secret
+    def revoke_key(self, name: str) -> Key:
+        """End a key at once."""
+        self._db.init()
+        with lock.held(self._db.root, name=KEYS_LOCK):
+            keys = self.list_keys()
+            key = next((one for one in keys if one.name.lower() == name.lower()), None)
+            if not key:
+                raise NotFound(f"there is no key named {name!r:.60}; `keys list` shows them")
+            self._save([other for other in keys if other != key])
+        log.write(self._db.root, "key.revoke", name=key.name)
+        return key
 
+    def use_key(self, secret: str) -> Key | None:
+        """Return the key with this secret, if there is one, and note that it was used."""
+        offered = digest(secret)
+        for key in self.list_keys():
+            if hmac.compare_digest(key.digest, offered):
+                counters.add(self._db.root, key.counter)
+                return key
+        return None
 
-def revoke(root: str, name: str) -> Key:
-    """Delete the key with this name, and return it."""
-    with lock.held(root, name=KEYS_LOCK):
-        keys = listed(root)
-        key = next((one for one in keys if one.name.lower() == name.lower()), None)
-        if not key:
-            raise NotFound(f"there is no key named {name!r:.60}; `keys list` shows them")
-        _save(root, [other for other in keys if other != key])
-    log.write(root, "key.revoke", name=key.name)
-    return key
+    def account(self) -> Account:
+        """Return the web page's account."""
+        return Account(self._db.root)
 
-
-def use(root: str, secret: str) -> Key | None:
-    """Return the key with this secret, if there is one, and note that it was used."""
-    offered = digest(secret)
-    key = next((key for key in listed(root) if hmac.compare_digest(key.digest, offered)), None)
-    if key:
-        counters.add(root, key.counter)
-    return key
-
-
-def _save(root: str, keys: list[Key]) -> None:
-    stored = {
-        key.name: {"scopes": key.scopes, "createdAt": key.created, "sha256": key.digest}
-        for key in keys
-    }
-    files.write_json(hub_path(root, KEYS), stored)
+    def _save(self, keys: list[Key]) -> None:
+        stored = {
+            key.name: {"scopes": key.scopes, "createdAt": key.created, "sha256": key.digest}
+            for key in keys
+        }
+        files.write_json(self._path, stored)

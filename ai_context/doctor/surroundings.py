@@ -28,7 +28,7 @@ _RECENT_SECONDS = 3 * times.DAY
 
 def shared_skills(db: Database) -> Iterator[Finding]:
     """Check that every shared skill is valid."""
-    found = catalog.find(catalog.folder_of(db.root))
+    found = catalog.Skills(db).all()
     problems = [
         Finding(WARNING, f"skill {skill.name}: {'; '.join(skill.errors)}", f"edit {skill.folder}")
         for skill in found

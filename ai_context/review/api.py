@@ -1,20 +1,28 @@
 """`Hub.review`: the queue of facts that deserve a person's attention, and how each is settled."""
 
 from ai_context.db.database import Database
-from ai_context.errors import with_clear_errors
+from ai_context.db.transaction import Transaction
+from ai_context.db.view import View
+from ai_context.errors import InvalidInput, NotFound, with_clear_errors
+from ai_context.facts import edit as editing
+from ai_context.facts import undo
 from ai_context.model.conflicts import Conflict
 from ai_context.model.fact import Fact
-from ai_context.model.results import Synced
-from ai_context.model.review_item import CONFLICT, ReviewItem
-from ai_context.review import corrections
+from ai_context.model.marks import Marks, with_marks
+from ai_context.model.review_item import AGED, CONFLICT, REMOVED, RETIRED, SUGGESTED, ReviewItem
+from ai_context.projects import scope
+from ai_context.review import conflicts, corrections, queue
+from ai_context.rules import choices
+from ai_context.rules.library import with_library
+from ai_context.store import archive, records
+
+_ARCHIVED = (AGED, REMOVED, RETIRED)
+_NOT_LIVE = (*_ARCHIVED, SUGGESTED)
 
 
 @with_clear_errors
 class Review:
-    """Lists what needs a look, and carries out the answers.
-
-    `sync` comes through here too, so what only the queue needs is loaded late.
-    """
+    """Lists what needs a look, and carries out the answers."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -25,8 +33,6 @@ class Review:
 
     def first(self, limit: int | None) -> tuple[list[ReviewItem], int]:
         """Return the first items of the queue and its whole length, without loading the rest."""
-        from ai_context.review import conflicts, queue
-
         if self._db.read(lambda view: view.edited_paths):
             self._db.sync()  # only a write notices lines that were deleted by hand
         waiting = conflicts.waiting(self._db)
@@ -38,43 +44,115 @@ class Review:
 
         Raises NotFound if it has been settled since, so that an old answer does no harm.
         """
-        from ai_context.review import settling
+        noted = conflicts.noted(self._db.root, fact_id, older_id)
 
-        return settling.find_item(self._db, kind, fact_id, older_id)
+        def look_up(view: View) -> ReviewItem:
+            if noted:
+                new = noted.new if noted.is_request else view.get(fact_id).fact
+                return ReviewItem(kind, new, noted.old)
+            if kind in _NOT_LIVE:
+                return ReviewItem(kind, _waiting_outside(view, kind, fact_id))
+            older = view.get(older_id).fact if older_id else None
+            return ReviewItem(kind, view.get(fact_id).fact, older)
+
+        return self._db.read(look_up)
 
     def conflicts_of(self, fact: Fact) -> list[Conflict]:
         """Return the live fact that this one seems to correct, if there is one."""
         return self._db.read(lambda view: corrections.corrected_by(view, [fact]))
 
-    def sync(self) -> tuple[list[Conflict], Synced]:
-        """Do what `Hub.sync` does, and also return the conflicts of the facts that came in."""
-        found, synced = self._db.sync_and(corrections.of_arrivals)
-        corrections.note(self._db, found)
-        return found, synced
-
     def keep(self, item: ReviewItem) -> None:
         """Accept the item: keep both facts, refresh its file fingerprints, or make it live."""
-        from ai_context.review import settling
 
-        settling.keep(self._db, item)
+        def confirm(transaction: Transaction) -> None:
+            if item.kind == SUGGESTED:
+                transaction.add(
+                    editing.mark_confirmed(self._db.root, item.fact._replace(confidence=1))
+                )
+            elif not _is_only_a_request(self._db, item):
+                fact = editing.mark_confirmed(self._db.root, transaction.get(item.fact.id).fact)
+                transaction.put(
+                    with_marks(fact, Marks(beside=(item.older.id,) if item.older else ()))
+                )
+
+        if item.kind in _ARCHIVED:
+            editing.unforget(self._db, item.fact.id)
+        else:
+            undo.undoably(self._db, "keep", confirm)
+        _settle(self._db, item)
 
     def edit(self, item: ReviewItem, text: str) -> Fact:
         """Reword the item's fact. One that is not live becomes so, in its new wording only."""
-        from ai_context.review import settling
+        if item.kind not in _NOT_LIVE:
+            return editing.edit(self._db, item.fact.id, text)
+        wording = records.clean_text(text)
 
-        return settling.edit(self._db, item, text)
+        def add(transaction: Transaction) -> Fact:
+            fact = transaction.put(
+                editing.mark_confirmed(self._db.root, item.fact._replace(confidence=1))
+            )
+            return editing.reworded(transaction, fact, wording)
+
+        return undo.undoably(self._db, "edit", add)
 
     def forget(self, item: ReviewItem) -> None:
         """Forget the item's fact. For one that is not live, this confirms that it stays out."""
-        from ai_context.review import settling
-
-        settling.forget(self._db, item)
+        if item.kind in _NOT_LIVE:
+            self._db.write(lambda transaction: transaction.retire(item.fact, archive.FORGOTTEN))
+        elif not _is_only_a_request(self._db, item):
+            editing.forget(self._db, item.fact.id)
+        _settle(self._db, item)
 
     def replace(self, item: ReviewItem) -> None:
         """Settle a conflict by archiving the older fact as superseded by the newer.
 
-        A rule of a file is no longer given to models. The file itself stays as it is.
+        A rule is no longer given to models. The file itself stays as it is.
         """
-        from ai_context.review import settling
+        older = item.older
+        if not older:
+            raise InvalidInput("only a conflict has an older fact to replace")
 
-        settling.replace(self._db, item)
+        def supersede(transaction: Transaction) -> None:
+            stored = transaction.get(older.id).fact
+            transaction.retire(stored, archive.SUPERSEDED, replaced_by=item.fact.id)
+
+        noted = conflicts.noted(self._db.root, item.fact.id, older.id)
+        if noted and noted.folder:
+            _hide_rule(self._db, older.id, noted.folder)
+        else:
+            undo.undoably(self._db, "replace", supersede)
+        _settle(self._db, item)
+
+
+def _hide_rule(db: Database, rule_id: str, folder: str) -> None:
+    here = scope.around(db.root, folder)
+    rule = with_library(db, here, lambda library: library.with_id(rule_id), hurried=False)
+    if not rule:
+        raise NotFound(f"no rule file says {rule_id} any more")
+
+    def hide(transaction: Transaction) -> None:
+        choices.make(transaction, here.project, choices.HIDES, rule.wording, rule.id)
+
+    undo.undoably(db, "replace", hide)
+
+
+def _is_only_a_request(db: Database, item: ReviewItem) -> bool:
+    noted = item.older and conflicts.noted(db.root, item.fact.id, item.older.id)
+    return bool(noted and noted.is_request)
+
+
+def _settle(db: Database, item: ReviewItem) -> None:
+    """End a request to forget. Any other conflict ends by itself, and returns with `undo`."""
+    if item.older and _is_only_a_request(db, item):
+        conflicts.settle(db, item.fact.id, item.older.id)
+
+
+def _waiting_outside(view: View, kind: str, fact_id: str) -> Fact:
+    """Return a suggestion, or a fact from the archive, unless it is live by now."""
+    if kind == SUGGESTED:
+        found = [fact for fact in queue.suggested(view) if fact.id == fact_id]
+    else:
+        found = [editing.archived_fact(view, fact_id).fact]
+    if not found or view.holds(found[0].id):
+        raise NotFound(f"{fact_id:.12} no longer waits for review")
+    return found[0]

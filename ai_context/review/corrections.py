@@ -10,7 +10,7 @@ from ai_context.model import conflicts
 from ai_context.model.conflicts import Conflict
 from ai_context.model.fact import GLOBAL, Fact
 from ai_context.model.filter import Filter
-from ai_context.model.results import Hit
+from ai_context.model.results import Hit, Synced
 from ai_context.review import lookalikes
 from ai_context.store import open_conflicts
 from ai_context.store.open_conflicts import OpenConflict
@@ -49,7 +49,7 @@ def _are_items_of_a_list(pair: Conflict, alike: list[Fact]) -> bool:
     return any(one.text.startswith(lead_in + colon) and one.text not in texts for one in alike)
 
 
-def of_arrivals(view: View) -> list[Conflict]:
+def _of_arrivals(view: View) -> list[Conflict]:
     """Return the conflicts of the facts that have just come from the inbox."""
     if len(view.arrived) > _MOST_ARRIVALS:
         return []
@@ -57,8 +57,10 @@ def of_arrivals(view: View) -> list[Conflict]:
     return corrected_by(view, [fact for fact in arrived if view.find(fact)])
 
 
-def note(db: Database, found: list[Conflict]) -> None:
-    """Keep conflicts for `conflicts.waiting`, however many facts follow them."""
+def sync(db: Database) -> tuple[list[Conflict], Synced]:
+    """Merge the inbox, and keep its facts' conflicts for `review`, however many facts follow."""
+    found, synced = db.sync_and(_of_arrivals)
     if found:
         with db.locked():
             open_conflicts.add(db.root, [OpenConflict(*pair) for pair in found])
+    return found, synced

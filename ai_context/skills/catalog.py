@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ai_context.errors import HubError
+from ai_context.db.database import Database
+from ai_context.errors import HubError, with_clear_errors
 from ai_context.home.layout import SKILLS, hub_path
 from ai_context.util import files, front_matter
 from ai_context.util.text import visible
@@ -36,9 +37,33 @@ class Skill(NamedTuple):
         return "ok"
 
 
-def folder_of(root: str) -> str:
-    """Return the folder that holds a hub's skills."""
-    return hub_path(root, SKILLS)
+@with_clear_errors
+class Skills:
+    """`Hub.skills`: lists and checks the shared skills."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.folder = hub_path(db.root, SKILLS)
+
+    def all(self) -> list[Skill]:
+        """Return every skill, with what is wrong in its front matter."""
+        return find(self.folder)
+
+    def status(self) -> str:
+        """Return the worst status of any skill."""
+        statuses = [skill.status for skill in self.all()]
+        return max(statuses, key=("ok", "warning", "error").index, default="ok")
+
+    def write_index(self) -> tuple[str, int]:
+        """Write skills/INDEX.md. Returns its path, and how many skills it lists."""
+        path = os.path.join(self.folder, "INDEX.md")
+        with self._db.locked():
+            valid = [skill for skill in self.all() if not skill.errors]
+            lines = "".join(f"- {s.name}: {s.description} ({s.name}/{FILE})\n" for s in valid)
+            content = visible(_INDEX_TOP + lines).encode()
+            if files.read_bytes(path) != content:
+                files.write(path, content)
+        return path, len(valid)
 
 
 def find(folder: str) -> list[Skill]:
@@ -82,23 +107,3 @@ def _errors(fields: Mapping[str, object], name: str) -> list[str]:
     if not isinstance(fields.get("metadata") or {}, dict):
         errors.append("metadata must map names to text")
     return errors
-
-
-def worst(skills: list[Skill]) -> str:
-    """Return the worst status of any of the skills."""
-    statuses = {skill.status for skill in skills}
-    for status in ("error", "warning"):
-        if status in statuses:
-            return status
-    return "ok"
-
-
-def write_index(root: str) -> tuple[str, int]:
-    """Write INDEX.md, and return its path and number of skills. The caller holds the lock."""
-    valid = [skill for skill in find(folder_of(root)) if not skill.errors]
-    lines = "".join(f"- {s.name}: {s.description} ({s.name}/{FILE})\n" for s in valid)
-    path = os.path.join(folder_of(root), "INDEX.md")
-    content = visible(_INDEX_TOP + lines).encode()
-    if files.read_bytes(path) != content:
-        files.write(path, content)
-    return path, len(valid)

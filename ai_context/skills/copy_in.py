@@ -39,8 +39,8 @@ def bring_in(db: Database, found: list[tuple[str, str]], *, apply: bool) -> list
 
     Two skills that differ but have one name are both kept.
     """
-    shared_folder = catalog.folder_of(db.root)
-    shared = {skill.name: files.tree_digest(skill.folder) for skill in catalog.find(shared_folder)}
+    skills = catalog.Skills(db)
+    shared = {skill.name: files.tree_digest(skill.folder) for skill in skills.all()}
     copied = _copied_before(db.root)
     by_real_path = {os.path.realpath(folder): (folder, tool) for folder, tool in found}
     report = []
@@ -62,9 +62,9 @@ def bring_in(db: Database, found: list[tuple[str, str]], *, apply: bool) -> list
             copied[digest] = name
             if apply:
                 with db.locked():
-                    shutil.move(copy, os.path.join(shared_folder, name))
+                    shutil.move(copy, os.path.join(skills.folder, name))
                     files.write_json(os.path.join(db.root, COPIED_SKILLS), copied)
-                    catalog.write_index(db.root)
+                    skills.write_index()
         report.append(Copied(folder, name, "added"))
     return report
 

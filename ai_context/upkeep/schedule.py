@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.errors import HubError
-from ai_context.home import launcher
 from ai_context.hosts.base import home, moved
 from ai_context.patch.parts import OWN_FILE, Part
 from ai_context.patch.plan import Plan
@@ -44,28 +43,8 @@ def scheduler() -> str:
     return CRON if shutil.which("crontab") else SYSTEMD
 
 
-def add(db: Database, name: str, minutes: int, *, apply: bool) -> Scheduled:
-    """Write a job's files for every system and, with `apply`, install it on this one."""
-    launcher.check_installed()
-    job = Job(db.root, name, minutes)
-    job.check()
-    paths = _export(db, job)
-    if apply:
-        _install(db, job)
-    return Scheduled(scheduler(), job.folder, paths)
-
-
-def remove(db: Database, name: str, *, apply: bool) -> Scheduled:
-    """With `apply`, take a job out of this system's scheduler."""
-    job = Job(db.root, name, minutes=1)  # the interval plays no part in finding it
-    job.check()
-    if apply:
-        _uninstall(db, job)
-    return Scheduled(scheduler(), job.folder, [])
-
-
-def _export(db: Database, job: Job) -> list[str]:
-    db.init()
+def export(job: Job) -> list[str]:
+    """Write a job's files for every system, and return their paths."""
     paths = []
     for name, content in job.definitions().items():
         path = os.path.join(job.folder, name)
@@ -76,7 +55,7 @@ def _export(db: Database, job: Job) -> list[str]:
     return paths
 
 
-def _install(db: Database, job: Job) -> None:
+def install(db: Database, job: Job) -> None:
     name = scheduler()
     if name == CRON:
         line = job.definitions()[f"{job.name}.cron"]
@@ -126,7 +105,7 @@ def _cron_command(line: bytes) -> list[bytes]:
     return line.split()[_CRON_TIME_FIELDS:]
 
 
-def _uninstall(db: Database, job: Job) -> None:
+def uninstall(db: Database, job: Job) -> None:
     if scheduler() == CRON:
         _edit_crontab(job, b"")
     elif scheduler() == TASK_SCHEDULER and _has_task(job):

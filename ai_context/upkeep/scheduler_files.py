@@ -4,7 +4,6 @@ import os
 import plistlib
 import re
 import shlex
-from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 from ai_context.errors import InvalidInput
@@ -38,33 +37,24 @@ _TASK = """\
 """
 
 
-class Job(NamedTuple):
+class Job:
     """A named job that runs `watch --once` on one hub every so many minutes."""
 
-    root: str
-    name: str
-    minutes: int
-
-    @property
-    def folder(self) -> str:
-        """The folder in the hub that holds the job's definitions."""
-        return hub_path(self.root, SCHEDULER_FILES)
-
-    @property
-    def mark(self) -> str:
-        """The comment that ends our line in the user's crontab."""
-        return f" # ai-context:{self.name}"
-
-    def check(self) -> None:
-        """Raise InvalidInput unless every scheduler can run this job."""
-        if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", self.name, re.ASCII):
+    def __init__(self, root: str, name: str, minutes: int) -> None:
+        """Raises InvalidInput unless every scheduler can run this job."""
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.ASCII):
             raise InvalidInput("a schedule's name is letters, digits, dots and hyphens")
-        if self.minutes > 59 and (self.minutes % 60 or self.minutes > 24 * 60):
+        if minutes > 59 and (minutes % 60 or minutes > 24 * 60):
             raise InvalidInput(
-                f"cron cannot run every {self.minutes} minutes; give 1 to 59, or whole hours to 24"
+                f"cron cannot run every {minutes} minutes; give 1 to 59, or whole hours to 24"
             )
-        if not self.root.isprintable():
+        if not root.isprintable():
             raise InvalidInput("the hub's path holds a control character; move the hub")
+        self.root = root
+        self.name = name
+        self.minutes = minutes
+        self.folder = hub_path(root, SCHEDULER_FILES)
+        self.mark = f" # ai-context:{name}"  # ends our line in the user's crontab
 
     def definitions(self) -> dict[str, bytes]:
         """Return the content of the scripts and of each scheduler's files, by file name."""

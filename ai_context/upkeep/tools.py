@@ -78,7 +78,7 @@ class Tools:
             without.append(wiring.HOOKS)
         if not mcp:
             without.append(wiring.MCP)
-        skills = catalog.find(catalog.folder_of(self._db.root))
+        skills = catalog.Skills(self._db).all()
         if problems := [f"{one.folder}: {error}" for one in skills for error in one.errors]:
             raise InvalidSkills(problems)
         folder = os.path.abspath(folder)
@@ -90,8 +90,7 @@ class Tools:
             outcome.notes.append(_ABOUT_CONVERSATIONS.format(days=days))
         if not (apply and chosen):
             return Enabled(outcome)
-        with self._db.locked():
-            catalog.write_index(self._db.root)
+        catalog.Skills(self._db).write_index()
         return Enabled(outcome, self._snapshot() if snapshot else None)
 
     def disable(
@@ -146,7 +145,7 @@ class Tools:
         return paths
 
     def _skills(self) -> dict[str, bool]:
-        shared = catalog.find(catalog.folder_of(self._db.root))
+        shared = catalog.Skills(self._db).all()
         return {one.folder: not one.errors for one in shared}
 
     def _snapshot(self) -> Json | None:

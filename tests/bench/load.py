@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import quantiles
 
-from ai_context.access import keys
+from ai_context import Hub
 from tests.bench import corpus
 from tests.server.client import serving
 from tests.support import PROGRAM
@@ -43,7 +43,7 @@ def measure(program):
             return json.loads(done.stdout)
 
         run("sync")
-        key = keys.create(root, "load", [])[1]
+        key = Hub(root).access.create_key("load")[1]
         with (
             serving("--root", root, program=program) as server,
             ThreadPoolExecutor(CLIENTS) as pool,

@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from ai_context import Hub
-from ai_context.access import keys
 from tests.interop.browser.driver import chromium, logged_in
 from tests.server.client import serving
 from tests.support import repository, write
@@ -41,7 +40,7 @@ def fill(hub, shop):
     hub.journal.write("The CSV writer is done; its tests are next.", tool="claude", project="shop")
     hub.briefing("gemini", "one", str(shop)).at_start()
     hub.briefing("claude", "two", str(shop)).for_prompt("Why do the webhooks stall in the outbox?")
-    keys.create(hub.root, "laptop", [])
+    hub.access.create_key("laptop")
 
 
 def views(visitor):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from unittest import mock
 
 from ai_context import Hub, hosts
-from ai_context.access import account, keys
+from ai_context.access import account
 from ai_context.capture import pipeline
 from ai_context.conversations.discover import Transcript
 from ai_context.errors import HubError
@@ -20,7 +20,6 @@ from ai_context.patch import contents, json_text, toml_text
 from ai_context.patch.parts import BLOCK, ENTRY, ITEM, TABLE, Part
 from ai_context.server import app
 from ai_context.server import http as wire
-from ai_context.skills import catalog
 from ai_context.store import inbox, records, rejected
 from ai_context.store.page import Page
 from ai_context.util.front_matter import split
@@ -89,7 +88,7 @@ def inbox_file(data, folder):
 def front_matter(data, folder):
     """Any SKILL.md gets a verdict that can be indexed, and quoted text comes back as it was."""
     write(folder / "skills/notes/SKILL.md", data)
-    catalog.write_index(str(folder))
+    Hub(folder).skills.write_index()
     quoted = json.dumps(text := _text(data))
     assert split(f"---\ndescription: {quoted}\n---\nbody") == ({"description": text}, "body")
 
@@ -200,8 +199,8 @@ def http(data, folder):
     with mock.patch.dict(account._COST, n=2):
         session = application(wire.Request("POST", "/api/setup", headers, setup))
     with suppress(HubError):
-        keys.revoke(hub.root, "fuzz")
-    known = {"KEY": keys.create(hub.root, "fuzz", [])[1], "CSRF": json.loads(session.body)["csrf"]}
+        hub.access.revoke_key("fuzz")
+    known = {"KEY": hub.access.create_key("fuzz")[1], "CSRF": json.loads(session.body)["csrf"]}
     known["COOKIE"] = session.headers["Set-Cookie"].partition(";")[0]
     known["SIZE"] = len(data.partition(b"\r\n\r\n")[2])
     for name, value in known.items():

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from ai_context.access import keys
 from ai_context.access.account import Account
 from tests.support import drop, run, write
 
@@ -24,7 +23,7 @@ def use_most_features(hub, home, shop, word="plain"):
     run("skills", "index")
     run("config", "set", "context.budget", "123456")
     Account(hub.root).reset()
-    keys.use(hub.root, keys.create(hub.root, "laptop", [])[1])
+    hub.access.use_key(hub.access.create_key("laptop")[1])
 
     message = {"role": "user", "content": f"Please look at {said} for me"}
     turn = {"type": "user", "uuid": "1", "cwd": str(home), "message": message}

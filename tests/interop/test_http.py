@@ -11,7 +11,6 @@ from contextlib import contextmanager
 import pytest
 
 from ai_context import Hub
-from ai_context.access import keys
 from tests.interop.test_clients import results
 from tests.interop.test_mcp_client import MODES, use_every_tool
 from tests.interop.tools import free_port, installed, listening
@@ -42,7 +41,7 @@ def nginx(folder, port, server_block):
 @pytest.mark.parametrize("mode", MODES)
 def test_the_official_client(hub, mode):
     with serving() as server:
-        over_http(f"{server.url}/mcp", keys.create(hub.root, "sdk", [])[1], mode)
+        over_http(f"{server.url}/mcp", hub.access.create_key("sdk")[1], mode)
 
 
 @pytest.mark.parametrize("client", ["claude", "codex"])
@@ -80,7 +79,7 @@ def test_a_real_client_stores_and_recalls_with_the_exported_snippet(machine, cli
 def test_the_conformance_scenarios(hub, tmp_path, package, scenarios, flags):
     port = free_port()
     with serving() as server:
-        key = keys.create(hub.root, "suite", [])[1]
+        key = hub.access.create_key("suite")[1]
         adds_key = (
             f'proxy_set_header Authorization "Bearer {key}"; proxy_set_header Host $http_host;'
         )
@@ -110,7 +109,7 @@ def test_behind_nginx_with_tls_and_the_demos_settings(hub, tmp_path):
         block = block.replace("http://hub:8765", server.url).replace("443", f"127.0.0.1:{port}")
         with nginx(tmp_path, port, block):
             url = f"https://127.0.0.1:{port}"
-            over_http(f"{url}/mcp", keys.create(hub.root, "far", [])[1], "auto", verify=trust)
+            over_http(f"{url}/mcp", hub.access.create_key("far")[1], "auto", verify=trust)
             headers = {"Host": "memory.example.org", "Origin": "https://memory.example.org"}
             body = json.dumps({"code": server.code, "password": PASSWORD}).encode()
             request = urllib.request.Request(

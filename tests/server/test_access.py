@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from ai_context.access import keys
 from ai_context.mcp.tools import TOOLS
 from ai_context.server.app import OPEN_ROUTES, ROUTES
 from tests.server.client import PASSWORD, serving
@@ -30,7 +29,7 @@ def server(hub, home):
 
 @pytest.mark.long
 def test_every_route_without_a_login_and_with_each_scope(hub, server):
-    made = {s: keys.create(hub.root, f"k{n}", s.split())[1] for n, s in enumerate(ALLOWED)}
+    made = {s: hub.access.create_key(f"k{n}", s.split())[1] for n, s in enumerate(ALLOWED)}
     for key in (None, "aic_wrong", *made.values()):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         for method, path in ROUTES:

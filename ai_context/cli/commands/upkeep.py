@@ -35,7 +35,7 @@ def init(hub: Hub, args: Args) -> Reply:
     arg("--message", "what to call that snapshot", default="", metavar="M"),
 )
 def sync(hub: Hub, args: Args) -> Reply:
-    conflicts, synced = hub.review.sync()
+    conflicts, synced = hub.sync_with_conflicts()
     data = synced.as_json() | {"conflicts": [one.as_json() for one in conflicts], "snapshot": None}
     parts = [f"{plural(synced.added, 'fact')} added"]
     if synced.duplicates:
