@@ -34,7 +34,7 @@ def test_the_json_of_everyday_commands(home):
     assert ask("list") == {"entities": [entity], "count": 1}
     assert ask("show", "PAYMENT")["facts"][0]["id"] == ask("show", told["id"])["id"]
     edited = ask("edit", told["id"], "Uses", "Adyen")
-    assert edited["id"] in run("show", told["id"], status=1).stderr
+    assert (edited["id"], ask("show", told["id"])["text"]) == (told["id"], "Uses Adyen")
     for command, status in (("pin", "pinned"), ("forget", "forgotten"), ("unforget", "restored")):
         assert ask(command, edited["id"])["status"] == status
     assert ask("expire") == {"archived": 0, "remaining": 1}
