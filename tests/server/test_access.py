@@ -122,5 +122,7 @@ def test_changes_need_the_csrf_token_and_bad_input_gets_a_reason(hub, server):
             assert server.send("POST", path, {"text": "x"}, X_CSRF_Token="").status == 403
             for body in (b"[", b"[]", {}, {"id": 7, "text": 7, "name": 7}, odd):
                 answer = server.send("POST", path, body)
-                assert answer.status in (400, 404) and answer.json["error"], (path, body)
+                # The fixture's `remember` can be undone, so any other id is out of turn.
+                refusals = [409] if path == "/api/undo" and body is odd else [400, 404]
+                assert answer.status in refusals and answer.json["error"], (path, body)
     assert texts(hub.facts()) == ["Zebra is the code name"]
