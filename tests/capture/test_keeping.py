@@ -161,15 +161,18 @@ def test_against_a_rule_file_or_a_stored_fact_it_is_a_conflict(hub, shop, say, c
 
 
 @pytest.mark.long
-def test_a_rule_with_a_deadline_ends_and_old_captures_age_with_no_scheduler(hub, home, shop, say):
+def test_only_a_rule_with_a_deadline_ends_and_that_needs_no_scheduler(hub, home, shop, say):
     say("Don't deploy until Friday.", days_ago=9)
     say("Never add emojis to commit messages.", days_ago=200)
     say("Do not merge to main until Monday", days_ago=0.001)
     chat = Transcript(home / "now.jsonl", shop).user("hello")
     run("hook", "stop", stdin=json.dumps({"transcript_path": str(chat.path), "cwd": str(shop)}))
-    eventually(lambda: hub.search("emojis", archived=True) and not hub.search("emojis"))
-    markdown = b"".join(filter(None, tree(Path(hub.root, "memory/canonical")).values()))
-    assert b"- Don't deploy" not in markdown and b"Monday" in markdown
+
+    def markdown():
+        return b"".join(filter(None, tree(Path(hub.root, "memory/canonical")).values()))
+
+    eventually(lambda: b"- Don't deploy" not in markdown())
+    assert b"Monday" in markdown() and b"- Never add emojis" in markdown()
 
 
 @pytest.mark.parametrize(

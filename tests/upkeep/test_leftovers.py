@@ -63,7 +63,8 @@ def test_idle_upkeep_reads_neither_journal_nor_archive_but_sees_changes(hub, sho
     hub.remember("Deleted by hand", "ops")
     assert len(hub.upkeep.consolidate().digests) == 2
     write(canonical(hub, "ops.md"), "# ops\n")
-    [item] = hub.review.queue()
+    items = hub.review.queue()
+    assert [item.kind for item in items] == ["aged", "removed"]
     hub.upkeep.cycle()
 
     with monkeypatch.context() as patch:
@@ -71,7 +72,7 @@ def test_idle_upkeep_reads_neither_journal_nor_archive_but_sees_changes(hub, sho
         patch.delattr(archive.Archive, "latest")
         report = hub.upkeep.cycle()
         assert report["errors"] == [] and report["consolidate"]["digests"] == 0
-        assert hub.review.queue() == [item]
+        assert hub.review.queue() == items
 
     hub.review.forget(item)
     assert hub.review.queue() == []
