@@ -64,7 +64,7 @@ def test_idle_upkeep_reads_neither_journal_nor_archive_but_sees_changes(hub, sho
     assert len(hub.upkeep.consolidate().digests) == 2
     write(canonical(hub, "ops.md"), "# ops\n")
     items = hub.review.queue()
-    assert [item.kind for item in items] == ["aged", "removed"]
+    assert [item.kind for item in items] == ["removed", "aged"]
     hub.upkeep.cycle()
 
     with monkeypatch.context() as patch:
@@ -74,7 +74,8 @@ def test_idle_upkeep_reads_neither_journal_nor_archive_but_sees_changes(hub, sho
         assert report["errors"] == [] and report["consolidate"]["digests"] == 0
         assert hub.review.queue() == items
 
-    hub.review.forget(item)
+    for item in items:
+        hub.review.forget(item)
     assert hub.review.queue() == []
     write(Path(hub.root, layout.SUMMARIES, "digests.json"), '{"00": 5')
     overhear(hub, shop, "Build another.", "Done.", days_ago=20)
