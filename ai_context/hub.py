@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from ai_context.store.archive import ArchivedFact
     from ai_context.upkeep.api import Upkeep
     from ai_context.upkeep.history import History
-    from ai_context.upkeep.importing import Rules
+    from ai_context.upkeep.importing import Importer
     from ai_context.upkeep.settings import Settings
     from ai_context.upkeep.tools import Tools
     from ai_context.util.files import Json
@@ -423,11 +423,11 @@ class Hub:
         return Projects(self._database())
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> Importer:
         """The tools' rule files and memories, and importing them."""
-        from ai_context.upkeep.importing import Rules
+        from ai_context.upkeep.importing import Importer
 
-        return Rules(self._database(), self._whole_database())
+        return Importer(self._database(), self._whole_database())
 
     @property
     def skills(self) -> Skills:

@@ -1,6 +1,7 @@
 """`project init`: gives a repository, or a plain folder, its own corner of the memory."""
 
 import os
+from typing import NamedTuple
 
 from ai_context import hosts
 from ai_context.connect import instructions, wiring
@@ -18,7 +19,15 @@ _PAGES = {
 }
 
 
-def identify(root: str, folder: str, given_id: str | None) -> Project:
+class InitialisedProject(NamedTuple):
+    """What `init` did or would do."""
+
+    project: Project
+    new_pages: list[str]
+    outcome: wiring.Outcome
+
+
+def _identify(root: str, folder: str, given_id: str | None) -> Project:
     """Return the project that a folder is or would become, under `given_id` if there is one."""
     found = registry.find(root, folder)
     if not given_id:
@@ -34,7 +43,7 @@ def identify(root: str, folder: str, given_id: str | None) -> Project:
     return found._replace(id=wanted)
 
 
-def missing_pages(root: str, project_id: str) -> dict[str, str]:
+def _missing_pages(root: str, project_id: str) -> dict[str, str]:
     """Return, by path, the text of each starting page that the project lacks."""
     listed = "".join(f"- [{title}]({name})\n" for name, title in _PAGES.items())
     pages = {name: f"# {title}\n" for name, title in _PAGES.items()}
@@ -44,10 +53,12 @@ def missing_pages(root: str, project_id: str) -> dict[str, str]:
     return {path: text for path, text in paths.items() if not os.path.exists(path)}
 
 
-def init(db: Database, project: Project, *, apply: bool) -> wiring.Outcome:
+def init(db: Database, folder: str, given_id: str | None, *, apply: bool) -> InitialisedProject:
     """Put the instruction block into a project's rule files, and register it with its pages."""
+    project = _identify(db.root, folder, given_id)
+    pages = list(_missing_pages(db.root, project.id))
 
-    def draft(plan: Plan) -> list[str]:
+    def draft(plan: Plan) -> None:
         parts = []
         for host in hosts.every():
             rules = host.project_rules(project.top)
@@ -57,12 +68,11 @@ def init(db: Database, project: Project, *, apply: bool) -> wiring.Outcome:
             if host.name == "codex" or host.is_installed() or os.path.exists(rules.path):
                 parts.append(instructions.part(rules, db.root, "TOOL", shared=True))
         plan.put(f"{wiring.PROJECT}:{project.top}", parts)
-        return []
 
     outcome = wiring.carry_out(db, draft, apply=apply)
     if apply:
         with db.locked():
             registry.register(db.root, project)
-            for path, text in missing_pages(db.root, project.id).items():
+            for path, text in _missing_pages(db.root, project.id).items():
                 files.write(path, text.encode())
-    return outcome
+    return InitialisedProject(project, pages, outcome)

@@ -6,7 +6,7 @@ from functools import partial
 
 from ai_context import hosts
 from ai_context.db.database import Database
-from ai_context.doctor import delivery, storage, surroundings, synced_folder, vectors
+from ai_context.doctor import delivery, storage, surroundings, synced_folder
 from ai_context.doctor.result import ERROR, OK, Finding
 from ai_context.errors import HubError, translate_os_errors
 
@@ -20,7 +20,7 @@ CHECKS: dict[str, Check] = {
     "rejected": storage.rejected,
     "graph": storage.graph_against_markdown,
     "index": storage.index_against_markdown,
-    "embeddings": vectors.check,
+    "embeddings": surroundings.embeddings,
     "extractor": surroundings.extractor,
     "skills": surroundings.shared_skills,
     "sources": surroundings.rule_files,

@@ -1,22 +1,26 @@
-"""Checks of what works with the hub: skills, git, the remote, the tools, and past runs."""
+"""Checks of what works with the hub: skills, git, the remote, models, and past runs."""
 
 import os
 import time
 from collections.abc import Iterator
+from contextlib import closing
 
 from ai_context import hosts
 from ai_context.conversations.discover import UNKNOWN_FORMAT
+from ai_context.db import by_meaning
 from ai_context.db.database import Database
 from ai_context.doctor.result import ERROR, OK, WARNING, Finding, or_else
 from ai_context.errors import HubError
 from ai_context.history import git, snapshots
 from ai_context.history.git import Git, GitError
 from ai_context.home import log, settings
-from ai_context.llm import endpoints
+from ai_context.llm import embedder, endpoints
 from ai_context.llm.headless import ToolChat
 from ai_context.model.filter import Filter
 from ai_context.projects import scope
+from ai_context.recall import vector_sync
 from ai_context.rules.library import Library, with_library
+from ai_context.search.vectors.cache import CORRUPTION_ERRORS, Vectors
 from ai_context.skills import catalog
 from ai_context.store import conversation_files
 from ai_context.util import times
@@ -24,10 +28,10 @@ from ai_context.util.files import Json
 
 _REMOTE_SECONDS = 15
 _RECENT_SECONDS = 3 * times.DAY
+_EMBED_SECONDS = 5
 
 
 def shared_skills(db: Database) -> Iterator[Finding]:
-    """Check that every shared skill is valid."""
     found = catalog.Skills(db).all()
     problems = [
         Finding(WARNING, f"skill {skill.name}: {'; '.join(skill.errors)}", f"edit {skill.folder}")
@@ -75,7 +79,6 @@ def history(db: Database) -> Iterator[Finding]:
 
 
 def shared_remote(db: Database) -> Iterator[Finding]:
-    """Check that the remote answers, if one is set."""
     url = git.remote_url(db.root) if git.is_installed() else None
     if not url:
         yield Finding(OK, "none is set")
@@ -155,3 +158,38 @@ def conversations(db: Database) -> Iterator[Finding]:
 def _is_still_unread(root: str, event: Json) -> bool:
     kept = conversation_files.path_of(root, str(event.get("conversation")))
     return os.path.exists(str(event.get("path"))) and not os.path.exists(kept)
+
+
+def embeddings(db: Database) -> Iterator[Finding]:
+    """Check that the embedding server answers, and that every text has a vector from it."""
+    if not (server := embedder.configured(db.root)):
+        if settings.get(db.root, "embeddings.url"):
+            yield Finding(WARNING, "a URL is set, but no model", "set embeddings.model")
+        else:
+            yield Finding(OK, "no server is set, so search goes by words")
+        return
+    size = 0
+    known: set[str] = set()
+    try:
+        size = len(by_meaning.embed_or_wake(db.root, server, "ping", _EMBED_SECONDS))
+        yield Finding(OK, f"{server.endpoint.model} answers, with {size} numbers a text")
+    except endpoints.Unavailable as error:
+        remedy = "mend the server or the settings"
+        if error.timed_out:
+            remedy = f"if it is loading the model, try again soon, or else {remedy}"
+        yield Finding(WARNING, str(error), f"{remedy}; words answer meanwhile")
+    try:
+        with closing(Vectors(db.root)) as vectors:
+            by_meaning.check_fit(server, vectors, size)
+            known = vectors.ids()
+    except HubError as error:
+        mismatch, _, remedy = str(error).rpartition("; ")
+        yield Finding(WARNING, mismatch, remedy)
+    except CORRUPTION_ERRORS:
+        pass  # a damaged cache counts as empty
+    wanted, missing = vector_sync.survey(db, known)
+    covered = f"{len(wanted) - len(missing):,} of {len(wanted):,} texts have a vector"
+    if missing:
+        yield Finding(WARNING, covered, "run `ai-context embed`")
+    else:
+        yield Finding(OK, covered)

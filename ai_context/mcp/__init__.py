@@ -1,1 +1,1 @@
-"""The Model Context Protocol: six tools, the protocol around them, and its stdio transport."""
+"""The Model Context Protocol: the tools, the protocol around them, and its stdio transport."""

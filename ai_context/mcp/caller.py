@@ -8,12 +8,7 @@ from ai_context.hub import Hub
 from ai_context.model.fact import GLOBAL
 from ai_context.model.key_scopes import CONVERSATIONS, JOURNAL, KNOWLEDGE
 
-
-class Place(NamedTuple):
-    """A project and a folder, as `Hub` takes them."""
-
-    project: str | None
-    folder: str | None
+Place = tuple[str | None, str | None]  # a project and a folder, as `Hub` takes them
 
 
 class Caller(NamedTuple):
@@ -24,9 +19,6 @@ class Caller(NamedTuple):
     folder: str | None  # None if it works on another machine
     scopes: tuple[str, ...] = (KNOWLEDGE, JOURNAL, CONVERSATIONS)
     source: str | None = None
-
-    def may_read_journal(self) -> bool:
-        return JOURNAL in self.scopes
 
     def is_outside_projects(self) -> bool:
         """Return whether it works on this machine, in a folder that is in no project."""
@@ -51,12 +43,12 @@ class Caller(NamedTuple):
         """Read a `project` argument, which models fill with an id, "global", "." or a path."""
         name = (argument or "").strip()
         if not name:
-            return Place(None, self.folder)
+            return None, self.folder
         if self.folder and (name == "." or os.path.isabs(name)):
             folder = os.path.join(self.folder, name)
             is_in_project = bool(self.hub.projects.resolve(folder=folder))
-            return Place("." if is_in_project else GLOBAL, folder)
-        return Place(name, self.folder)
+            return ("." if is_in_project else GLOBAL), folder
+        return name, self.folder
 
     def project(self, argument: str | None) -> str:
         """Return the id of the project that it names, else of the one it works in, else GLOBAL."""

@@ -42,8 +42,6 @@ Headers = Mapping[str, str]  # by lower-case name
 
 
 class Answer(NamedTuple):
-    """The reply to a message, ready to be sent."""
-
     status: int  # for HTTP
     body: bytes = b""  # empty for a notification
 
@@ -68,10 +66,10 @@ def answer(caller: Caller, data: bytes, headers: Headers | None = None) -> Answe
     try:
         message = json.loads(data)
     except (ValueError, RecursionError):
-        return refusal(PARSE_ERROR, "the message is not JSON in UTF-8")
+        return _error_without_id(PARSE_ERROR, "the message is not JSON in UTF-8")
     if isinstance(message, list) and 0 < len(message) <= _MAX_BATCH:
         if not _may_be_batched(message, headers):
-            return refusal(INVALID_REQUEST, f"only revision {_WITH_BATCHES} has batches")
+            return _error_without_id(INVALID_REQUEST, f"only revision {_WITH_BATCHES} has batches")
         answers = [_answer(caller, item, headers) for item in message]
         bodies = [one.body for one in answers if one.body]
         if not bodies:
@@ -93,8 +91,7 @@ def _meta_of(params: object) -> Json:
     return meta if isinstance(meta, dict) else {}
 
 
-def refusal(code: int, message: str) -> Answer:
-    """Return the error for a message whose id is not known."""
+def _error_without_id(code: int, message: str) -> Answer:
     return _reply(400, None, error={"code": code, "message": message})
 
 
@@ -108,7 +105,7 @@ def _reply(status: int, request_id: object, **outcome: object) -> Answer:
 
 def _answer(caller: Caller, message: object, headers: Headers | None) -> Answer:
     if not isinstance(message, dict):
-        return refusal(INVALID_REQUEST, "a message must be a JSON object")
+        return _error_without_id(INVALID_REQUEST, "a message must be a JSON object")
     method = message.get("method")
     request_id = message.get("id")
     is_notification = isinstance(method, str) and "id" not in message
@@ -116,7 +113,7 @@ def _answer(caller: Caller, message: object, headers: Headers | None) -> Answer:
     if is_response or is_notification:
         return _NO_REPLY
     if type(request_id) not in (str, int):
-        return refusal(
+        return _error_without_id(
             INVALID_REQUEST, "a request needs a method, and a string or integer as its id"
         )
     try:
@@ -144,10 +141,6 @@ def _result(caller: Caller, method: str, params: Json, headers: Headers | None) 
     ):
         _check_new(method, params, meta, headers)
         return _new_result(caller, method, params)
-    return _old_result(caller, method, params)
-
-
-def _old_result(caller: Caller, method: str, params: Json) -> Json:
     if method == "initialize":
         asked = params.get("protocolVersion")
         version = asked if asked in OLD else OLD[0]
@@ -211,13 +204,9 @@ def _tools(caller: Caller, method: str, params: Json, unknown_status: int) -> Js
     if name not in offered:
         raise _Refusal(INVALID_PARAMS, f"{name!r:.60} is not among {', '.join(offered)}", 200)
     try:
-        text = tools.call(caller, offered[name], params.get("arguments") or {})
+        text, failed = tools.call(caller, offered[name], params.get("arguments") or {}), False
     except HubError as error:
-        return _tool_result(str(error), failed=True)
-    return _tool_result(text, failed=False)
-
-
-def _tool_result(text: str, *, failed: bool) -> Json:
+        text, failed = str(error), True
     # Text only: given structured content, Claude Code and Codex drop the text.
     return {"content": [{"type": "text", "text": visible(text)}], "isError": failed}
 
@@ -228,7 +217,7 @@ def serve_lines(caller: Caller, requests: BinaryIO, replies: BinaryIO) -> None:
         if len(line) > MAX_MESSAGE_BYTES:
             while line and not line.endswith(b"\n"):  # skip the rest of the message
                 line = requests.readline(MAX_MESSAGE_BYTES)
-            reply = refusal(INVALID_REQUEST, "the message is over 1 MiB")
+            reply = _error_without_id(INVALID_REQUEST, "the message is over 1 MiB")
         elif line.strip():
             reply = answer(caller, line)
         else:

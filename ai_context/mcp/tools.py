@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ai_context.errors import InvalidInput
-from ai_context.mcp import conversations, handlers
+from ai_context.mcp import handlers
 from ai_context.mcp.caller import Caller
 from ai_context.model.fact import FACT_TYPES
 from ai_context.model.key_scopes import CONVERSATIONS, JOURNAL, KNOWLEDGE, READ_ONLY
@@ -16,7 +16,7 @@ MAX_LIMIT = 50
 _OUTSIDE_PROJECTS = 'This server runs in no project; for one, give its full path as "project".'
 
 
-class Tool(NamedTuple):
+class McpTool(NamedTuple):
     """One tool: its handler, the key scope that it needs, and its arguments."""
 
     run: Callable[[Caller, Json], str]
@@ -28,7 +28,7 @@ class Tool(NamedTuple):
 
 
 TOOLS = {
-    "store": Tool(
+    "store": McpTool(
         handlers.store,
         KNOWLEDGE,
         "Save a lasting fact, preference, decision or fix. No secrets. supersedes: id it replaces."
@@ -37,41 +37,41 @@ TOOLS = {
         optional=("type", "tags", "entity", "project", "supersedes"),
         writes=True,
     ),
-    "recall": Tool(
+    "recall": McpTool(
         handlers.recall,
         KNOWLEDGE,
         "Search the user's long-term memory.",
         required=("query",),
         optional=("type", "limit", "project"),
     ),
-    "forget": Tool(
+    "forget": McpTool(
         handlers.forget, KNOWLEDGE, "Archive a wrong fact.", required=("id",), writes=True
     ),
-    "journal_write": Tool(
+    "journal_write": McpTool(
         handlers.journal_write,
         JOURNAL,
         "Note work done or left to do.",
         required=("content",),
         writes=True,
     ),
-    "journal_search": Tool(
+    "journal_search": McpTool(
         handlers.journal_search,
         JOURNAL,
         "Search work notes.",
         required=("query",),
         optional=("limit",),
     ),
-    "journal_recent": Tool(
+    "journal_recent": McpTool(
         handlers.journal_recent, JOURNAL, "Latest work notes.", optional=("limit",)
     ),
-    "conversation_search": Tool(
-        conversations.search,
+    "conversation_search": McpTool(
+        handlers.conversation_search,
         CONVERSATIONS,
         "Find what was said or done in past conversations, in any tool. since: date or 7d.",
         optional=("query", "project", "tool", "file", "since", "until"),
     ),
-    "conversation_read": Tool(
-        conversations.read,
+    "conversation_read": McpTool(
+        handlers.conversation_read,
         CONVERSATIONS,
         "Read around a turn.",
         required=("id",),
@@ -86,7 +86,7 @@ _SCHEMAS: dict[str, Json] = {  # every other argument is a string
 }
 
 
-def offered(caller: Caller) -> dict[str, Tool]:
+def offered(caller: Caller) -> dict[str, McpTool]:
     """Return the tools that a caller's scopes allow, by name."""
     return {
         name: tool
@@ -95,7 +95,7 @@ def offered(caller: Caller) -> dict[str, Tool]:
     }
 
 
-def listing(caller: Caller, name: str, tool: Tool) -> Json:
+def listing(caller: Caller, name: str, tool: McpTool) -> Json:
     """Return a tool as `tools/list` describes it."""
     properties = {key: _SCHEMAS.get(key, {"type": "string"}) for key in _arguments(caller, tool)}
     schema: Json = {"type": "object", "properties": properties}
@@ -114,7 +114,7 @@ def listing(caller: Caller, name: str, tool: Tool) -> Json:
     }
 
 
-def call(caller: Caller, tool: Tool, arguments: object) -> str:
+def call(caller: Caller, tool: McpTool, arguments: object) -> str:
     """Check the arguments and run a tool. Raises HubError with words meant for the model."""
     if not isinstance(arguments, dict):
         raise InvalidInput("the arguments must be an object")
@@ -133,7 +133,7 @@ def call(caller: Caller, tool: Tool, arguments: object) -> str:
     return "\n".join(lines)
 
 
-def _arguments(caller: Caller, tool: Tool) -> list[str]:
+def _arguments(caller: Caller, tool: McpTool) -> list[str]:
     names = [*tool.required, *tool.optional]
     if tool.needs == JOURNAL and (caller.folder is None or caller.is_outside_projects()):
         names.append("project")  # the caller has no folder to tell its project by

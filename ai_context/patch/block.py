@@ -9,7 +9,6 @@ END = "<!-- ai-context:end -->"
 
 
 def newline_of(text: str) -> str:
-    """Return the line ending that the text uses."""
     return "\r\n" if "\r\n" in text else "\n"
 
 
@@ -37,11 +36,17 @@ def put(text: str, body: str) -> str:
     if found := span(text):
         start, end = found
         return text[:start] + block + remove(text[end:])
-    if not text:
-        return block
+    return appended(text, block)
+
+
+def appended(text: str, lines: str) -> str:
+    """Return the text with more lines at its end, after a blank one."""
+    if not text or not lines:
+        return text + lines
+    newline = newline_of(text)
     if not text.endswith("\n"):
         text += newline
-    return text + newline + block
+    return text + newline + lines
 
 
 def remove(text: str) -> str:

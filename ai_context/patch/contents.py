@@ -22,7 +22,6 @@ def current(text: str, part: Part) -> Any:
 
 
 def put(text: str, part: Part) -> str:
-    """Return the text with this part in it."""
     if part.kind == BLOCK:
         front_matter = "".join(part.where)
         if front_matter and not text.strip():

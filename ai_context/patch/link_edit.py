@@ -44,7 +44,6 @@ class LinkEdit:
         return f"- {link}"
 
     def apply(self) -> None:
-        """Make the change, and record it in the ledger."""
         original = self._entry.get("original")
         if self.action == "adopt":
             original = self._ledger.backup_name(self.path, os.urandom(8).hex())
@@ -56,19 +55,16 @@ class LinkEdit:
             os.makedirs(os.path.dirname(backup), exist_ok=True)
             shutil.move(self.path, backup)
         elif self._ours and self.action != "unchanged":
-            self._remove()
+            if files.is_link(self.path):
+                os.unlink(self.path)
+            else:
+                shutil.rmtree(self.path)
         if self.action in ("link", "adopt"):
             self._ledger.note(self.path, self.owners, original, self._link())
         if not self.owners:
             if original and os.path.lexists(backup) and not os.path.lexists(self.path):
                 shutil.move(backup, self.path)
             self._ledger.drop(self.path)
-
-    def _remove(self) -> None:
-        if files.is_link(self.path):
-            os.unlink(self.path)
-        else:
-            shutil.rmtree(self.path)
 
     def _link(self) -> str:
         """Make the link or a copy, and return what the ledger records as written."""

@@ -19,6 +19,7 @@ class Plan:
 
     def __init__(self, root: str) -> None:
         self.ledger = Ledger(root)
+        self.notes: list[str] = []  # for the user
         self._wanted: dict[str, Owners] = {}  # by path
         self._had: dict[str, list[Part]] = {}  # by path, the parts from before this plan
 

@@ -125,7 +125,8 @@ def _one_for_each_slot(owners: Owners) -> list[Part]:
 
 
 def _remove(text: str, parts: list[Part], original: str | None) -> str:
-    bom, text = _split_bom(text)
+    bom = _BOM if text.startswith(_BOM) else ""
+    text = text.removeprefix(bom)
     if original:
         original = original.removeprefix(_BOM)
     for part in parts:
@@ -134,14 +135,9 @@ def _remove(text: str, parts: list[Part], original: str | None) -> str:
 
 
 def _add(text: str, parts: list[Part]) -> str:
-    bom, text = _split_bom(text)
+    bom = _BOM if text.startswith(_BOM) else ""
+    text = text.removeprefix(bom)
     for part in parts:
         text = contents.put(text, part)
     contents.current(text, parts[0])  # raises unless what is about to be written parses
     return bom + text
-
-
-def _split_bom(text: str) -> tuple[str, str]:
-    if text.startswith(_BOM):
-        return _BOM, text.removeprefix(_BOM)
-    return "", text

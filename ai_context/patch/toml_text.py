@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from ai_context.errors import HubError
-from ai_context.patch.block import newline_of
+from ai_context.patch.block import appended, newline_of
 
 _ANY_HEADER = r"(?m)^[ \t]*\[[^\n]*\][ \t]*(?:#[^\n]*)?\r?$"
 _COMMENT_OR_STRING = (
@@ -58,7 +58,7 @@ def replace(text: str, name: Sequence[str], table: str) -> str:
     if spans := _spans(text, name):
         result = _replace_spans(text, spans, table)
     else:
-        result = _append(text, table)
+        result = appended(text, table)
     # The edit went by lines, so parse it to make sure that it changed this table and no more.
     rest = _without(text, name)
     with suppress(HubError):
@@ -81,15 +81,6 @@ def _replace_spans(text: str, spans: list[tuple[int, int]], table: str) -> str:
             new += newline
         text = before + new + after
     return text
-
-
-def _append(text: str, table: str) -> str:
-    if not text or not table:
-        return text + table
-    newline = newline_of(text)
-    if not text.endswith("\n"):
-        text += newline
-    return text + newline + table
 
 
 def _without(text: str, name: Sequence[str]) -> str:

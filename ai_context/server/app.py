@@ -11,19 +11,12 @@ from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
-from ai_context.errors import (
-    Busy,
-    HubError,
-    InvalidInput,
-    NotFound,
-    StorageError,
-    translate_os_errors,
-)
+from ai_context import errors
 from ai_context.hub import Hub
 from ai_context.mcp import protocol
 from ai_context.mcp.caller import Caller
 from ai_context.server import api, login
-from ai_context.server.http import Refused, Request, Response, as_json
+from ai_context.server.http import HttpRequest, Refused, Response, as_json
 from ai_context.server.parameters import Parameters
 from ai_context.util import files
 from ai_context.util.files import Json
@@ -43,7 +36,12 @@ OPEN_ROUTES = [  # these need no login
     *(("GET", path) for path in STATIC),
 ]
 ROUTES = [*OPEN_ROUTES, ("POST", "/mcp"), ("POST", "/api/logout"), *api.ROUTES]
-_STATUS = {InvalidInput: 400, NotFound: 404, Busy: 503, StorageError: 500}
+_STATUS = {
+    errors.InvalidInput: 400,
+    errors.NotFound: 404,
+    errors.Busy: 503,
+    errors.StorageError: 500,
+}
 _HAND_EDIT_DELAY = 0.5  # seconds; looking at every file would be most of what a tool's call costs
 _WORKERS = 2  # more only fight for the interpreter; the second covers waits for disk and network
 
@@ -71,11 +69,11 @@ class Application:
         self._secret = os.urandom(32)
         self._workers = ThreadPoolExecutor(_WORKERS)
 
-    def __call__(self, request: Request) -> Response:
+    def __call__(self, request: HttpRequest) -> Response:
         self._check_sender(request)
         try:
             return self._route(request)
-        except HubError as error:
+        except errors.HubError as error:
             status = next((s for kind, s in _STATUS.items() if isinstance(error, kind)), 409)
             return as_json({"error": str(error)}, status)
         except (Refused, ConnectionError, TimeoutError):
@@ -84,7 +82,7 @@ class Application:
             self._hub.log("serve", "error", error=type(error).__name__)
             return as_json({"error": "internal error; `ai-context doctor` may tell more"}, 500)
 
-    def _check_sender(self, request: Request) -> None:
+    def _check_sender(self, request: HttpRequest) -> None:
         """Refuse a request that is for another host, or that comes from another site."""
         host = request.headers.get("host", "").lower()
         if not self._is_our_host(host_name(host)):
@@ -106,14 +104,16 @@ class Application:
             return False
         return address.is_loopback or self._is_exposed
 
-    def _route(self, request: Request) -> Response:
+    def _route(self, request: HttpRequest) -> Response:
         path, _, query = request.target.partition("?")
         method = "GET" if request.method == "HEAD" else request.method
         route = (method, path)
         if path.rstrip("/") == "/mcp":
             return self._mcp(request)
         if route not in ROUTES:
-            raise _no_such_route(path)
+            if allowed := [method for method, known in ROUTES if known == path]:
+                raise Refused(405, "wrong method", {"Allow": ", ".join(allowed)})
+            raise Refused(404, "not found")
         if path == "/health":
             return as_json({"status": "ok"})
         if path in STATIC:
@@ -124,7 +124,7 @@ class Application:
             return as_json(api.shown(self._in_turn(lambda hub: api.ROUTES[route](hub, given))))
         return self._session(request, path, token, given)
 
-    def _session_token(self, request: Request, *, required: bool) -> str:
+    def _session_token(self, request: HttpRequest, *, required: bool) -> str:
         """Return the token of the sender's login. With none, refuse if `required`, or return ""."""
         cookie = re.search(
             rf"(?:^|; *){_cookie_name(request)}=([\w-]+)", request.headers.get("cookie", "")
@@ -142,7 +142,7 @@ class Application:
             return ""
         return token
 
-    def _session(self, request: Request, path: str, token: str, given: Parameters) -> Response:
+    def _session(self, request: HttpRequest, path: str, token: str, given: Parameters) -> Response:
         """Set up the account, log in or log out if the path says so, and report the state."""
         if path == "/api/setup":
             token = self._logins.claim(given.text("code"), given.text("password"))
@@ -161,7 +161,7 @@ class Application:
             return as_json(state, headers={"Set-Cookie": _cookie(request, token)})
         return as_json(state)
 
-    def _mcp(self, request: Request) -> Response:
+    def _mcp(self, request: HttpRequest) -> Response:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         key = self._hub.access.use_key(secret.strip()) if scheme.lower() == "bearer" else None
         if key is None:
@@ -178,7 +178,7 @@ class Application:
 
     def _in_turn(self, work: Callable[[Hub], T], hand_edit_delay: float = 0) -> T:
         """Wait for a free worker, and have it do the work on a Hub of its own."""
-        with translate_os_errors():
+        with errors.translate_os_errors():
             hub = Hub(self._hub.root, hand_edit_delay=hand_edit_delay)
             return self._workers.submit(work, hub).result()
 
@@ -186,25 +186,18 @@ class Application:
         return hmac.new(self._secret, token.encode(), "sha256").hexdigest()
 
 
-def _no_such_route(path: str) -> Refused:
-    allowed = [method for method, known in ROUTES if known == path]
-    if allowed:
-        return Refused(405, "wrong method", {"Allow": ", ".join(allowed)})
-    return Refused(404, "not found")
-
-
 def _static_file(path: str) -> Response:
     content_type = _TYPES[path.rpartition(".")[2]]
     return Response(200, files.read_bytes(path) or b"", f"{content_type}; charset=utf-8")
 
 
-def _cookie_name(request: Request) -> str:
+def _cookie_name(request: HttpRequest) -> str:
     """Return a name with the port in it, as all ports of a host share their cookies."""
     port = re.search(r":(\d+)$", request.headers.get("host", ""))
     return f"{COOKIE}_{port[1]}" if port else COOKIE
 
 
-def _cookie(request: Request, token: str) -> str:
+def _cookie(request: HttpRequest, token: str) -> str:
     """Return the cookie that holds a token or, for an empty token, that deletes itself."""
     age = login.SESSION_SECONDS if token else 0
     cookie = f"{_cookie_name(request)}={token}; Path=/; Max-Age={age}; HttpOnly; SameSite=Strict"
@@ -214,11 +207,11 @@ def _cookie(request: Request, token: str) -> str:
     return cookie
 
 
-def _posted(request: Request) -> Json:
+def _posted(request: HttpRequest) -> Json:
     # No form on another site can send this type.
     if not request.headers.get("content-type", "").lower().startswith("application/json"):
         raise Refused(415, "send application/json")
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(request.body()), dict):
             return value
-    raise InvalidInput("the body is not a JSON object")
+    raise errors.InvalidInput("the body is not a JSON object")

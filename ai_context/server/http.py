@@ -34,9 +34,7 @@ _SECURITY_HEADERS = {
 }
 
 
-class Request(NamedTuple):
-    """An HTTP request whose headers have been read."""
-
+class HttpRequest(NamedTuple):
     method: str
     target: str
     headers: Mapping[str, str]  # by lower-case name
@@ -53,7 +51,6 @@ class Response(NamedTuple):
 
 
 def as_json(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """Return a response that holds a value as JSON."""
     return Response(status, json.dumps(value).encode(), headers=headers or {})
 
 
@@ -72,7 +69,6 @@ class _LimitedReader(io.RawIOBase):
         self.renew(REQUEST_TIMEOUT)
 
     def renew(self, seconds: float, size: int = _MAX_REQUEST_BYTES) -> None:
-        """Start a new allowance."""
         self._deadline = time.monotonic() + seconds
         self._bytes_left = size
 
@@ -119,18 +115,11 @@ class _Handler(BaseHTTPRequestHandler):
         return True
 
     def _joined_headers(self) -> dict[str, str]:
-        """Return the headers by lower-case name, with repeated ones joined.
-
-        A repeated Host or Content-Length is thus not valid, and is refused.
-        """
-        headers: dict[str, str] = {}
-        for spelling, value in self.headers.items():
-            name = spelling.lower()
-            if name in headers:
-                separator = "; " if name == "cookie" else ", "
-                headers[name] += separator + value.strip()
-            else:
-                headers[name] = value.strip()
+        """Return the headers with repeated ones joined, so that a second Host or length fails."""
+        headers = {}
+        for name in set(map(str.lower, self.headers)):
+            separator = "; " if name == "cookie" else ", "
+            headers[name] = separator.join(map(str.strip, self.headers.get_all(name, [])))
         return headers
 
     def _answer(self) -> None:
@@ -144,7 +133,9 @@ class _Handler(BaseHTTPRequestHandler):
             if int(length) > MAX_BODY_BYTES:
                 raise Refused(413, "the body is over the limit of 1 MiB")
             self.server.set_waiting(self.connection, self._has_unread_body)
-            request = Request(self.command, self.path, headers, lambda: self._body(length, coding))
+            request = HttpRequest(
+                self.command, self.path, headers, lambda: self._body(length, coding)
+            )
             response = self.server.application(request)
         except Refused as refused:
             response = refused.response
@@ -202,12 +193,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
         # The base class blames the server (5xx) for an unknown method or version of HTTP.
-        if code == 501:
-            status = 405
-        elif code >= 500:
-            status = 400
-        else:
-            status = code
+        status = {501: 405, 505: 400}.get(code, code)
         self._send(Refused(status, "this is no HTTP request that we read").response, closing=True)
 
     def version_string(self) -> str:
@@ -223,7 +209,9 @@ class Server(ThreadingTCPServer):
     allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")  # on Windows it means sharing
     request_queue_size = MAX_CONNECTIONS
 
-    def __init__(self, host: str, port: int, application: Callable[[Request], Response]) -> None:
+    def __init__(
+        self, host: str, port: int, application: Callable[[HttpRequest], Response]
+    ) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.application = application
         self._places = threading.BoundedSemaphore(MAX_CONNECTIONS)
@@ -259,7 +247,6 @@ class Server(ThreadingTCPServer):
         super().process_request(request, client_address)
 
     def process_request_thread(self, request: Any, client_address: Any) -> None:
-        """Serve a connection, and then free its place."""
         try:
             super().process_request_thread(request, client_address)
         finally:

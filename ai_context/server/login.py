@@ -55,7 +55,6 @@ class Logins:
             return self._open_session(account.version)
 
     def log_out(self, token: str) -> None:
-        """End a session."""
         self._sessions.pop(_digest(token), None)
 
     def admits(self, token: str) -> bool:

@@ -1,4 +1,4 @@
-"""Parameters: the values that the web page sends with a request."""
+"""The values that the web page sends in a request's query string or JSON body."""
 
 from typing import NamedTuple
 
@@ -14,8 +14,6 @@ _GLOBAL = "-"  # stands for global facts, as no project can have this id
 
 
 class Parameters(NamedTuple):
-    """The values in a request's query string or JSON body."""
-
     values: Json
 
     def has(self, name: str) -> bool:
@@ -58,7 +56,6 @@ class Parameters(NamedTuple):
 
     @property
     def query(self) -> str:
-        """What is searched for."""
         return self.text("q").strip()
 
     @property

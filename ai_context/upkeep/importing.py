@@ -74,7 +74,7 @@ class Removed(NamedTuple):
 
 
 @with_clear_errors
-class Rules:
+class Importer:
     """Finds and imports what the tools already know.
 
     Importing works on the whole hub, but tells a model nothing of projects out of its reach.

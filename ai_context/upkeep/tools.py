@@ -1,11 +1,13 @@
 """`Hub.tools`: connecting AI tools and repositories to the hub, and disconnecting them."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context import hosts
-from ai_context.connect import project_init, snippets, wiring
+from ai_context.connect import project_init, wiring
 from ai_context.connect.wiring import Outcome
 from ai_context.db.database import Database
 from ai_context.errors import (
@@ -17,10 +19,13 @@ from ai_context.errors import (
 )
 from ai_context.history import git, snapshots
 from ai_context.home import settings
+from ai_context.home.launcher import Launch, check_installed
 from ai_context.home.layout import MCP_SNIPPETS, hub_path
-from ai_context.patch.parts import Part
-from ai_context.projects.registry import Project
-from ai_context.skills import catalog
+from ai_context.hosts.base import SERVER, Host
+from ai_context.patch import toml_text
+from ai_context.patch.parts import TABLE, Part
+from ai_context.patch.plan import Plan
+from ai_context.skills.catalog import Skills
 from ai_context.util import files
 from ai_context.util.files import Json
 
@@ -37,14 +42,6 @@ class Enabled(NamedTuple):
 
     outcome: Outcome
     snapshot: Json | None = None
-
-
-class InitialisedProject(NamedTuple):
-    """What `init_project` did or would do."""
-
-    project: Project
-    new_pages: list[str]
-    outcome: Outcome
 
 
 @with_clear_errors
@@ -72,25 +69,29 @@ class Tools:
         folder: str = os.curdir,
     ) -> Enabled:
         """Give tools the instruction block, the skills, the hooks and the MCP server."""
-        chosen = hosts.chosen(tools)
-        without = []
-        if not hooks:
-            without.append(wiring.HOOKS)
-        if not mcp:
-            without.append(wiring.MCP)
-        skills = catalog.Skills(self._db).all()
-        if problems := [f"{one.folder}: {error}" for one in skills for error in one.errors]:
+        root, chosen, folder = self._db.root, hosts.chosen(tools), os.path.abspath(folder)
+        skills = Skills(self._db)
+        if problems := [f"{one.folder}: {error}" for one in skills.all() for error in one.errors]:
             raise InvalidSkills(problems)
-        folder = os.path.abspath(folder)
-        outcome = wiring.enable(
-            self._db, chosen, self._skills(), folder, apply=apply, without=without
-        )
-        days = settings.get(self._db.root, "conversations.days")
+        check_installed()
+        is_wanted = {wiring.HOOKS: hooks, wiring.MCP: mcp, wiring.PERMISSIONS: True}
+
+        def draft(plan: Plan) -> None:
+            for host in chosen:
+                wiring.link(plan, host, self._skills(), folder, wiring.identical)
+                for side, parts in wiring.settings(root, host).items():
+                    plan.put(f"{host.name}:{side}", parts if is_wanted[side] else [])
+
+        outcome = wiring.carry_out(self._db, draft, apply=apply)
+        for host in chosen if hooks else ():
+            with suppress(HubError):  # `doctor` reports a file of approvals that cannot be read
+                outcome.notes.extend(host.approvals_missing(Launch(root, host.name), folder))
+        days = settings.get(root, "conversations.days")
         if chosen and hooks and days and not apply:
             outcome.notes.append(_ABOUT_CONVERSATIONS.format(days=days))
         if not (apply and chosen):
             return Enabled(outcome)
-        catalog.Skills(self._db).write_index()
+        skills.write_index()
         return Enabled(outcome, self._snapshot() if snapshot else None)
 
     def disable(
@@ -98,14 +99,31 @@ class Tools:
     ) -> Outcome:
         """Take out all that `enable` put in. For all tools, also what `init_project` did."""
         chosen = hosts.chosen(tools)
-        wholly = len(chosen) == len(hosts.NAMES)
-        return wiring.disable(self._db, chosen, self._skills(), folder, apply=apply, wholly=wholly)
+        names = {host.name for host in chosen}
+        if len(chosen) == len(hosts.NAMES):
+            names.add(wiring.PROJECT)
+
+        def draft(plan: Plan) -> None:
+            for owner in plan.ledger.installed():
+                if owner.partition(":")[0] in names:
+                    plan.put(owner, [])
+            for host in chosen:
+                wiring.take_out(plan, host, self._skills(), folder)
+
+        edits, notes = wiring.carry_out(self._db, draft, apply=apply)
+        return Outcome([edit for edit in edits if edit.action != "unchanged"], notes)
 
     def link(
         self, tools: Sequence[str] = (), *, apply: bool = True, folder: str = os.curdir
     ) -> Outcome:
         """Give tools only the instruction block and the skills."""
-        return wiring.link(self._db, hosts.chosen(tools), self._skills(), folder, apply=apply)
+        check_installed()
+
+        def draft(plan: Plan) -> None:
+            for host in hosts.chosen(tools):
+                wiring.link(plan, host, self._skills(), folder, wiring.never)
+
+        return wiring.carry_out(self._db, draft, apply=apply)
 
     def adopt(
         self, tools: Sequence[str] = (), *, skill: str | None = None, apply: bool = True
@@ -115,38 +133,45 @@ class Tools:
         def is_meant(place: Part) -> bool:
             return skill in (None, os.path.basename(place.path))
 
-        if skill and skill not in map(os.path.basename, self._skills()):
+        def draft(plan: Plan) -> None:
+            for host in hosts.chosen(tools):
+                links, _ = wiring.skill_links(plan.ledger, host, skills, is_meant, new=False)
+                plan.put(f"{host.name}:{wiring.SKILLS}", links)
+
+        skills = self._skills()
+        if skill and skill not in map(os.path.basename, skills):
             raise NotFound(f"no shared skill is called {skill!r:.70}; `import` brings skills in")
-        return wiring.adopt(self._db, hosts.chosen(tools), self._skills(), is_meant, apply=apply)
+        return wiring.carry_out(self._db, draft, apply=apply)
 
     def init_project(
         self, project_id: str | None = None, *, apply: bool = True, folder: str = os.curdir
-    ) -> InitialisedProject:
+    ) -> project_init.InitialisedProject:
         """Give a repository, or a plain folder with an id, its own part of the memory."""
-        project = project_init.identify(self._db.root, folder, project_id)
-        pages = list(project_init.missing_pages(self._db.root, project.id))
-        outcome = project_init.init(self._db, project, apply=apply)
-        return InitialisedProject(project, pages, outcome)
+        return project_init.init(self._db, folder, project_id, apply=apply)
 
     def remote_snippets(self, url: str) -> dict[str, str]:
-        """Return, by file name, each tool's settings for reaching `serve` at this URL."""
-        return snippets.remote(url)
+        """Return each tool's settings for reaching `serve`. They name the key's variable only."""
+        return _snippets(lambda host: host.remote_server(url))
 
     def export_snippets(self, url: str) -> list[str]:
         """Write each tool's MCP settings, local and remote, to exports/mcp/. Returns the paths."""
+        check_installed()
         self._db.init()
+        root = self._db.root
+        local = _snippets(
+            lambda host: host.local_server(Launch(root, host.name).words("mcp", "serve"))
+        )
         url = url.rstrip("/").removesuffix("/mcp") + "/mcp"
         remote = {f"remote-{name}": text for name, text in self.remote_snippets(url).items()}
         paths = []
-        for name, text in (snippets.local(self._db.root) | remote).items():
-            path = hub_path(self._db.root, MCP_SNIPPETS, name)
+        for name, text in (local | remote).items():
+            path = hub_path(root, MCP_SNIPPETS, name)
             files.write(path, text.encode())
             paths.append(path)
         return paths
 
-    def _skills(self) -> dict[str, bool]:
-        shared = catalog.Skills(self._db).all()
-        return {one.folder: not one.errors for one in shared}
+    def _skills(self) -> wiring.Validity:
+        return {one.folder: not one.errors for one in Skills(self._db).all()}
 
     def _snapshot(self) -> Json | None:
         if not git.is_installed():
@@ -157,3 +182,18 @@ class Tools:
         except HubError as error:
             self._db.notify(f"the tools are enabled, but no snapshot was taken: {error}")
             return None
+
+
+def _snippets(entry_for: Callable[[Host], Json]) -> dict[str, str]:
+    """Return, by file name, each tool's settings for our server, to be pasted in."""
+    snippets = {}
+    for host in hosts.every():
+        entry = entry_for(host)
+        part = host.mcp_part(entry)
+        if part and part.kind == TABLE:
+            snippets[f"{host.name}.toml"] = toml_text.render(part.where, entry)
+        else:
+            section = part.where[0] if part else "mcpServers"
+            text = json.dumps({section: {SERVER: entry}}, ensure_ascii=False, indent=2)
+            snippets[f"{host.name}.json"] = text + "\n"
+    return snippets

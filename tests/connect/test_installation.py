@@ -3,8 +3,7 @@ import sys
 import pytest
 
 from ai_context import HubError
-from ai_context.upkeep import schedule
-from tests.support import database, tree, write
+from tests.support import tree, write
 
 
 @pytest.mark.parametrize("environment", ["cache/archive-v0/a1", "cache/a1"])
@@ -17,7 +16,7 @@ def test_a_path_in_a_cache_goes_into_no_settings(hub, home, monkeypatch, environ
     with pytest.raises(HubError, match="uv tool install"):
         hub.tools.enable(["codex"])
     with pytest.raises(HubError, match="uv tool install"):
-        schedule.add(database(hub), "ours", 5, apply=False)
+        hub.upkeep.schedule("ours", 5, apply=False)
     assert tree(home) == before
     hub.tools.disable(["claude"])
     assert not (home / ".claude/settings.json").exists()

@@ -197,7 +197,7 @@ def http(data, folder):
     setup = json.dumps({"code": hub.access.account().reset(), "password": "long enough"}).encode
     headers = {"host": "localhost", "content-type": "application/json"}
     with mock.patch.dict(account._COST, n=2):
-        session = application(wire.Request("POST", "/api/setup", headers, setup))
+        session = application(wire.HttpRequest("POST", "/api/setup", headers, setup))
     with suppress(HubError):
         hub.access.revoke_key("fuzz")
     known = {"KEY": hub.access.create_key("fuzz")[1], "CSRF": json.loads(session.body)["csrf"]}

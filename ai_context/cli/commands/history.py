@@ -17,10 +17,10 @@ from ai_context.cli.command import (
     text_of,
     words,
 )
-from ai_context.cli.terminal import paint, place, plural, safe
+from ai_context.cli.terminal import first_facts, paint, plural, safe
 from ai_context.errors import InvalidInput, UnsavedChanges
 from ai_context.hub import Hub
-from ai_context.model.fact import Fact
+from ai_context.model.serialize import fact_data
 from ai_context.util.files import Json
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ if TYPE_CHECKING:
 
 _SHORT_COMMIT = 12  # digits
 _TO_THE_MINUTE = len("2026-01-31T23:59")
-_MOST_SHOWN = 30  # facts or files in one list
-_LONGEST_SHOWN = 200  # characters of a fact
+_MOST_FILES = 30
 _ALWAYS_OUT_OF_REACH = (
     "the remote's history, if it was ever synced",
     "other clones of this hub",
@@ -66,8 +65,10 @@ def history(hub: Hub, args: Args) -> Reply:
 
 def _restore_reply(done: Restored, args: Args, names: Json) -> Reply:
     coming, going, other_files = done.difference
-    lines = [*_changed_lines(coming, "+", "green"), *_changed_lines(going, "-", "red")]
-    lines += [f"~ {safe(path)}" for path in other_files[:_MOST_SHOWN]]
+    lines = ["Coming back:", *first_facts(coming)] if coming else []
+    if going:
+        lines += ["For the archive:", *first_facts(going)]
+    lines += [f"~ {safe(path)}" for path in other_files[:_MOST_FILES]]
     counts = f"{plural(len(coming), 'fact')} back, {len(going):,} to the archive"
     if other_files:
         counts += f", other changes in {plural(len(other_files), 'file')}"
@@ -78,26 +79,12 @@ def _restore_reply(done: Restored, args: Args, names: Json) -> Reply:
     data = {
         "mode": mode(args),
         **names,
-        "added": _changed_data(coming),
-        "removed": _changed_data(going),
+        "added": list(map(fact_data, coming)),
+        "removed": list(map(fact_data, going)),
         "files": other_files,
         "previous": done.previous or None,
     }
     return Reply(data, "\n".join(lines))
-
-
-def _changed_data(facts: list[Fact]) -> list[Json]:
-    return [{"id": fact.id, "text": fact.text, "entity": fact.entity} for fact in facts]
-
-
-def _changed_lines(facts: list[Fact], sign: str, style: str) -> list[str]:
-    lines = []
-    for fact in facts[:_MOST_SHOWN]:
-        text = " ".join(fact.text.split())[:_LONGEST_SHOWN]
-        lines.append(paint(f"{sign} {place(fact.project, fact.entity)}: {text}", style))
-    if len(facts) > _MOST_SHOWN:
-        lines.append(f"  and {len(facts) - _MOST_SHOWN:,} more")
-    return lines
 
 
 @command(

@@ -9,28 +9,19 @@ from ai_context.cli.command import Args, Reply, command, limit
 from ai_context.cli.terminal import fact_lines, paint, plural, safe, show
 from ai_context.errors import HubError
 from ai_context.hub import Hub
+from ai_context.model import review_item
 from ai_context.model.results import no_progress
-from ai_context.model.review_item import (
-    AGED,
-    CONFLICT,
-    NEW,
-    REMOVED,
-    RETIRED,
-    STALE,
-    SUGGESTED,
-    UNCONFIRMED,
-    ReviewItem,
-)
+from ai_context.model.review_item import ReviewItem
 
 _TITLES = {
-    CONFLICT: "Possible conflict, the newer first",
-    STALE: "Its file has changed or gone",
-    NEW: "Newly captured",
-    UNCONFIRMED: "Unconfirmed; models are told it only once you keep it",
-    SUGGESTED: "A suggestion; keeping makes it a fact",
-    RETIRED: "Taken back in a conversation; keeping brings it back",
-    REMOVED: "Removed by hand; keeping brings it back",
-    AGED: "Archived for its age; keeping brings it back",
+    review_item.CONFLICT: "Possible conflict, the newer first",
+    review_item.STALE: "Its file has changed or gone",
+    review_item.NEW: "Newly captured",
+    review_item.UNCONFIRMED: "Unconfirmed; models are told it only once you keep it",
+    review_item.SUGGESTED: "A suggestion; keeping makes it a fact",
+    review_item.RETIRED: "Taken back in a conversation; keeping brings it back",
+    review_item.REMOVED: "Removed by hand; keeping brings it back",
+    review_item.AGED: "Archived for its age; keeping brings it back",
 }
 _QUIT_KEYS = ("", "\x03", "\x04")  # the end of input, Ctrl-C and Ctrl-D
 _ESCAPE = b"\x1b"
