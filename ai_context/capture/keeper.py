@@ -11,7 +11,7 @@ from ai_context.capture.taking_back import TakingBack
 from ai_context.db.database import Database
 from ai_context.db.view import View
 from ai_context.home import clock
-from ai_context.lasting import deadlines, gist
+from ai_context.lasting import gist
 from ai_context.lasting.statements import REPEATED, RETRACTION, Statement
 from ai_context.model.fact import CAPTURED, DIGEST, GLOBAL, IMPORTED, Fact
 from ai_context.model.filter import Filter
@@ -20,7 +20,7 @@ from ai_context.projects import cited_files
 from ai_context.projects.scope import Scope
 from ai_context.store import inbox, records, suggestions
 from ai_context.store.records import Submission
-from ai_context.util import times
+from ai_context.util import deadlines, times
 
 _MOST_COMPARED = 3000  # of the captured facts, and of the others
 _SAME = 0.7  # the likeness from which a sure statement adds nothing to a fact

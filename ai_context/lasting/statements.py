@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ai_context.lasting import changes, clauses, cues, deadlines, requests, scorer
+from ai_context.lasting import changes, clauses, cues, requests, scorer
 from ai_context.lasting.clauses import Clause
 from ai_context.lasting.levels import FAINT, LIKELY
+from ai_context.util import deadlines
 
 RETRACTION = "retraction"  # the type of "forget the rule about X", which is no fact
 REQUESTED, REPEATED, SURE = 1.0, 0.85, 0.75  # the confidence of a fact, by how it was found

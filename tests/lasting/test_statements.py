@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from ai_context.lasting import deadlines
 from ai_context.lasting.statements import statements
+from ai_context.util import deadlines
 from tests.bench.capture import shares_kept
 
 RULE = "From now on, run the linter before each commit."
