@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ai_context.facts.relations import Relations
     from ai_context.facts.tidying import Tidying
     from ai_context.journal.api import Journal
+    from ai_context.learning.api import Learning
     from ai_context.model.conflicts import Conflict
     from ai_context.model.fact import Entity, Fact
     from ai_context.model.results import Brief, Found, Hit, Remembered, Synced
@@ -442,6 +443,13 @@ class Hub:
         from ai_context.capture.api import Capture
 
         return Capture(self._whole_database(), after_hook=lambda: self.upkeep.tidy_if_due())
+
+    @property
+    def learning(self) -> Learning:
+        """Having a model learn from conversations."""
+        from ai_context.learning.api import Learning
+
+        return Learning(self._database())
 
     @property
     def tools(self) -> Tools:

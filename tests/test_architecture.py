@@ -15,7 +15,7 @@ LAYERS = [
     {"store": "", "search": "", "lasting": "search", "patch": "", "hosts": "patch", "llm": ""},
     {"db": ""},
     dict.fromkeys("access connect conversations facts history journal rules skills".split(), ""),
-    {"capture": "", "recall": "", "review": ""},
+    {"capture": "", "learning": "", "recall": "", "review": ""},
     {"doctor": "", "upkeep": "doctor"},
     {"hub": ""},
 ]

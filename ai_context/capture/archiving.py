@@ -8,9 +8,9 @@ from ai_context.conversations.discover import Transcript
 from ai_context.conversations.handoffs import Handoff
 from ai_context.conversations.progress import Progress, progress_of
 from ai_context.conversations.reader import CleanTurn
-from ai_context.hosts.transcript import DEEDS, PLAN, Cursor, time_of
+from ai_context.hosts.transcript import DEEDS, HUMAN, PLAN, Cursor, time_of
 from ai_context.journal import handoff
-from ai_context.model.conversation import KeptTurn
+from ai_context.model.conversation import SCRIPT, KeptTurn
 from ai_context.util import times
 
 _MOST_ITEMS = 8
@@ -63,7 +63,8 @@ def as_kept(turn: CleanTurn) -> KeptTurn:
     if call and not (turn.role == PLAN and call.isdecimal()):
         call = f"{crc32(call.encode(errors='replace')):08x}"  # the tools' ids are long
     branch = "" if turn.branch == "HEAD" else turn.branch
-    return KeptTurn(0, turn.role, turn.time, turn.text, branch, call, turn.offset)
+    by = SCRIPT if turn.is_scripted and turn.role == HUMAN else ""
+    return KeptTurn(0, turn.role, turn.time, turn.text, branch, call, turn.offset, by)
 
 
 def _first(items: list[str], count: int) -> list[str]:

@@ -11,7 +11,7 @@ from ai_context.hosts.transcript import HUMAN
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
-from ai_context.store import archive, journal_files, suggestions
+from ai_context.store import archive, journal_files, learned, suggestions
 from ai_context.util import files, times
 
 
@@ -43,6 +43,8 @@ def undo(db: Database, keeper: Keeper, conversation: str, rewound: list[CleanTur
     keeper.look_again()
     handoffs.remove(db.root, [conversation])
     remove_from_given(db.root, [conversation])
+    if (notes := learned.load(db.root, conversation)).summary:
+        learned.save(db.root, conversation, notes._replace(summary=None))
     with db.locked():
         journal_files.remove_handoffs(db.root, conversation)
         files.remove_database(layout.hub_path(db.root, layout.JOURNAL_INDEX))

@@ -43,6 +43,7 @@ GROUPS = {
         "scan": ("sources", "List each tool's instructions, memories and skills"),
         "import": ("sources", "Copy rules, memories, skills or chats into the hub"),
         "capture": ("sources", "Keep what lasts from conversations"),
+        "learn": ("learning", "Have a model learn from conversations"),
         "link": ("tools", "Give tools only the instruction block and the skills"),
         "adopt": ("tools", "Replace a tool's copy of a shared skill by a link"),
         "project init": ("tools", "Give this repository its own memory"),

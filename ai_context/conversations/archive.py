@@ -18,7 +18,7 @@ from ai_context.hosts.transcript import FAILED, HUMAN, MODEL
 from ai_context.model.conversation import KeptTurn
 from ai_context.model.fact import CAPTURED
 from ai_context.search.index.integrity import CORRUPTION_ERRORS, is_busy, with_repair
-from ai_context.store import conversation_files
+from ai_context.store import conversation_files, learned
 from ai_context.util import files
 
 _LONGEST_MESSAGE = 32_000  # characters
@@ -135,6 +135,7 @@ class ConversationStore:
         handoffs.remove(self._root, conversations)
         remove_from_given(self._root, conversations)
         for conversation in conversations:
+            files.remove(learned.path_of(self._root, conversation))
             files.remove(conversation_files.path_of(self._root, conversation))
 
     def _delete_index(self) -> None:

@@ -135,6 +135,8 @@ def _text(secrets: Secrets, path: str, text: str) -> str:
         return scrub_markdown.skill(secrets, text)
     if is_inside(path, layout.CAPTURE, layout.WORK):
         return scrub_json.capture_state(secrets, text)
+    if is_inside(path, layout.LEARNED):
+        return scrub_json.records(secrets, text)
     if is_inside(path, layout.CONVERSATIONS):
         return _conversation(secrets, text)
     starts_as_json = text.lstrip("\ufeff \t\r\n").startswith(('{"', "{\n", "{\r", "[{", "[\n"))

@@ -59,6 +59,7 @@ NODE_HASHES = _place(settings.NODE_MARKER, STATE, backed_up=True)
 NODE_ASIDE = _place("memory/format-1", CONTENT, backed_up=True)
 
 CONVERSATIONS = _place("conversations", CONTENT)
+LEARNED = _place("conversations/learned", CONTENT)  # their summaries, and the facts' quotes
 SKILLS = _place("skills", CONTENT, backed_up=True, tracked=True, premade=True)
 SKILL_INDEX = "skills/INDEX.md"
 BACKUPS = _place("backups", CONTENT, premade=True)
@@ -102,6 +103,7 @@ INBOX_PROGRESS = _place("local/inbox.json", STATE)  # how far each inbox file is
 INJECTED = _place("local/injected", STATE)  # what hooks have given each conversation
 KEYS = _place("local/keys.json", STATE)  # hashes of the API keys
 LAST_PLAN = _place("local/last-plan", STATE)  # an empty file, dated by the last FILE_PLAN
+LEARNING_REQUESTS = _place("local/requests", STATE)  # which turns each open request holds
 MERGED = _place("local/merged", STATE)  # the commit of a merge that its plan finished
 SOURCES = _place("local/sources.json", STATE)  # the rule files that are not followed
 SUGGESTIONS = _place("local/suggestions.jsonl", CONTENT)  # what was said and only might last

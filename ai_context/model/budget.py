@@ -109,6 +109,8 @@ def _remarks(hit: Hit, *, with_id: bool) -> str:
         remarks.append(times.day(hit.fact.seen))
     if hit.fact.paths and hit.heading is None:
         remarks.append(for_paths(hit.fact.paths))
+    if hit.fact.is_finding:
+        remarks.append("an assistant's finding")
     if hit.stale:
         remarks.append("possibly outdated")
     if with_id and not isinstance(hit, JournalEntry):

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+SCRIPT = "script"
+
 
 class KeptTurn(NamedTuple):
     """One turn of an archived conversation."""
@@ -13,6 +15,7 @@ class KeptTurn(NamedTuple):
     branch: str = ""
     call: str = ""  # the same for a command and its failure; in a plan, the item's id
     offset: str = ""  # where it stood in the transcript, if the tool recorded no time
+    by: str = ""  # SCRIPT for a prompt that a program wrote
 
 
 class Conversation(NamedTuple):
@@ -27,6 +30,14 @@ class Conversation(NamedTuple):
     turns: int
     title: str  # the start of the first prompt
     files: list[str]  # that were edited
+
+
+class Summary(NamedTuple):
+    """What the learner made of a conversation as a whole. `store.learned.summary_of` reads it."""
+
+    title: str
+    conclusion: str  # what was found, decided or ruled out
+    open: list[str]  # what was left to do
 
 
 class Passage(NamedTuple):

@@ -14,6 +14,7 @@ PROSE = "prose"  # the type of a keyword hit in text that is no fact
 GLOBAL = ""  # the project of facts that hold everywhere
 USER = "user"  # the entity of global facts that name none
 DIGEST = "digest"  # the tag of a captured fact that sums up a week's conversations
+FINDING = "finding"  # the tag of a captured fact that rests on an assistant's words
 SHARED = "shared"  # the tag of a fact that was put into a repository for the team
 RULE_CHOICE = "rule-choice"  # the tag of a relation that pins or hides a rule
 ID_LENGTH = 12
@@ -94,6 +95,17 @@ class Fact(NamedTuple):
     def is_digest(self) -> bool:
         """Whether it is the summary of a week's conversations."""
         return DIGEST in self.tags and self.origin == CAPTURED
+
+    @property
+    def is_finding(self) -> bool:
+        """Whether it was learned from what an assistant said, and not the user."""
+        return FINDING in self.tags and self.origin == CAPTURED
+
+    @property
+    def conversation(self) -> str:
+        """The id of the conversation that it was captured from, if any."""
+        key = self.source.partition(":")[2]
+        return key if self.origin == CAPTURED and is_id(key) else ""
 
     @property
     def expires(self) -> float | None:

@@ -101,4 +101,4 @@ def may_age(fact: Fact) -> bool:
         return False
     marks = marks_of(fact)
     of_use = fact.pinned or fact.times_stored > 1 or marks.kept or marks.recalled
-    return fact.origin == CAPTURED and fact.confidence < 1 and not of_use
+    return fact.origin == CAPTURED and (fact.confidence < 1 or fact.is_finding) and not of_use

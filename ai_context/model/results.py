@@ -77,6 +77,23 @@ class Remembered(NamedTuple):
     redacted: bool
 
 
+class Refusal(NamedTuple):
+    """A part of a learner's answer that was not carried out."""
+
+    about: str  # its text or id
+    reason: str
+
+
+class Learned(NamedTuple):
+    """What a learner's answer did."""
+
+    added: list[Fact]
+    confirmed: list[Fact]
+    replaced: list[Fact]  # each is the new one
+    retired: list[Fact]
+    refused: list[Refusal]
+
+
 class Synced(NamedTuple):
     """What a merge of the inbox did."""
 

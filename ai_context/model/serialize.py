@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ai_context.model.conversation import Conversation
 
 
-def fact_data(fact: Fact, *, stale: bool = False) -> Json:
+def fact_data(fact: Fact, *, stale: bool = False, quote: str = "") -> Json:
     """Return a fact's fields under their JSON names."""
     return {
         "id": fact.id,
@@ -31,12 +31,12 @@ def fact_data(fact: Fact, *, stale: bool = False) -> Json:
         "count": fact.times_stored,
         "createdAt": times.iso(fact.created) if fact.created else None,
         "lastSeenAt": times.iso(fact.seen) if fact.seen else None,
-    }
+    } | ({"quote": quote, "conversation": fact.conversation} if quote else {})
 
 
-def hit_data(hit: Hit) -> Json:
+def hit_data(hit: Hit, quote: str = "") -> Json:
     """Return a hit's fact with its place and, if it was ranked, its scores."""
-    data = fact_data(hit.fact, stale=hit.stale)
+    data = fact_data(hit.fact, stale=hit.stale, quote=quote)
     data.update(id=hit.id, file=hit.file, line=hit.line or None)
     if hit.score is not None:
         data.update(score=hit.score, relevance=hit.relevance)

@@ -64,10 +64,10 @@ def _opened(root: str) -> list[str]:
     if _ALL in listed:
         listed = registry.ids(root)
     projects = (registry.current_id(root, registry.valid_id(one)) for one in listed)
-    return [project for project in projects if not _is_ignored(root, project)]
+    return [project for project in projects if not is_ignored(root, project)]
 
 
-def _is_ignored(root: str, project: str) -> bool:
+def is_ignored(root: str, project: str) -> bool:
     """Return whether a project is ignored, or has a checkout inside a folder that is."""
     paths = (one["path"] for one in registry.checkouts(root) if one["id"] == project)
     return registry.is_ignored(root, project) or any(

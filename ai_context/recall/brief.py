@@ -10,7 +10,7 @@ from ai_context.db.database import Database
 from ai_context.errors import InvalidInput
 from ai_context.home import settings
 from ai_context.model.budget import FRAME, Section, fit, overhead, tokens
-from ai_context.model.fact import CAPTURED, DIGEST, RELATION, USER, Fact
+from ai_context.model.fact import CAPTURED, DIGEST, FINDING, RELATION, USER, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.results import Brief, Hit
 from ai_context.projects import cited_files, registry
@@ -24,6 +24,7 @@ _SHORTEST_NOTE = 10  # tokens; it bounds how many facts are worth loading
 _LONG_NOTE = 200  # characters
 _PINNED = Filter(pinned=True)
 _DIGESTS = Filter(tags=(DIGEST,), origin=CAPTURED).without(_PINNED)
+_FINDINGS = _DIGESTS._replace(tags=(FINDING,))  # they come only with a matching prompt
 # How the room is shared when there is not enough for all. What a group leaves goes to the others.
 _SHARES = {"preferences": 3.0, "project": 4.0, "rules": 5.0, "relations": 0.5, "other": 1.0}
 _SCOPED_WEIGHT = 1.5  # a rule for this very folder beats one for the whole repository
@@ -68,7 +69,9 @@ class _Builder:
         self._limit = limit
         self._uses = usage.counts(self._view.root)
         elsewhere = candidates.scoped_facts(lambda paths: not candidates.holds_here(paths))
-        self._facts = candidates.facts.without(_DIGESTS, Filter(ids=tuple(f.id for f in elsewhere)))
+        self._facts = candidates.facts.without(
+            _DIGESTS, _FINDINGS, Filter(ids=tuple(f.id for f in elsewhere))
+        )
         here = [source for source in candidates.sources if candidates.holds_here(source.paths)]
         self._rules = candidates.rules_of(here)
         self._relations = self._facts._replace(type=RELATION).without(choices.ALL)

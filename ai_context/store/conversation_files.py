@@ -21,11 +21,11 @@ from ai_context.util import files, times
 
 OWN_LINE = r"(?m)^(# conversation .*|## \d+ .*)"
 OWN_WORDS = (
-    r"^# conversation .*|^## \d+ \S+ \S+(?: branch=)?| (?:call|offset)=\w+"  # in such a line
+    r"^# conversation .*|^## \d+ \S+ \S+(?: branch=)?| (?:call|offset|by)=\w+"  # in such a line
 )
 _SUFFIX = ".txt"
 _HEADING = rb"(?m)^## (\d{1,9}) ([a-z]+) (\S+)(.*)"
-_OPTIONAL_FIELDS = ("branch", "call", "offset")
+_OPTIONAL_FIELDS = ("branch", "call", "offset", "by")
 _LONGEST_TURN = 256 * 1024  # bytes; more than the reader of transcripts lets through
 _LATEST_TURNS = 200  # what is read again when a conversation goes on
 

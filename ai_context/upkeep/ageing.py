@@ -14,11 +14,10 @@ from ai_context.errors import Busy
 from ai_context.facts import edit
 from ai_context.home import clock, counters, layout, lock
 from ai_context.journal import handoff
-from ai_context.llm import endpoints
 from ai_context.model.fact import CAPTURED, DIGEST, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, marks_of, with_marks
-from ai_context.store import archive, journal_files, records, summaries
+from ai_context.store import archive, journal_files, learned, records, summaries
 from ai_context.store.archive import ArchivedFact
 from ai_context.upkeep import forgotten_projects
 from ai_context.util import files, times
@@ -52,12 +51,7 @@ def consolidate(db: Database, *, apply: bool) -> Consolidated:
     if apply:
         _finish_captures(db)
     weeks = db.read(lambda view: _weeks_due(view, now))
-    extractor = llm_extractor.configured(db.root) if apply else None
-    digests = []
-    for entries in weeks:
-        # No model is paid for what goes straight to the archive.
-        is_recent = entries[0].created > cutoff
-        digests.append(_digest(entries, extractor if is_recent else None))
+    digests = [_digest(db.root, entries) for entries in weeks]
     aged = db.write(lambda transaction: _update(transaction, digests, cutoff), apply=apply)
     if apply and counters.claim_turn(db.root, "sweep", times.DAY):  # it looks at every file
         _delete_leftovers(db.root, cutoff)
@@ -77,7 +71,12 @@ def _delete_leftovers(root: str, cutoff: float) -> None:
     """Delete what conversations and checkouts have left in local/ and cache/ before a time."""
     state.remove_orphans(root, cutoff)
     counters.join_lines(root, layout.USES, since=cutoff)
-    for folder in (layout.CAPTURE_QUEUE, layout.INJECTED, layout.SOURCE_CACHE):
+    for folder in (
+        layout.CAPTURE_QUEUE,
+        layout.INJECTED,
+        layout.LEARNING_REQUESTS,
+        layout.SOURCE_CACHE,
+    ):
         for _, entry in files.walk(layout.hub_path(root, folder)):
             with suppress(OSError):
                 if entry.stat().st_mtime < cutoff:
@@ -177,12 +176,13 @@ def _archived_coverage(gone: ArchivedFact) -> tuple[str, str, int] | None:
     return _coverage(gone.fact) if marks_of(gone.fact).conversations else None
 
 
-def _digest(entries: list[Fact], extractor: llm_extractor.Extractor | None) -> Fact:
+def _digest(root: str, entries: list[Fact]) -> Fact:
     """Return the digest of one week's entries in one project, given newest first."""
     latest = entries[0]
     week = _week_name(_monday(latest.created))
     tools = ", ".join(sorted({entry.tool for entry in entries}))
-    summary = handoff.shortened(_summary(entries, extractor), _DIGEST_CHARACTERS)
+    subjects = (_subject(root, entry, _DIGEST_CHARACTERS // len(entries)) for entry in entries)
+    summary = handoff.shortened("; ".join(dict.fromkeys(subjects)), _DIGEST_CHARACTERS)
     record: files.Json = {
         "text": f"Week of {week}, {len(entries)} conversation(s) in {tools}: {summary}",
         "entity": "weekly digests",
@@ -197,12 +197,10 @@ def _digest(entries: list[Fact], extractor: llm_extractor.Extractor | None) -> F
     return with_marks(fact, Marks(conversations=len(entries)))
 
 
-def _summary(entries: list[Fact], extractor: llm_extractor.Extractor | None) -> str:
-    """Return the model's summary of the entries or, failing that, a list of what was asked."""
-    if extractor:
-        with suppress(endpoints.Unavailable):
-            summary = extractor.digest([entry.text for entry in reversed(entries)])
-            if summary:
-                return summary
-    subjects = (handoff.subject(entry).rstrip(".") for entry in entries)
-    return "; ".join(dict.fromkeys(subjects))
+def _subject(root: str, entry: Fact, length: int) -> str:
+    """Return the learner's summary of a conversation or, failing that, what was asked in it."""
+    summary = learned.summary_of(root, entry.conversation)
+    if not summary:
+        return handoff.subject(entry).rstrip(".")
+    text = ": ".join(filter(None, (summary.title, summary.conclusion)))
+    return handoff.shortened(text, max(length - len("; "), len(summary.title) + 1)).rstrip(".")

@@ -20,7 +20,16 @@ from ai_context.model.fact import ID_LENGTH
 from ai_context.model.filter import Filter
 from ai_context.projects import registry
 from ai_context.recall import vector_sync
-from ai_context.store import archive, backups, blocklist, fact_line, inbox, journal_files, trees
+from ai_context.store import (
+    archive,
+    backups,
+    blocklist,
+    fact_line,
+    inbox,
+    journal_files,
+    learned,
+    trees,
+)
 from ai_context.store.archive import Archive, ArchivedFact
 from ai_context.store.blocklist import Secrets
 from ai_context.store.trees import File, Tree
@@ -206,6 +215,7 @@ def _archive_ids(root: str, secrets: Secrets) -> None:
     now = clock.now(root)
     for fact in trees.facts_in_changed_pages(before, after):
         if fact.id not in remaining:
+            learned.remove_quote(root, fact)
             blank = fact.changed(text=MARK)
             archived.add(ArchivedFact(fact.id, blank, max(now, fact.seen), archive.PURGED))
     clock.advance(root, now)

@@ -176,7 +176,7 @@ def show(hub: Hub, args: Args) -> Reply:
     if entity := _entity_named(hub, name, given_project(args)):
         return _show_entity(hub, entity)
     with suppress(NotFound):
-        return _show_fact(hub.get(name))
+        return _show_fact(hub, hub.get(name))
     try:
         gone = hub.departure(name)
     except NotFound:
@@ -208,17 +208,19 @@ def _show_entity(hub: Hub, entity: Entity) -> Reply:
         "entityType": entity.type,
         "project": entity.project or None,
         "count": len(facts),
-        "facts": [fact_data(fact) for fact in facts],
+        "facts": [fact_data(fact, quote=hub.learning.quote(fact)) for fact in facts],
     }
     title = paint(f"{place(entity.project, entity.name)}: {plural(len(facts), 'fact')}", "bold")
     return Reply(data, "\n".join([title, *map(fact_lines, facts)]))
 
 
-def _show_fact(hit: Hit) -> Reply:
+def _show_fact(hub: Hub, hit: Hit) -> Reply:
     told = f"told {plural(hit.fact.times_stored, 'time')}"
     details = [told, f"confidence {hit.fact.confidence:g}", f"source {hit.source}"]
     text = f"{fact_lines(hit.fact, details=details)}\n{INDENT}{safe(hit.file)}:{hit.line}"
-    return Reply(hit_data(hit) | {"status": "live"}, text)
+    if quote := hub.learning.quote(hit.fact):
+        text += f'\n{INDENT}"{safe(quote)}", in the conversation {hit.fact.conversation}'
+    return Reply(hit_data(hit, quote) | {"status": "live"}, text)
 
 
 @command("export > memory.json", *SCOPE)

@@ -42,7 +42,10 @@ def find(hub: Hub, asked: Parameters) -> Json:
         hits, about = found.hits, {"vectors": found.vectors}
     else:
         hits, about = hub.newest(limit + 1, wanted), {"total": hub.count(wanted)}
-    listed = [fact_data(hit.fact, stale=hit.stale) for hit in hits[:limit]]
+    listed = [
+        fact_data(hit.fact, stale=hit.stale, quote=hub.learning.quote(hit.fact))
+        for hit in hits[:limit]
+    ]
     return {"facts": listed, "more": len(hits) > limit, **about}
 
 
@@ -218,7 +221,10 @@ def review_queue(hub: Hub, asked: Parameters) -> Json:
     return {
         "total": len(chosen),
         "kinds": Counter(item.kind for item in waiting),
-        "items": [item.as_json() for item in chosen[: asked.limit]],
+        "items": [
+            item.as_json() | {"quote": hub.learning.quote(item.fact)}
+            for item in chosen[: asked.limit]
+        ],
         "more": len(chosen) > asked.limit,
     }
 

@@ -32,7 +32,7 @@ export function conversationOf({ source }) {
 function origin(fact) {
   const [, kind, what] = fact.source.match(/^(\w+):(.*)/s) ?? [];
   if (kind === "capture") {
-    const said = `captured from ${fact.tool}`;
+    const said = `captured from ${fact.tool}${fact.quote ? `: “${fact.quote}”` : ""}`;
     const href = conversationOf(fact);
     return href ? el("a", { href }, said) : said;
   }
