@@ -1,24 +1,18 @@
-"""What the rules, the handoff and the extractor each make of a conversation's clean turns."""
+"""What the rules and the handoff each make of a conversation's clean turns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ai_context.capture import corrections
-from ai_context.conversations.reader import CleanTurn, Reader
-from ai_context.hosts.transcript import ACCEPTED_PLAN, COMMAND, HUMAN, MODEL, Cursor
+from ai_context.conversations.reader import CleanTurn
+from ai_context.hosts.transcript import ACCEPTED_PLAN, COMMAND, HUMAN, MODEL
 from ai_context.journal import handoff
 from ai_context.lasting import cues
 from ai_context.lasting.statements import Statement, statements
-from ai_context.model import budget
-from ai_context.util import sentences
-from ai_context.util.redact import redact
 
 # All in characters.
 _LONGEST_PLEASANTRY = 50
 _LONGEST_CORRECTION = 40
-_PROMPT_SENT = 4000
-_REPLY_READ = 20_000
-_REPLY_SENT = 1500
 
 
 class Finding(NamedTuple):
@@ -78,44 +72,6 @@ class NoteTaker:
             reply = reply_from_hook
         if reply and self._notes.time is not None:
             self._notes.stopped = handoff.gist_of_reply(reply)
-
-
-class Stretch(NamedTuple):
-    """As much of a conversation, all in one project, as the extractor is sent at once."""
-
-    lines: list[str]
-    last_prompt: CleanTurn
-    end: Cursor
-    is_last: bool = False  # if so, later turns may still join it
-
-
-def stretches(reader: Reader, cursor: Cursor, tokens: int) -> Iterator[Stretch]:
-    """Yield what follows the cursor, in stretches of at most about so many tokens.
-
-    Each prompt has only its last reply.
-    """
-    reply_tokens = min(tokens // 4, _REPLY_SENT // 3)
-    lines: list[str] = []
-    last_prompt: CleanTurn | None = None
-    before_turn = cursor.copy()
-    for turn in reader.turns(cursor):
-        if turn.role == HUMAN:
-            typed = redact(" ".join(sentences.lines(turn.text)))[:_PROMPT_SENT]
-            line = budget.clipped(f"User: {typed}", tokens - reply_tokens)
-            is_full = sum(map(budget.tokens, [*lines, line])) + reply_tokens > tokens
-            if last_prompt and (is_full or turn.scope != last_prompt.scope):
-                yield Stretch(lines, last_prompt, before_turn)
-                lines = []
-            lines.append(line)
-            last_prompt = turn
-        elif turn.role == MODEL and last_prompt:
-            if lines[-1].startswith("Assistant"):
-                lines.pop()
-            reply = handoff.shortened(turn.text[:_REPLY_READ], _REPLY_SENT)
-            lines.append(budget.clipped(f"Assistant: {reply}", reply_tokens))
-        before_turn = cursor.copy()
-    if last_prompt:
-        yield Stretch(lines, last_prompt, cursor.copy(), is_last=True)
 
 
 def _is_pleasantry(prompt: str) -> bool:

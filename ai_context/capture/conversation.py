@@ -2,30 +2,27 @@
 
 The transcript is read once, for the rules, the handoff and the archive. The cursor is saved only
 once what came before it is stored, and storing that again changes nothing, so a capture may be
-killed at any point. The extractor goes at its own pace, with a cursor of its own.
+killed at any point.
 """
 
 import math
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from ai_context.capture import archiving, consumers, rewinding
-from ai_context.capture.consumers import Finding, NoteTaker, RuleFinder, Stretch
+from ai_context.capture import archiving, rewinding
+from ai_context.capture.consumers import Finding, NoteTaker, RuleFinder
 from ai_context.capture.identity import Identities
 from ai_context.capture.keeper import Keeper, Occasion
-from ai_context.capture.llm_extractor import Extractor, UnusableReply
 from ai_context.capture.state import CaptureState
 from ai_context.conversations.archive import ConversationStore
 from ai_context.conversations.discover import Transcript
 from ai_context.conversations.reader import CleanTurn, Reader, Reading
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput
-from ai_context.home import log, settings
+from ai_context.home import settings
 from ai_context.hosts.transcript import HUMAN, Cursor
 from ai_context.journal import handoff
-from ai_context.llm.endpoints import Unavailable
 from ai_context.model.conversation import KeptTurn
 from ai_context.store import conversation_files, journal_files
 
@@ -132,7 +129,6 @@ class ConversationCapture:
             if (found := finder.read(turn)) and is_new(turn) and turn.id not in reading.edited:
                 findings.append(Finding(turn, found))
         note_taker.finish(self._reader.last_reply(cursor))
-        state.notes.summary_so_far = before.summary_so_far
         if before.time and before.time >= (state.notes.time or math.inf):  # nothing new was said
             state.notes.time, state.notes.summary = before.time, before.summary
         self._store(findings)
@@ -167,54 +163,6 @@ class ConversationCapture:
         # A conversation in which nothing was asked has no turn either, but its rows are known.
         is_strange = not cursor.conversation_id or bool(transcript.last_reply)
         return is_strange and os.path.getsize(transcript.path) > 0
-
-    def apply_extractor(self, extractor: Extractor, *, ended: bool) -> None:
-        """Store the facts and the summary that a model finds.
-
-        A stretch that is not full waits until the conversation has ended or gone quiet.
-        Raises if the model fails, which leaves that stretch for the next time.
-        """
-        state = self._state
-        if state.extractor_is_backing_off() and not ended:
-            return
-        quiet_at = 0 if ended else (state.notes.time or 0) + handoff.IDLE_SECONDS
-        cursor = state.extractor_cursor.copy()
-        tokens = extractor.stretch_tokens >> state.halvings
-        try:
-            for stretch in consumers.stretches(self._reader, cursor, tokens):
-                if stretch.is_last and time.time() < quiet_at:
-                    return state.extractor_due_at(quiet_at)
-                if extractor.is_spent:
-                    return state.extractor_due_at(extractor.later_turn())
-                self._extract(extractor, stretch)
-            state.extractor_cursor = cursor
-            state.clear_extractor_failures()
-            state.extractor_due_at(0)
-        finally:
-            self._save_progress()
-        if state.notes.summary and (kept := conversation_files.abridged(self._root, self._key, [])):
-            archiving.note_handoff(self._root, state, kept)
-
-    def _extract(self, extractor: Extractor, stretch: Stretch) -> None:
-        state = self._state
-        # Counted beforehand, so that a run that is killed is retried too.
-        state.count_extractor_failure()
-        self._save_progress()
-        try:
-            extracted = extractor.extract(stretch.lines, state.notes.summary_so_far)
-        except Unavailable as error:
-            state.extractor_due_at(extractor.not_before)
-            is_smallest = error.may_be_too_long and not state.halve_stretches()
-            if is_smallest and isinstance(error, UnusableReply):
-                state.extractor_cursor = stretch.end  # or it would block the rest for ever
-            raise
-        self._store([Finding(stretch.last_prompt, extracted.statements)])
-        log.write(self._root, "extractor", facts=len(extracted.statements))
-        state.notes.summary_so_far = extracted.summary
-        if stretch.is_last:
-            state.notes.summary = extracted.summary
-        state.extractor_cursor = stretch.end
-        state.clear_extractor_failures()
 
     def _store(self, findings: list[Finding]) -> None:
         for prompt, found in findings:

@@ -6,7 +6,6 @@ from contextlib import closing
 from typing import NamedTuple
 
 from ai_context import hosts
-from ai_context.capture import llm_extractor, state
 from ai_context.capture.conversation import ConversationCapture
 from ai_context.capture.identity import Identities
 from ai_context.capture.keeper import Keeper
@@ -18,7 +17,6 @@ from ai_context.errors import HubError, translate_os_errors
 from ai_context.home import lock, log
 from ai_context.home.layout import CAPTURE_LOCK
 from ai_context.journal import handoff
-from ai_context.llm import endpoints
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.rules import copies, reading
@@ -37,8 +35,8 @@ class Captured(NamedTuple):
 def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) -> Captured:
     """Capture what is new in the transcripts, and in the enabled tools' own memories.
 
-    With `ended`, each handoff goes into the journal at once. A transcript that cannot be read,
-    or a model that fails, does not stop the rest.
+    With `ended`, each handoff goes into the journal at once. A transcript that cannot be read
+    does not stop the rest.
     """
     db.init()
     with lock.held(db.root, _LOCK_TIMEOUT, CAPTURE_LOCK):
@@ -48,7 +46,6 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
             for done, transcript in enumerate(transcripts):
                 db.progress("capturing", done, len(transcripts))
                 run.capture_file(transcript)
-            run.catch_up()
         run.archive.finish()
         for tool in {transcript.host.name for transcript in transcripts}:
             log.write(db.root, "capture", tool=tool, facts=len(run.keeper.stored_ids))
@@ -66,7 +63,6 @@ class _Run:
     def __init__(self, db: Database, ended: bool) -> None:
         self._db = db
         self._ended = ended
-        self._extractor = llm_extractor.configured(db.root)
         self.read: set[str] = set()
         self._identities: Identities | None = None
         self.archive = ConversationStore(db)
@@ -77,20 +73,6 @@ class _Run:
         """Close what the capture has opened."""
         if self._identities:
             self._identities.close()
-
-    def catch_up(self) -> None:
-        """Give the extractor the other conversations whose wait is over, and say what is left."""
-        if not self._extractor:
-            return
-        self._ended = False
-        for transcript in state.due_for_retry(self._db.root):
-            if transcript.key not in self.read:
-                self.capture_file(transcript)
-        if waiting := self._extractor.put_off:
-            self.problems.append(
-                f"{waiting} conversation(s) wait for the extractor, which takes them up bit by bit;"
-                " `ai-context capture` sends more of them now"
-            )
 
     def capture_file(self, transcript: Transcript) -> None:
         """Capture each conversation in a file, noting a failure as a problem."""
@@ -118,12 +100,6 @@ class _Run:
             return
         conversation.read(self.archive)
         self.read.add(transcript.key)
-        if self._extractor:
-            try:
-                conversation.apply_extractor(self._extractor, ended=self._ended)
-            except endpoints.Unavailable as error:
-                self.problems.append(f"{error}; the rules ran, and it is tried again later")
-                log.write(self._db.root, "extractor", "error", error=str(error))
         if conversation.has_unknown_format():
             self.problems.append(
                 f"{transcript.path}: its format is not one that this version knows"

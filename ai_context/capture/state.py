@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -14,13 +13,8 @@ from ai_context.home.layout import CAPTURE, hub_path
 from ai_context.hosts.base import Host
 from ai_context.hosts.transcript import Cursor
 from ai_context.journal.handoff import Notes
-from ai_context.store import summaries
 from ai_context.util import files
 from ai_context.util.files import Json
-
-_RETRY_SECONDS = 60
-_MOST_DOUBLINGS = 10
-_MOST_HALVINGS = 3
 
 
 class CaptureState:
@@ -39,7 +33,6 @@ class CaptureState:
         # A state of format 2 has a cursor under "rules", from a reader that missed some words.
         self.is_of_earlier_reader = "rules" in saved
         self.cursor = Cursor.from_json(saved.get("rules") or saved.get("cursor", {}))
-        self.extractor_cursor = Cursor.from_json(saved.get("model", {}))
         self.has_gap: bool = saved.get("gap", False)  # the archive did not take some turns
         self.has_moved = saved.get("path", transcript.path) != transcript.path
         # The files in which the conversation was before, each with how far it was read.
@@ -50,43 +43,12 @@ class CaptureState:
         self.programs: list[str] = saved.get("programs", [])
         self.worktree: str = saved.get("worktree", "")
         self.drafted_entry_id: str = saved.get("entry", "")
-        self._failures: int = saved.get("failures", 0)
-        self._retry_at: float = saved.get("retryAt", 0)
-        self.halvings: int = saved.get("halvings", 0)  # of the size of the extractor's stretches
         self._last_saved = saved
 
     def is_left_behind(self) -> bool:
         """Return whether the conversation has moved on from this file, which has nothing new."""
         path = self.transcript.path
         return self.has_moved and self._left.get(path) == os.path.getsize(path)
-
-    def count_extractor_failure(self) -> None:
-        """Set when to try again. Each failure doubles the wait, as each may cost money."""
-        doublings = min(self._failures, _MOST_DOUBLINGS)
-        self._retry_at = time.time() + _RETRY_SECONDS * (2**doublings - 1)
-        self._failures += 1
-
-    def clear_extractor_failures(self) -> None:
-        """Note that a call has worked, so that the waits start afresh."""
-        self._failures = 0
-
-    def extractor_is_backing_off(self) -> bool:
-        """Return whether the wait after a failure is still going on."""
-        return bool(self._failures) and time.time() < self._retry_at
-
-    def extractor_due_at(self, when: float) -> None:
-        """Set when the extractor should go on, but not before a failure's wait is over.
-
-        With 0 and no failure, nothing is left for it.
-        """
-        self._retry_at = max(when, self._retry_at) if self._failures else when
-
-    def halve_stretches(self) -> bool:
-        """Have the extractor sent half as much at once. Returns False if that is too little."""
-        if self.halvings >= _MOST_HALVINGS:
-            return False
-        self.halvings += 1
-        return True
 
     def save(self) -> None:
         """Write the file, if anything has changed."""
@@ -98,7 +60,6 @@ class CaptureState:
     def _as_json(self) -> Json:
         state: Json = {
             "rules" if self.is_of_earlier_reader else "cursor": self.cursor.as_json(),
-            "model": self.extractor_cursor.as_json(),
             "handoff": self.notes.as_json(),
             "tool": self.transcript.host.name,
             "path": self.transcript.path,
@@ -115,12 +76,6 @@ class CaptureState:
             state["left"] = self._left
         if self.drafted_entry_id:
             state["entry"] = self.drafted_entry_id
-        if self._failures:
-            state["failures"] = self._failures
-        if self._retry_at:
-            state["retryAt"] = self._retry_at
-        if self.halvings:
-            state["halvings"] = self.halvings
         return state
 
 
@@ -147,19 +102,6 @@ def known(root: str) -> list[tuple[Transcript, str, bool]]:
             own_id = cursor.conversation_id if cursor.offset else ""
             found.append((_transcript(entry.path, saved), own_id, cursor.saw_private))
     return sorted(found, key=lambda one: not os.path.isfile(one[0].path))
-
-
-def due_for_retry(root: str) -> list[Transcript]:
-    """Return the conversations that the extractor failed on or left for later, if now due."""
-
-    def retry_of(name: str) -> summaries.Rows:
-        with suppress(HubError, KeyError, TypeError, ValueError):
-            return [[name, float(files.read_json(hub_path(root, CAPTURE, name))["retryAt"])]]
-        return []
-
-    stamps = files.stamps_below(hub_path(root, CAPTURE), ".json")
-    retries = summaries.of_files(root, "retries", stamps, retry_of)
-    return _existing(hub_path(root, CAPTURE, name) for name, at in retries if at <= time.time())
 
 
 def remove_orphans(root: str, cutoff: float) -> None:

@@ -41,7 +41,6 @@ class Notes:
         self.stopped = ""
         self.is_chatting = False  # the latest prompt was only a greeting or thanks
         self.summary = ""  # the extractor's, until a new request outdates it
-        self.summary_so_far = ""  # the extractor's latest, from which it goes on
 
     @classmethod
     def from_json(cls, saved: Json) -> "Notes":
@@ -55,7 +54,6 @@ class Notes:
         notes.stopped = saved.get("stopped", "")
         notes.is_chatting = saved.get("isChatting", False)
         notes.summary = saved.get("summary", "")
-        notes.summary_so_far = saved.get("earlier", "")
         return notes
 
     def as_json(self) -> Json:
@@ -68,7 +66,6 @@ class Notes:
             "stopped": self.stopped,
             "isChatting": self.is_chatting,
             "summary": self.summary,
-            "earlier": self.summary_so_far,
         }
         if self.time is not None:
             saved["time"] = self.time

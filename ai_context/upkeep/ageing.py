@@ -5,7 +5,7 @@ from contextlib import suppress
 from operator import itemgetter
 from typing import NamedTuple
 
-from ai_context.capture import llm_extractor, state
+from ai_context.capture import state
 from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -84,12 +84,7 @@ def _delete_leftovers(root: str, cutoff: float) -> None:
 
 
 def _finish_captures(db: Database) -> None:
-    """Give the extractor what waits for it, close quiet conversations, and delete old ones."""
-    if llm_extractor.configured(db.root) and (due := state.due_for_retry(db.root)):
-        from ai_context.capture import pipeline  # a third of what an idle `watch` would load
-
-        for problem in pipeline.capture(db, due, ended=False).problems:
-            db.notify(problem)
+    """Close quiet conversations, and delete old ones."""
     db.init()
     with (
         suppress(Busy),

@@ -7,7 +7,6 @@ import pytest
 from ai_context import Hub, hosts
 from ai_context.capture import pipeline as capturing
 from ai_context.conversations import discover
-from ai_context.home import settings
 from ai_context.hosts import folder_names
 from tests.support import (
     ask,
@@ -21,7 +20,7 @@ from tests.support import (
     tree,
     write,
 )
-from tests.transcripts import endpoint, eventually, rows, say
+from tests.transcripts import eventually, rows, say
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 RULE = "From now on, run the linter before each commit."
@@ -166,37 +165,6 @@ def test_an_enabled_tools_own_memory_is_picked_up(hub, home, shop, chat):
     run("enable", "claude", "--apply")
     capture(hub, say(chat, shop, "hello again"))
     assert texts(hub.facts()) == ["The API listens on port 8123"]
-
-
-def chat_reply(content):
-    return {"choices": [{"message": {"content": content}}]}
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("failure", [500, 307, b"<html>", chat_reply("no"), chat_reply("{}")])
-def test_the_extractor_resolves_references_and_is_tried_again(
-    hub, shop, chat, monkeypatch, failure
-):
-    facts = [{"text": "Jobs go through an outbox table", "type": "decision"}, {"text": 7}, None]
-    good = json.dumps({"facts": facts, "summary": "Designed the job queue."})
-    replies = [failure, chat_reply(f"```json\n{good}\n```")]
-    say(chat, shop, f"Queue ideas? Use {TOKEN}", "An outbox table.", f"ok, that one. {RULE}")
-    with endpoint(lambda body: replies.pop(0)) as (url, requests):
-        hub.init()
-        monkeypatch.setenv("MODEL_KEY", "sesame")
-        for key, value in {"url": url, "model": "m", "keyEnv": "MODEL_KEY"}.items():
-            settings.put(hub.root, f"extractor.{key}", value)
-        assert "tried again" in capture(hub, chat).problems[0]
-        assert texts(hub.facts()) == [RULE]
-        run("consolidate", "--apply")
-        capture(hub, chat)
-    assert [(r["path"], r["key"]) for r in requests] == [
-        ("/v1/chat/completions", "Bearer sesame")
-    ] * 2
-    assert "outbox" in str(requests[1]) and TOKEN not in str(requests)
-    confidence = {fact.text: fact.confidence for fact in hub.facts(project="shop")}
-    assert confidence == {RULE: 0.75, "Jobs go through an outbox table": 0.6}
-    assert texts(hub.journal.recent()) == ["claude, branch main. Designed the job queue."]
 
 
 @pytest.mark.long

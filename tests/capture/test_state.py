@@ -7,9 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from ai_context import hosts
-from ai_context.capture import state
-from ai_context.conversations.discover import Transcript
 from ai_context.hosts.transcript import Cursor
 from ai_context.journal.handoff import Notes
 from tests.support import texts, write
@@ -58,22 +55,12 @@ def test_a_conversation_that_was_private_stays_so(hub, shop, chat):
     assert texts(hub.journal.recent()) == [f"claude, branch main. Asked: {OLD_RULE}"]
 
 
-def test_a_retry_that_was_owed_is_still_due_and_keeps_its_count(hub, shop, chat):
-    path = write_released_state(hub, chat, shop, failures=3, retryAt=1_700_000_000)
-    assert [due.path for due in state.due_for_retry(hub.root)] == [str(chat)]
-    loaded = state.CaptureState(hub.root, Transcript(hosts.get("claude"), str(chat), key=path.stem))
-    loaded.count_extractor_failure()
-    loaded.save()
-    assert json.loads(path.read_text())["failures"] == 4
-    assert state.due_for_retry(hub.root) == []
-
-
 def test_every_key_of_a_cursor_and_of_the_notes_is_kept():
     cursor = {"offset": 1_700_000_000.125, "id": "s", "cwd": "/a", "wentTo": "/b", "branch": "x"}
     cursor |= {"subagent": True, "private": True, "offLimits": True}
     assert Cursor.from_json(cursor).as_json() == cursor
     notes = {"isChatting": True, "asked": "a", "lastAsked": "b", "project": "c", "time": 1.5}
-    notes |= {"stopped": "d", "summary": "e", "earlier": "f", "branch": "g"}
+    notes |= {"stopped": "d", "summary": "e", "branch": "g"}
     assert Notes.from_json(notes).as_json() == notes
 
 
