@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.errors import HubError, InvalidInput, NotFound
-from ai_context.lasting import deadlines
 from ai_context.learning import known
 from ai_context.learning.turns import Exchange, Part
 from ai_context.model.fact import CAPTURED, FINDING, GLOBAL, USER, Fact
@@ -20,6 +19,7 @@ from ai_context.rules.rule import plain_words
 from ai_context.search.text.tokens import terms_of
 from ai_context.store import archive, conversation_files, open_conflicts
 from ai_context.store.open_conflicts import OpenConflict
+from ai_context.util import deadlines
 
 OPS = ADD, CONFIRM, REPLACE, RETIRE = "add", "confirm", "replace", "retire"
 _UNSURE = 0.5  # a confidence; any below 1 leaves a learned fact unconfirmed

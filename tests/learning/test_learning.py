@@ -182,7 +182,7 @@ def test_a_change_of_mind_replaces_only_what_was_learned(hub, shop):
     talk(hub, shop, days_ago=2)
     (old,) = learn(hub, PNPM | {"everywhere": True}).added
     (rule,) = hub.find("yarn", folder=str(shop)).hits
-    talk(hub, shop, "we moved to bun. and no more friday deploys")
+    talk(hub, shop, "have you not heard that we moved to bun, with no more friday deploys?")
     bun = {"op": "replace", "text": "Use bun.", "quote": "we moved to bun"}
     mondays = {"op": "replace", "id": stored.id, "text": "Never deploy at the end of the week."}
     done = learn(
