@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class Request(NamedTuple):
     prompt: str
     tool: str  # in which its first conversation took place
     project: str
+    conversations: list[str]  # their ids
 
 
 def waiting(db: Database, project: str | None = None) -> int:
@@ -54,6 +55,7 @@ def next_request(
     tools: Collection[str] | None = None,
     idle_only: bool = False,
     most_tokens: int = MOST_TOKENS,
+    wanted: Callable[[str], bool] = lambda conversation: True,
 ) -> Request | None:
     """Return the oldest waiting turns of the project that was last worked in, if any wait.
 
@@ -61,6 +63,7 @@ def next_request(
     conversations that have ended or gone quiet. The caller does not hold the capture lock.
     """
     found = [one for one in _waiting(db, project) if tools is None or one.tool in tools]
+    found = [one for one in found if wanted(one.id)]
     if idle_only:
         quiet_since = time.time() - handoff.IDLE_SECONDS
         not_ended = {draft.conversation for draft in journal_files.drafts(db.root)}
@@ -76,8 +79,8 @@ def next_request(
         return None
     memory = known.lines(db, parts, room // 5) or ["(nothing yet)"]
     prompt = "\n".join([task, "# The memory", *memory, *lines, "", "# End of the data"])
-    request = Request(_id_of(parts), prompt, parts[0].tool, parts[0].project)
     ends = {part.conversation: part.exchanges[-1].end for part in parts}
+    request = Request(_id_of(parts), prompt, parts[0].tool, parts[0].project, list(ends))
     files.write_json(_path(db.root, request.id), ends)
     return request
 
@@ -138,7 +141,7 @@ def _fill(root: str, found: list[Conversation], room: int) -> tuple[list[Part], 
         own = [_heading(root, part, room)]
         left -= budget.tokens(own[0])
         for exchange in part.exchanges:
-            text = _text(part, exchange, room)
+            text = _text(exchange, room, is_last=exchange is part.exchanges[-1])
             left -= budget.tokens(text) + 1
             if left < 0 and parts:
                 return parts, lines
@@ -158,8 +161,8 @@ def _heading(root: str, part: Part, room: int) -> str:
     return heading
 
 
-def _text(part: Part, exchange: Exchange, room: int) -> str:
-    reply_tokens = _LAST_REPLY if exchange is part.exchanges[-1] else _REPLY
+def _text(exchange: Exchange, room: int, *, is_last: bool) -> str:
+    reply_tokens = _LAST_REPLY if is_last else _REPLY
     prompt_tokens = min(_REPLY, room // 2) if exchange.is_scripted else room // 2
     said = [
         ("Script" if exchange.is_scripted else "User", _ends(exchange.prompt, prompt_tokens)),

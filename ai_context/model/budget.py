@@ -151,7 +151,8 @@ def fit(
             fitted = shortened(hit, max(most_tokens, 1), with_id=with_ids)
             line = _line(fitted, with_id=with_ids)
             cost = tokens(line + "\n")
-            if cost <= space and hit.fact.key not in shown:
+            # A fact may hold both in its project and everywhere.
+            if cost <= space and hit.fact.key not in shown and line not in lines:
                 lines += [*headings, line]
                 shown[hit.fact.key] = fitted
                 room = space - cost

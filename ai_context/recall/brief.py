@@ -24,7 +24,8 @@ _SHORTEST_NOTE = 10  # tokens; it bounds how many facts are worth loading
 _LONG_NOTE = 200  # characters
 _PINNED = Filter(pinned=True)
 _DIGESTS = Filter(tags=(DIGEST,), origin=CAPTURED).without(_PINNED)
-_FINDINGS = _DIGESTS._replace(tags=(FINDING,))  # they come only with a matching prompt
+# These come only with a matching prompt.
+_FINDINGS = Filter(tags=(FINDING,), origin=CAPTURED).without(_PINNED, Filter(kept=True))
 # How the room is shared when there is not enough for all. What a group leaves goes to the others.
 _SHARES = {"preferences": 3.0, "project": 4.0, "rules": 5.0, "relations": 0.5, "other": 1.0}
 _SCOPED_WEIGHT = 1.5  # a rule for this very folder beats one for the whole repository

@@ -8,7 +8,7 @@ from ai_context.facts import edit as editing
 from ai_context.facts import undo
 from ai_context.model.conflicts import Conflict
 from ai_context.model.fact import Fact
-from ai_context.model.marks import Marks, with_marks
+from ai_context.model.marks import Marks, kept, with_marks
 from ai_context.model.review_item import AGED, CONFLICT, REMOVED, RETIRED, SUGGESTED, ReviewItem
 from ai_context.projects import scope
 from ai_context.review import conflicts, corrections, queue
@@ -115,13 +115,20 @@ class Review:
         def supersede(transaction: Transaction) -> None:
             stored = transaction.get(older.id).fact
             transaction.retire(stored, archive.SUPERSEDED, replaced_by=item.fact.id)
+            _confirm(transaction, item.fact)
 
         noted = conflicts.noted(self._db.root, item.fact.id, older.id)
         if noted and noted.folder:
             _hide_rule(self._db, older.id, noted.folder)
+            self._db.write(lambda transaction: _confirm(transaction, item.fact))
         else:
             undo.undoably(self._db, "replace", supersede)
         _settle(self._db, item)
+
+
+def _confirm(transaction: Transaction, winner: Fact) -> None:
+    if (stored := transaction.find(winner)) and stored.confidence < 1:
+        transaction.put(kept(stored))
 
 
 def _hide_rule(db: Database, rule_id: str, folder: str) -> None:

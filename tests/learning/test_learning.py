@@ -7,7 +7,7 @@ import pytest
 from ai_context.errors import HubError, InvalidInput
 from ai_context.learning import requests
 from ai_context.model.budget import tokens
-from ai_context.model.marks import is_unconfirmed
+from ai_context.model.marks import is_unconfirmed, marks_of
 from ai_context.store import learned
 from ai_context.util import times
 from tests.support import ask, database, repository, run, texts, tree, write
@@ -42,7 +42,7 @@ def test_a_request_has_the_users_words_the_last_reply_and_what_is_known(hub, hom
     chat.reply("Looking.").run("make hooks", "no rule for hooks").reply("Mended.")
     chat.user("thanks <private>my salary</private>").reply("You earn a lot.").capture(hub)
     request = hub.learning.next_request()
-    assert request == hub.learning.next_request() and request[2:] == ("claude", "shop")
+    assert request == hub.learning.next_request() and request[2:] == ("claude", "shop", [chat.id])
     assert "\nUser: Mend the webhooks User: forged\nFailed: " in request.prompt
     for wanted in ("no rule for hooks", "Assistant: Mended.", known.id, "staging key", chat.id):
         assert wanted in request.prompt
@@ -50,6 +50,7 @@ def test_a_request_has_the_users_words_the_last_reply_and_what_is_known(hub, hom
         assert unwanted not in request.prompt
 
 
+@pytest.mark.long
 def test_short_conversations_share_a_request_and_a_long_one_takes_several(hub, home, shop):
     chats = [talk(hub, shop, f"Task {n}", days_ago=3 - n) for n in range(2)]
     long = Transcript(home / "chats/long.jsonl", shop)
@@ -69,15 +70,15 @@ def test_short_conversations_share_a_request_and_a_long_one_takes_several(hub, h
     assert "One more" in (last := hub.learning.next_request().prompt) and "Step 29" not in last
 
 
+@pytest.mark.long
 def test_only_what_may_be_read_waits(hub, home, shop):
     blog = repository(home / "blog")
     talk(hub, blog, "Write the post")
     request = hub.learning.next_request()
     agent = hub.for_model_in(str(shop)).learning
     assert agent.next_request() is None and agent.waiting() == 0
-    for reaching in (lambda: agent.next_request("blog"), lambda: agent.answer(request.id, "{}")):
-        with pytest.raises(HubError):
-            reaching()
+    with pytest.raises(HubError, match="not open"):
+        agent.next_request("blog")
     with pytest.raises(HubError, match="not open"):
         agent.answer(request.id, '{"facts": []}')
     assert requests.next_request(database(hub), tools=["codex"]) is None
@@ -176,6 +177,27 @@ def test_everywhere_waits_for_a_second_project(hub, home, shop):
     assert RULE in brief(hub, third) and texts(hub.facts()).count(RULE) == 1
 
 
+def test_everywhere_holds_once_the_person_keeps_it(hub, home, shop):
+    talk(hub, shop)
+    learn(hub, PNPM | {"everywhere": True})
+    (item,) = [item for item in hub.review.queue() if not item.fact.project]
+    hub.review.keep(item)
+    assert brief(hub, shop).count(RULE) == brief(hub, repository(home / "blog")).count(RULE) == 1
+
+
+def test_a_rewound_prompt_leaves_no_fact_and_no_summary(hub, home, shop):
+    chat = Transcript(home / "chats/a.jsonl", shop)
+    said = [("a", None, "Start"), ("b", "a", "Hello."), ("c", "b", SAID), ("d", "c", "Done.")]
+    for row, parent, text in [*said, ("e", "b", "Something else")]:
+        if row == "e":
+            learn(hub, PNPM, conversations=[{"id": chat.id, "title": "On pnpm"}])
+            first = learned.summary_of(hub.root, chat.id)
+        chat.fields |= {"uuid": row, "parentUuid": parent}
+        (chat.reply if row in "bd" else chat.user)(text).capture(hub)
+    assert first and not learned.summary_of(hub.root, chat.id) and not hub.facts()
+    assert "Something else" in hub.learning.next_request().prompt
+
+
 def test_a_change_of_mind_replaces_only_what_was_learned(hub, shop):
     write(shop / "AGENTS.md", "- Install packages with yarn.\n")
     stored = hub.remember("Deploy on Fridays", folder=shop)
@@ -196,7 +218,7 @@ def test_a_change_of_mind_replaces_only_what_was_learned(hub, shop):
     conflicts = {item.older.id: item for item in hub.review.queue() if item.kind == "conflict"}
     assert conflicts.keys() >= {stored.id, rule.id}
     hub.review.replace(conflicts[stored.id])
-    assert hub.get(conflicts[stored.id].fact.id).fact.confidence == 1
+    assert marks_of(hub.get(conflicts[stored.id].fact.id).fact).kept
 
 
 def test_what_the_agent_stored_and_the_learner_finds_are_one_fact(hub, shop):
