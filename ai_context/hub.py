@@ -196,10 +196,10 @@ class Hub:
 
         It covers the stored facts, and the rule files of the repository around `folder`.
         """
-        from ai_context.db.searching import Request
+        from ai_context.db.searching import SearchRequest
         from ai_context.recall import search
 
-        request = Request(query, mode, limit, wanted or Filter())
+        request = SearchRequest(query, mode, limit, wanted or Filter())
         return search.search(self._database(), request, folder, archived=archived)
 
     def filter(
@@ -257,9 +257,9 @@ class Hub:
         self, limit: int = 20, wanted: Filter | None = None, words: str = ""
     ) -> list[ArchivedFact]:
         """Return the archived facts that hold every word, the latest to leave first."""
-        from ai_context.facts import departures
+        from ai_context.facts import edit
 
-        return departures.latest(self._database(), limit, wanted or Filter(), words)
+        return edit.departures(self._database(), limit, wanted or Filter(), words)
 
     def export(self, *, project: ProjectIds = None) -> list[Json]:
         """Return every live fact and relation, as records that `import` and the inbox read."""

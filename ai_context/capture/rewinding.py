@@ -35,7 +35,7 @@ def undo(db: Database, keeper: Keeper, conversation: str, rewound: list[CleanTur
                 transaction.put(fact._replace(times_stored=fact.times_stored - 1, seen=seen))
         for gone in archive.Archive(db.root).latest() if withdrawn else ():
             if gone.reason == archive.TAKEN_BACK and gone.replaced_by in withdrawn:
-                transaction.put(archive.told_after(gone.fact, gone.ignore_submissions_until))
+                transaction.put(archive.stored_after(gone.fact, gone.ignore_submissions_until))
 
     db.write(change)
     if waiting := suggestions.load(db.root, 0):

@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ai_context.db.view import View
+from ai_context.home import log
+from ai_context.model.results import Notify
 from ai_context.search.index.index import Index
+from ai_context.search.index.integrity import CORRUPTION_ERRORS, is_damage
 from ai_context.store import graph, id_list
 from ai_context.util import files
 
@@ -16,6 +19,20 @@ def is_graph_current(root: str, index: Index) -> bool:
     return bool(index.note(_GRAPH_STAMP) == files.stamp(graph.path(root)))
 
 
+def try_to_save(view: View, graph_is_current: bool, notify: Notify) -> bool:
+    """Save the index and the graph, and return whether the index is worth keeping.
+
+    The facts are safe by now, and the next write mends whatever fails here.
+    """
+    try:
+        save(view, graph_is_current=graph_is_current)
+        return not view.index.is_bloated()
+    except (OSError, *CORRUPTION_ERRORS) as error:
+        log.write(view.root, "index.failed", "error", error=type(error).__name__)
+        notify(f"the index could not be saved ({error}); the next sync tries again")
+        return isinstance(error, OSError) or not is_damage(error)
+
+
 def save(view: View, *, graph_is_current: bool) -> None:
     """Bring the derived files up to date with a view whose Markdown has been saved."""
     index = view.index
@@ -25,7 +42,7 @@ def save(view: View, *, graph_is_current: bool) -> None:
     if graph_is_current and _can_update_graph(view):
         _update_graph(view)
     else:
-        graph.replace(view.root, _all_graph_lines(view))
+        files.write(graph.path(view.root), _all_graph_lines(view))
     index.set_note(_GRAPH_STAMP, files.stamp(graph.path(view.root)))
     id_list.save(view.root, index.stamps, index.kept_ids())
     index.save()
@@ -34,8 +51,7 @@ def save(view: View, *, graph_is_current: bool) -> None:
 def _discard_vectors(view: View) -> None:
     """Discard the vectors of the facts that have gone, or that have another text or place."""
     removed = {(fact.id, fact.key) for change in view.page_changes for fact in change.removed}
-    if removed:
-        removed -= {(fact.id, fact.key) for change in view.page_changes for fact in change.added}
+    removed -= {(fact.id, fact.key) for change in view.page_changes for fact in change.added}
     if removed:
         from ai_context.search.vectors import cache  # most writes remove nothing
 

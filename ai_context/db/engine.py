@@ -165,8 +165,9 @@ class Engine:
 
         The inbox is cleared last, so that a crash repeats work but loses none.
         """
-        from ai_context.db import derived, saving
-        from ai_context.db.remembered import Remembered
+        from ai_context.db import derived  # a read does without these
+        from ai_context.db.remembered import UndoNotes
+        from ai_context.store import archive, graph, journal_files, rejected
 
         os.makedirs(os.path.dirname(self._index_path), exist_ok=True)
         problems: list[str] = []
@@ -177,24 +178,31 @@ class Engine:
         with closing(Index(index_path, writable=True)) as index:
             transaction = self._open(index)
             graph_is_current = derived.is_graph_current(self._root, index)
-            saving.archive_deleted_lines(transaction, graph_is_current, self._notify)
-            remembered = Remembered(transaction, inbox_files)
-            transaction.merge(submissions, remembered.watching)
+            in_graph = () if graph_is_current else graph.read(self._root)
+            if count := transaction.archive_deleted_lines(in_graph):
+                self._notify(
+                    f"archived {count} fact(s) whose lines were removed by hand; "
+                    "`search --archived` finds them and `unforget` brings one back"
+                )
+            undo_notes = UndoNotes(transaction, inbox_files)
+            transaction.merge(submissions, undo_notes.watching)
             result = change(transaction)
             self._check_listing(transaction)
-            rejected, keep_index = saving.save(
-                transaction, inbox_files, graph_is_current, self._notify
-            )
-            remembered.save()
+            transaction.save_facts()
+            archive.merge_conflict_copies(self._root)
+            journal_files.merge_conflict_copies(self._root)
+            rejections = rejected.set_aside(self._root, inbox_files, self._notify)
+            keep_index = derived.try_to_save(transaction, graph_is_current, self._notify)
+            undo_notes.save()
             if batches is None:
                 stored = [file for file in inbox_files if _is_stored(transaction, file)]
                 inbox.clear(self._root, stored)
         if not keep_index:
             self.drop_index()
         self._report(transaction, problems)
-        added = _count_saved(transaction, transaction.arrived)
-        submitted = _count_saved(transaction, [submission.fact for submission in submissions])
-        synced = Synced(len(inbox_files), added, submitted - added, rejected)
+        added = sum(map(transaction.can_save, transaction.arrived))
+        submitted = sum(transaction.can_save(submission.fact) for submission in submissions)
+        synced = Synced(len(inbox_files), added, submitted - added, rejections)
         if inbox_files:
             log.write(self._root, "sync", **synced._asdict())
         return result, synced
@@ -220,12 +228,6 @@ def _submissions_in(inbox_files: list[InboxFile]) -> list[Submission]:
     return [submission for file in inbox_files for submission in file.submissions]
 
 
-def _count_saved(transaction: Transaction, facts: list[Fact]) -> int:
-    """Count the facts, but for those that wait for a file that could not be read."""
-    return sum(map(transaction.can_save, facts)) if transaction.pages.unreadable else len(facts)
-
-
 def _is_stored(transaction: Transaction, file: InboxFile) -> bool:
     """Return False if one of an inbox file's facts belongs in a file that could not be read."""
-    facts = [submission.fact for submission in file.submissions]
-    return _count_saved(transaction, facts) == len(facts)
+    return all(transaction.can_save(submission.fact) for submission in file.submissions)

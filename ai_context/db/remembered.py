@@ -13,19 +13,19 @@ from ai_context.store.undo_log import Change, FactChange, PageChange
 _PERSONS_TOOLS = ("manual", "web")  # the command line and Python, and the web page
 
 
-class Remembered:
+class UndoNotes:
     """The changes that a person's latest submissions make in one transaction."""
 
     def __init__(self, transaction: Transaction, inbox_files: list[InboxFile]) -> None:
         self._transaction = transaction
-        told = [
+        submitted = [
             submission.fact
             for file in inbox_files
             if inbox.is_published(file.name)
             for submission in file.submissions
             if submission.fact.tool in _PERSONS_TOOLS and not submission.fact.origin
         ]
-        self._latest = sorted(told, key=lambda fact: fact.seen)[-undo_log.MOST_KEPT :]
+        self._latest = sorted(submitted, key=lambda fact: fact.seen)[-undo_log.MOST_KEPT :]
         self._changes: dict[Fact, Change] = {}
 
     @contextmanager

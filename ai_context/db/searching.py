@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ai_context.search.rank import Ranking
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     """One search."""
 
     query: str
@@ -31,7 +31,7 @@ class Request(NamedTuple):
     meaning: Meaning | None = None  # the query's embedding, which `prepare` fetches
 
 
-def validate(request: Request) -> Request:
+def validate(request: SearchRequest) -> SearchRequest:
     """Return the request with a query that is safe to look up, or raise InvalidInput."""
     validate_limit(request.limit)
     query = checked_query(request.query)
@@ -43,7 +43,7 @@ def validate(request: Request) -> Request:
     return request._replace(query=query)
 
 
-def prepare(db: Database, request: Request) -> Request:
+def prepare(db: Database, request: SearchRequest) -> SearchRequest:
     """Validate a request, and embed its query if it is ranked and a server is set."""
     request = validate(request)
     if request.mode == KEYWORD or not settings.get(db.root, "embeddings.url"):
@@ -70,7 +70,7 @@ def ranking(
 
 
 def by_mode(
-    request: Request, ranked: Callable[[], Found], literal: Callable[[], list[Hit]]
+    request: SearchRequest, ranked: Callable[[], Found], literal: Callable[[], list[Hit]]
 ) -> Found:
     """Do the ranked search, the literal one, or both, as the request asks."""
     if request.mode == KEYWORD:

@@ -101,7 +101,7 @@ class Transaction(View):
 
     def can_save(self, fact: Fact) -> bool:
         """Return False if the fact belongs in a file that could not be read."""
-        return not self._unreadable_file_of(fact)
+        return not self.pages.why_unreadable(fact)
 
     def hash_of(self, path: str) -> str | None:
         """Return the hash of a page's text as it stands, or None if there is no such page."""
@@ -114,7 +114,7 @@ class Transaction(View):
         return self._lifecycle.archive.unsaved
 
     def _prepare_change(self, fact: Fact) -> None:
-        if problem := self._unreadable_file_of(fact):
+        if problem := self.pages.why_unreadable(fact):
             raise HubError(problem)
         self._index_is_behind = True
         if self.keeps_track and (key := fact.key) not in self.facts_before:
@@ -136,14 +136,6 @@ class Transaction(View):
             entity_key(one.project, one.entity) == entity_key(page.project, page.entity)
             for one in self.arrived
         )
-
-    def _unreadable_file_of(self, fact: Fact) -> str:
-        """Return why the fact's file cannot be read, or an empty string if it can."""
-        for path in self.pages.paths_of(fact.project, fact.entity):
-            self.pages.open(path)
-            if path in self.pages.unreadable:
-                return self.pages.unreadable[path]
-        return ""
 
     # For the rest of this package
 
@@ -178,7 +170,7 @@ class Transaction(View):
     def _has_departed(self, fact: Fact) -> bool:
         """Return whether a known fact's line no longer stands as it did."""
         stored = self.find(fact)
-        return stored.id != fact.id if stored else not self._lifecycle.is_unreadable(fact)
+        return stored.id != fact.id if stored else self.can_save(fact)
 
     def _restore_reformatted_names(self) -> bool:
         """Give entities back the names that a formatter has changed. Returns whether any had."""
@@ -234,7 +226,7 @@ class Transaction(View):
             path = files.relative_to(registry.manifest_path(self.root, project), self.root)
             contents[path] = files.json_file(manifest) if manifest else None
         steps = (
-            file_plan.Step(
+            file_plan.PlannedFile(
                 path, file_plan.checksum(files.read_bytes(hub_path(self.root, path))), data
             )
             for path, data in contents.items()

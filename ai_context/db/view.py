@@ -19,16 +19,8 @@ from ai_context.search import keyword
 from ai_context.search.index import bitsets
 from ai_context.search.index.index import Index
 from ai_context.search.index.tables import Stored
-from ai_context.store import entity_pages, listing
-from ai_context.store.archive import (
-    EDITED,
-    EXPIRED,
-    MERGED,
-    PURGED,
-    ROLLED_BACK,
-    ArchivedFact,
-    newest,
-)
+from ai_context.store import archive, entity_pages, listing
+from ai_context.store.archive import EDITED, EXPIRED, MERGED, PURGED, ROLLED_BACK, ArchivedFact
 from ai_context.store.entity_pages import Pages
 from ai_context.store.lifecycle import Lifecycle
 from ai_context.store.records import Submission
@@ -38,7 +30,7 @@ SHORTEST_ID = 4
 _SUBMISSIONS_PER_REPORT = 500
 
 
-class PageChange(NamedTuple):
+class IndexedChange(NamedTuple):
     """How the facts of one Markdown file differ from what the index held."""
 
     path: str
@@ -64,7 +56,8 @@ class View:
             on_disk, copies, not_downloaded = listing.scan(root)
             for path in not_downloaded:  # until they arrive, the index answers for them
                 on_disk[path] = index.stamps.get(path, files.PLACEHOLDER)
-            self.edited_paths = _differing(on_disk, index.stamps)
+            differing = on_disk.items() ^ index.stamps.items()
+            self.edited_paths = sorted({path for path, _ in differing})
             self.pages = Pages(root, on_disk, self.edited_paths, index, not_downloaded)
         else:
             self.pages = Pages(root, None, (), index)
@@ -73,7 +66,7 @@ class View:
             self._lifecycle.notice(self.pages.open(path).all_facts())
         self._index_is_behind = True
         self.arrived: list[Fact] = []  # the facts that were new in the inbox
-        self.page_changes: list[PageChange] = []
+        self.page_changes: list[IndexedChange] = []
         self.has_new_copies = False
         if copies:
             from ai_context.db import conflict_copies
@@ -217,15 +210,17 @@ class View:
 
     def was_archived(self, fact: Fact) -> bool:
         """Return whether a fact has gone to the archive, and not just because it was undone."""
-        gone = newest(self._lifecycle.archive.about(fact))
+        gone = archive.newest(self._lifecycle.archive.about(fact))
         return gone is not None and gone.reason != ROLLED_BACK
+
+    def expired_entries(self) -> dict[str, ArchivedFact]:
+        """Return, by id, the entries that the facts whose TTL has ended are going to get."""
+        facts = (hit.fact for hit in self.expired())
+        return {fact.id: ArchivedFact(fact.id, fact, fact.expires or 0, EXPIRED) for fact in facts}
 
     def departed(self) -> Iterator[ArchivedFact]:
         """Yield what has expired or left and can be brought back, the latest first."""
-        expired = {
-            fact.id: ArchivedFact(fact.id, fact, fact.expires or 0, EXPIRED)
-            for fact in (hit.fact for hit in self.expired())
-        }
+        expired = self.expired_entries()
         entries = {gone.id: gone for gone in self.archived()} | expired
         for gone in sorted(entries.values(), key=lambda gone: -gone.time):
             if gone.id in expired or self._can_bring_back(gone):
@@ -273,9 +268,6 @@ class View:
     ) -> None:
         """Apply what the inbox holds to the pages in memory, oldest first."""
         submissions = sorted(submissions, key=attrgetter("fact.seen"))
-        if not any(submission.supersedes for submission in submissions):
-            # Only the order within an entity matters then, and a page at a time is quicker.
-            submissions.sort(key=lambda one: entity_key(one.fact.project, one.fact.entity))
         for done, submission in enumerate(submissions):
             if done % _SUBMISSIONS_PER_REPORT == 0:
                 self.progress("merging", done, len(submissions))
@@ -306,14 +298,7 @@ class View:
                 added, removed = self._index.put_file(path, stamp, entity, lines, checksum, unread)
             else:
                 added, removed = [], self._index.drop_file(path)
-            self.page_changes.append(PageChange(path, added, removed))
-
-
-def _differing(on_disk: dict[str, str], indexed: dict[str, str]) -> list[str]:
-    """Return the paths whose stamps differ, or that only one side has."""
-    if on_disk == indexed:
-        return []
-    return sorted({path for path, _ in on_disk.items() ^ indexed.items()})
+            self.page_changes.append(IndexedChange(path, added, removed))
 
 
 def id_prefix(given: str) -> str:

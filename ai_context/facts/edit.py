@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from itertools import islice
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -13,8 +14,9 @@ from ai_context.home import log
 from ai_context.model.fact import CAPTURED, DIGEST, RELATION, SHARED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, kept, marks_of, may_age, with_marks
-from ai_context.model.results import Hit
+from ai_context.model.request import validate_limit
 from ai_context.projects import cited_files, scope
+from ai_context.search import keyword
 from ai_context.store import archive, records, usage
 from ai_context.store.archive import ArchivedFact
 from ai_context.util.files import Json
@@ -41,9 +43,7 @@ def edit(
         fields = fields | {"paths": from_the_top(db.root, fields["paths"], folder)}
     given = records.to_submission({"text": "-", **fields}, 0).fact
     changes = {name: getattr(given, name) for key, name in _FIELDS.items() if key in fields}
-    if "entity" in fields and not fields["entity"].strip():
-        raise InvalidInput("the entity's name is empty")
-    entity = given.entity if "entity" in fields else None
+    entity = records.clean_entity(fields["entity"]) if "entity" in fields else None
     project = scope.named(db.root, given.project, None).project if "project" in fields else None
 
     def reword(transaction: Transaction) -> Fact:
@@ -156,19 +156,11 @@ def mark_recalled(transaction: Transaction) -> None:
             transaction.put(with_marks(fact, Marks(recalled=True)))
 
 
-def current_version(view: View, fact_id: str) -> Hit | None:
-    """Return the live fact with this id, or that an earlier wording belongs to, if there is one."""
-    lasting_id = view.lasting_id(id_prefix(fact_id))
-    return view.get(lasting_id) if view.holds(lasting_id) else None
-
-
 def archived_fact(view: View, fact_id: str) -> ArchivedFact:
     """Return how a fact last left. One whose TTL has ended counts as archived already."""
     prefix = id_prefix(fact_id)
     found = {gone.id: gone for gone in view.archived(prefix)}
-    for fact in (hit.fact for hit in view.expired()):
-        if fact.expires and fact.id.startswith(prefix):
-            found[fact.id] = ArchivedFact(fact.id, fact, fact.expires, archive.EXPIRED)
+    found |= {one: gone for one, gone in view.expired_entries().items() if one.startswith(prefix)}
     if len(found) > 1:
         raise InvalidInput(f"{len(found)} archived ids start with {prefix}; give more digits")
     if not found and view.holds(prefix):
@@ -176,6 +168,17 @@ def archived_fact(view: View, fact_id: str) -> ArchivedFact:
     if not found:
         raise NotFound(f"no fact has the id {prefix}; `search --archived` shows ids")
     return found.popitem()[1]
+
+
+def departures(db: Database, limit: int, wanted: Filter, query: str) -> list[ArchivedFact]:
+    """Return the archived facts that pass a filter and hold every word, the latest first."""
+    validate_limit(limit)
+    words = keyword.words_of(query)
+
+    def is_wanted(gone: ArchivedFact) -> bool:
+        return wanted.admits(gone.fact) and (not words or keyword.matches(words, gone.fact))
+
+    return db.read(lambda view: list(islice(filter(is_wanted, view.departed()), limit)))
 
 
 def mark_confirmed(root: str, fact: Fact) -> Fact:

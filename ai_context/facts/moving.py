@@ -100,7 +100,7 @@ def _entity_in(project: str, old_project: str, entity: str) -> str:
 def _arriving(transaction: Transaction, fact: Fact) -> Fact:
     """Date a fact that enters a forgotten project, so that it is not forgotten too."""
     until = registry.forgotten(transaction.root).get(fact.project)
-    return archive.told_after(fact, until) if until and fact.seen else fact
+    return archive.stored_after(fact, until) if until and fact.seen else fact
 
 
 def where_it_belongs_now(view: View, fact: Fact) -> Fact:

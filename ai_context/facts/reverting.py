@@ -10,7 +10,7 @@ from ai_context.errors import HubError, NotFound
 from ai_context.facts import moving
 from ai_context.model.fact import Fact
 from ai_context.projects import registry
-from ai_context.store import archive, entity_pages, inbox, records, undo_log
+from ai_context.store import archive, entity_pages, inbox, journal_files, records, undo_log
 from ai_context.store.undo_log import Change
 
 _QUOTED = 60  # characters of a fact in a message
@@ -39,12 +39,24 @@ def undo(db: Database, *, apply: bool, only: str = "") -> Undone:
     with db.locked():
         change_id = _change_to_undo(db, only)
         change = undo_log.load(db.root, change_id)
+        former = {one: registry.with_former_ids(db.root, [one]) for one in registry.ids(db.root)}
         undone = db.write(lambda transaction: _take_back(transaction, change))
         undo_log.remove(db.root, change_id)
         for project in {fact.project for fact in undone.removed if fact.project}:
             with suppress(OSError):  # it goes only if nothing is left in it
                 os.rmdir(registry.folder_of(db.root, project))
+        for new in former.keys() - registry.ids(db.root):
+            _keep_as_former_id(db.root, new, former[new])
     return undone
+
+
+def _keep_as_former_id(root: str, dropped: str, earlier: tuple[str, ...]) -> None:
+    """Once a rename is undone, lead what was filed under the new id meanwhile to the old one."""
+    old = next((one for one in earlier if one in registry.ids(root)), "")
+    has_checkout = any(one["id"] == dropped for one in registry.checkouts(root))
+    if old and (has_checkout or journal_files.has_entries(root, dropped)):
+        for project, manifest in registry.manifests_after_rename(root, dropped, old).items():
+            registry.write_manifest(root, project, manifest)
 
 
 def _change_to_undo(db: Database, only: str) -> str:

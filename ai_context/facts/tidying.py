@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
-from ai_context.db.view import View
+from ai_context.db.view import View, id_prefix
 from ai_context.errors import InvalidInput, NotFound, with_clear_errors
-from ai_context.facts import edit, moving, reverting, undo
+from ai_context.facts import moving, reverting, undo
 from ai_context.facts.moving import Moved
 from ai_context.facts.reverting import Undone
 from ai_context.model.fact import GLOBAL, RELATION, Entity, Fact
 from ai_context.model.filter import Filter, Matching
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
-from ai_context.store import archive, journal_files, records
+from ai_context.store import archive, records
 from ai_context.util.text import name_key
 
 Chosen = Sequence[str] | Matching
@@ -50,7 +50,7 @@ class Tidying:
         if project is None and entity is None:
             raise InvalidInput("say where to: give --to-project, --to-global or --to-entity")
         target = None if project is None else scope.named(self._db.root, project, folder)
-        name = None if entity is None else _valid_name(entity)
+        name = None if entity is None else records.clean_entity(entity)
 
         def change(transaction: Transaction) -> list[Moved]:
             facts = _facts(transaction, chosen, folder)
@@ -99,7 +99,7 @@ class Tidying:
         folder: str | None = os.curdir,
     ) -> Renamed:
         """Rename an entity, or merge it into the one of that name in its project."""
-        name = _valid_name(new)
+        name = records.clean_entity(new)
 
         def change(transaction: Transaction) -> Renamed:
             old = _entity_named(transaction, entity, project, folder)
@@ -142,34 +142,16 @@ class Tidying:
 
         With `only`, an id from `last_change`, no other change is taken back.
         """
-        root = self._db.root
-        if not (apply and self.last_change()):
-            return reverting.undo(self._db, apply=apply, only=only)
-        with self._db.locked():
-            former = {one: registry.with_former_ids(root, [one]) for one in registry.ids(root)}
-            undone = reverting.undo(self._db, apply=True, only=only)
-            for new in former.keys() - registry.ids(root):
-                _keep_as_former_id(root, new, former[new])
-        return undone
+        return reverting.undo(self._db, apply=apply, only=only)
 
     def current_version(self, fact_id: str) -> Hit | None:
         """Return the live fact with this id, or that an earlier wording belongs to, if any."""
-        return self._db.read(lambda view: edit.current_version(view, fact_id))
 
+        def look_up(view: View) -> Hit | None:
+            lasting_id = view.lasting_id(id_prefix(fact_id))
+            return view.get(lasting_id) if view.holds(lasting_id) else None
 
-def _keep_as_former_id(root: str, dropped: str, earlier: Sequence[str]) -> None:
-    """Once a rename is undone, lead what was filed under the new id meanwhile to the old one."""
-    old = next((one for one in earlier if one in registry.ids(root)), "")
-    has_checkout = any(one["id"] == dropped for one in registry.checkouts(root))
-    if old and (has_checkout or journal_files.has_entries(root, dropped)):
-        for project, manifest in registry.manifests_after_rename(root, dropped, old).items():
-            registry.write_manifest(root, project, manifest)
-
-
-def _valid_name(entity: str) -> str:
-    if not entity.strip():
-        raise InvalidInput("the entity's name is empty")
-    return records.to_submission({"text": "-", "entity": entity}, 0).fact.entity
+        return self._db.read(look_up)
 
 
 def _facts(view: View, chosen: Chosen, folder: str | None) -> list[Fact]:

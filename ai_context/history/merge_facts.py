@@ -124,6 +124,6 @@ def _survivor(fact: Fact, before: Line | None, side: Side, other: Side) -> Fact 
     was_reworded = any(own.reason == archive.EDITED for own in own_entries)
     is_new_wording = before.fact.wording != fact.wording if before else was_reworded
     if is_new_wording and all(gone.fact.wording != fact.wording for gone in entries):
-        return archive.told_after(fact, archive.dropped_until(endings))
+        return archive.stored_after(fact, archive.dropped_until(endings))
     until = max(archive.dropped_until(endings), before.fact.seen if before else -1)
     return fact if fact.seen > until else None

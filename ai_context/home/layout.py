@@ -77,7 +77,6 @@ ID_LIST = _place("cache/ids.txt", DERIVED)  # the ids that facts have kept throu
 VECTORS = _place("cache/vectors.sqlite", DERIVED)
 REMOTES = _place("cache/remotes", DERIVED)  # for each repository, the addresses that git gave
 SOURCE_CACHE = _place("cache/sources", DERIVED)
-SUMMARIES = _place("cache/summaries", DERIVED)  # what upkeep needs of each of many files
 JOURNAL_INDEX = _place("cache/journal.sqlite", DERIVED)
 CONVERSATION_INDEX = _place("cache/conversations.sqlite", DERIVED)
 KNOWN_ERRORS = _place("cache/errors.txt", DERIVED)  # the signature of each error that has a fix

@@ -81,12 +81,12 @@ class Journal:
 
     def find(self, query: str, limit: int = 10, projects: Projects = None) -> Found:
         """Do what `search` does, and also say whether it went by meaning."""
-        from ai_context.db.searching import Request, prepare
+        from ai_context.db.searching import SearchRequest, prepare
         from ai_context.journal import search
 
         request = prepare(
             self._db,
-            Request(query, BLENDED, limit, self._filter(projects)),
+            SearchRequest(query, BLENDED, limit, self._filter(projects)),
         )
         found = search.find(self._db.root, request)
         named: list[Hit] = [

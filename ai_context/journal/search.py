@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from ai_context.db import searching
-from ai_context.db.searching import Request
+from ai_context.db.searching import SearchRequest
 from ai_context.home import settings
 from ai_context.home.layout import JOURNAL_INDEX, hub_path
 from ai_context.model.fact import Entity
@@ -20,7 +20,7 @@ from ai_context.store import journal_files
 _SPARE = 60  # hits past the limit, as some are replaced handoffs, and meaning may reorder them
 
 
-def find(root: str, request: Request) -> Found:
+def find(root: str, request: SearchRequest) -> Found:
     """Answer a prepared request from the journal's entries."""
 
     def answer(index: Index) -> Found:
@@ -57,7 +57,7 @@ def _update(root: str, index: Index) -> bool:
     return True
 
 
-def _ranked(root: str, index: Index, request: Request) -> Found:
+def _ranked(root: str, index: Index, request: SearchRequest) -> Found:
     for_fusion = bool(request.meaning)
     by_words = searching.ranking(root, index, request.query, request.wanted, for_fusion=for_fusion)
     best = _current(index, by_words.best(request.limit + _SPARE))
@@ -69,7 +69,7 @@ def _ranked(root: str, index: Index, request: Request) -> Found:
     return Found(fused or hits, by_words.total, vectors=fused is not None)
 
 
-def _literal(index: Index, request: Request) -> list[Hit]:
+def _literal(index: Index, request: SearchRequest) -> list[Hit]:
     """Return the newest entries that hold every word, reading no more files than that takes."""
     words = keyword.words_of(request.query)
     entries = (

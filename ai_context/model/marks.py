@@ -47,12 +47,7 @@ def marks_of(fact: Fact) -> Marks:
 def with_marks(fact: Fact, marks: Marks) -> Fact:
     """Return the fact with the marks that are set in `marks`, beside those that it has."""
     words = {_FILE_PREFIX + name: fingerprint for name, fingerprint in marks.files.items()}
-    if marks.kept:
-        words["kept"] = ""
-    if marks.copied:
-        words["copied"] = ""
-    if marks.recalled:
-        words["recalled"] = ""
+    words |= {flag: "" for flag in ("kept", "copied", "recalled") if getattr(marks, flag)}
     if marks.beside:
         words["beside"] = ",".join(dict.fromkeys(marks_of(fact).beside + marks.beside))
     if marks.rival:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from ai_context.db import searching
 from ai_context.db.database import Database
-from ai_context.db.searching import Request
+from ai_context.db.searching import SearchRequest
 from ai_context.model.budget import Section, fit, tokens
 from ai_context.model.filter import Filter
 from ai_context.model.request import RANKED
@@ -41,7 +41,7 @@ def for_prompt(db: Database, audience: Audience, prompt: str) -> Brief:
     """Return the rules for the files that a prompt names, and what else clearly bears on it."""
     if not prompt.strip():
         return Brief("", [])
-    request = searching.prepare(db, Request(prompt, RANKED, _CONSIDERED, Filter()))
+    request = searching.prepare(db, SearchRequest(prompt, RANKED, _CONSIDERED, Filter()))
     named = _files_named(audience, request.query)
 
     def answer(candidates: Candidates) -> Brief:
@@ -65,7 +65,7 @@ def for_query(
     db: Database, audience: Audience, query: str, limit: int | None, budget: int
 ) -> Brief:
     """Return the pinned facts and the best hits for a query that somebody asked outright."""
-    request = searching.prepare(db, Request(query, RANKED, limit or _QUERY_HITS, Filter()))
+    request = searching.prepare(db, SearchRequest(query, RANKED, limit or _QUERY_HITS, Filter()))
 
     def answer(candidates: Candidates) -> Brief:
         view = candidates.view
@@ -133,7 +133,7 @@ def _path_test(candidates: Candidates, named: Sequence[str]) -> Callable[[tuple[
 
 
 def _ranked_facts(
-    candidates: Candidates, request: Request, may_hold: Callable[[tuple[str, ...]], bool]
+    candidates: Candidates, request: SearchRequest, may_hold: Callable[[tuple[str, ...]], bool]
 ) -> list[Hit]:
     found = search.search_view(candidates.view, request._replace(wanted=candidates.facts))
     return [
@@ -142,7 +142,7 @@ def _ranked_facts(
 
 
 def _ranked_rules(
-    candidates: Candidates, request: Request, may_hold: Callable[[tuple[str, ...]], bool]
+    candidates: Candidates, request: SearchRequest, may_hold: Callable[[tuple[str, ...]], bool]
 ) -> list[Rule]:
     names = tuple(source.name for source in candidates.sources if may_hold(source.paths))
     if not names:
@@ -155,7 +155,7 @@ def _ranked_rules(
 
 def _relevant_rules(
     candidates: Candidates,
-    request: Request,
+    request: SearchRequest,
     may_hold: Callable[[tuple[str, ...]], bool],
     facts: list[Hit],
 ) -> list[Rule]:

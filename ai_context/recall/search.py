@@ -8,7 +8,7 @@ from functools import partial
 from heapq import merge
 
 from ai_context.db.database import Database
-from ai_context.db.searching import Request, by_mode, prepare, ranking, validate
+from ai_context.db.searching import SearchRequest, by_mode, prepare, ranking, validate
 from ai_context.db.view import View
 from ai_context.home.layout import ARCHIVE, hub_path
 from ai_context.model import conflicts
@@ -27,7 +27,9 @@ _LONG_TEXT = 700  # characters
 _SPARE = 3  # hits fetched past the limit, as one of them may correct a hit within it
 
 
-def search(db: Database, request: Request, folder: str | None, *, archived: bool = False) -> Found:
+def search(
+    db: Database, request: SearchRequest, folder: str | None, *, archived: bool = False
+) -> Found:
     """Search the live facts and the rule files that hold in a folder, or else the archive.
 
     The first hits are noted as being of use.
@@ -62,7 +64,7 @@ def newest(db: Database, wanted: Filter, limit: int) -> list[Hit]:
     return [cited_files.with_staleness(db.root, Hit(fact)) for fact in reversed(facts)]
 
 
-def search_view(view: View, request: Request) -> Found:
+def search_view(view: View, request: SearchRequest) -> Found:
     """Answer a prepared request from the live facts."""
     wider = request._replace(limit=request.limit + _SPARE)
     literal = partial(view.grep, request.query, request.wanted, wider.limit)
@@ -71,7 +73,7 @@ def search_view(view: View, request: Request) -> Found:
     return found._replace(hits=[cited_files.with_staleness(view.root, hit) for hit in hits])
 
 
-def _search_unindexed(root: str, candidates: Sequence[Hit], request: Request) -> Found:
+def _search_unindexed(root: str, candidates: Sequence[Hit], request: SearchRequest) -> Found:
     """Answer a prepared request from facts that the index does not hold, as in the archive."""
 
     def literal() -> list[Hit]:
@@ -83,7 +85,7 @@ def _search_unindexed(root: str, candidates: Sequence[Hit], request: Request) ->
     return found._replace(hits=found.hits[: request.limit])
 
 
-def _search_with_rules(library: Library, request: Request) -> Found:
+def _search_with_rules(library: Library, request: SearchRequest) -> Found:
     facts = search_view(library.view, request)
     if not library.sources:
         return facts
@@ -118,7 +120,7 @@ def _forgotten(library: Library) -> list[Hit]:
     return [*{rule.id: rule.hit for rule in rules}.values(), *facts]
 
 
-def _ranked(view: View, request: Request) -> Found:
+def _ranked(view: View, request: SearchRequest) -> Found:
     for_fusion = bool(request.meaning)
     by_words = ranking(view.root, view.index, request.query, request.wanted, for_fusion=for_fusion)
     fused = None
@@ -133,7 +135,7 @@ def _ranked(view: View, request: Request) -> Found:
     return Found(best, by_words.total, vectors=fused is not None)
 
 
-def _ranked_unindexed(root: str, candidates: Sequence[Hit], request: Request) -> Found:
+def _ranked_unindexed(root: str, candidates: Sequence[Hit], request: SearchRequest) -> Found:
     with closing(Index()) as index:
         # A hit's line in this index is its place among the candidates. Expired ones count too.
         lines = ((at, hit.fact.id, hit.fact._replace(ttl=0)) for at, hit in enumerate(candidates))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from ai_context.db.database import Database
 from ai_context.db.view import View
 from ai_context.errors import HubError, NotFound
+from ai_context.home import counters
 from ai_context.model.fact import CAPTURED, DIGEST, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
@@ -16,13 +17,14 @@ from ai_context.util import times
 
 REVIEWED = Filter().without(Filter(tags=(DIGEST,), origin=CAPTURED))
 _ALWAYS_CHECKED = 30  # the newest, as some may have come from another machine with earlier dates
+_CHECKED = "conflicts-checked"  # the time of the newest fact that has been looked at
 _SETTLED_DAYS = 30
 _MOST_CHECKED = 3000
 
 
 def waiting(db: Database) -> list[OpenConflict]:
     """Return the conflicts that nobody has settled, the newest first."""
-    checked_until = open_conflicts.checked_until(db.root)
+    checked_until = counters.get(db.root, _CHECKED).time
     earlier = open_conflicts.load(db.root)
 
     def look(view: View) -> tuple[list[OpenConflict], float]:
@@ -43,7 +45,7 @@ def waiting(db: Database) -> list[OpenConflict]:
             open_conflicts.save(
                 db.root, list({one.ids: one for one in noted_lately + found}.values())
             )
-            open_conflicts.set_checked_until(db.root, newest_time)
+            counters.add(db.root, _CHECKED, at=newest_time)
     return sorted(found, key=lambda one: -one.new.seen)
 
 

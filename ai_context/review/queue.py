@@ -18,7 +18,7 @@ from ai_context.model.review_item import (
 )
 from ai_context.projects import cited_files
 from ai_context.review.conflicts import REVIEWED
-from ai_context.store import archive, suggestions, summaries
+from ai_context.store import archive, suggestions
 from ai_context.store.archive import ArchivedFact
 
 _REVIEWED_CAPTURES = REVIEWED._replace(origin=CAPTURED)
@@ -65,12 +65,7 @@ def after(
 
 def _departures(root: str) -> list[ArchivedFact]:
     """Return the archived facts that last left for a reason that deserves a look."""
-    records = summaries.of_archive(
-        root,
-        "for review",
-        lambda gone: archive.to_record(gone) if gone.reason in _KIND_BY_REASON else None,
-    )
-    return [gone for gone in map(archive.from_record, records) if gone]
+    return [gone for gone in archive.Archive(root).latest() if gone.reason in _KIND_BY_REASON]
 
 
 def suggested(view: View) -> list[Fact]:

@@ -205,7 +205,7 @@ class Archive:
         return conflict_copies(self._root)
 
 
-def told_after(fact: Fact, time: float) -> Fact:
+def stored_after(fact: Fact, time: float) -> Fact:
     """Return a fact that counts as stored after a time. It expires as before."""
     if fact.seen > time:
         return fact

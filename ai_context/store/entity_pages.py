@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Protocol
 from ai_context.errors import HubError
 from ai_context.home.layout import CANONICAL, hub_path
 from ai_context.model.fact import GLOBAL, USER, Entity, Fact, default_entity_type, entity_key
-from ai_context.store import page_names, sync_tools
+from ai_context.projects import registry
+from ai_context.store import sync_tools
 from ai_context.util import files, slugs
-from ai_context.util.text import fold, without_surrogates
+from ai_context.util.text import fold, name_key, without_surrogates
 
 if TYPE_CHECKING:
     from ai_context.store.page import Page
 
+_USER_FILE = "preferences.md"
+_RESERVED = ("preferences", "index", "readme")
 _CHECKED_FOR_NUL = 100  # characters; UTF-16 shows itself in the first few
 _LARGE = 3000  # characters; a shorter page is parsed sooner than the index is asked
 
@@ -52,7 +55,7 @@ def parse(path: str, text: str) -> Page:
 
     parts = without_surrogates(path).split("/")
     project = slugs.slug(parts[1]) if parts[0] == "projects" and len(parts) > 2 else GLOBAL
-    entity = USER if path.lower() == page_names.USER_FILE else parts[-1][: -len(".md")]
+    entity = USER if path.lower() == _USER_FILE else parts[-1][: -len(".md")]
     return Page(text, entity, project, holds_facts=holds_entity(path))
 
 
@@ -64,6 +67,21 @@ def with_ids(path: str, data: bytes) -> bytes:
             page.write_ids(typed_too=False)
             return page.text().encode()
     return data
+
+
+def usual_path(root: str, project: str, entity: str) -> str:
+    """Return the path below canonical/ that an entity's file gets unless it is taken.
+
+    A name that a file name cannot hold exactly is marked with its hash.
+    """
+    key = name_key(entity)
+    if key == USER and not project:
+        return _USER_FILE
+    fits = slugs.slug(entity) == key and key not in _RESERVED
+    name = key if fits else slugs.marked_slug(entity)
+    if not project:
+        return f"{name}.md"
+    return f"projects/{os.path.basename(registry.folder_of(root, project))}/{name}.md"
 
 
 def holds_entity(path: str) -> bool:
@@ -174,7 +192,7 @@ class Pages:
             paths += self._changed_by_entity.get(key, [])
             paths = sorted(filter(holds_entity, paths))
             if len(paths) > 1:  # new facts go into the first
-                usual = page_names.usual_path(self.root, project, entity)
+                usual = usual_path(self.root, project, entity)
                 paths.sort(key=lambda path: (path != usual, sync_tools.is_marked(path)))
             self._paths_by_entity[key] = paths
         return self._paths_by_entity[key]
@@ -187,6 +205,14 @@ class Pages:
             if stored := page.get(key):
                 return page, stored
         return None
+
+    def why_unreadable(self, fact: Fact) -> str:
+        """Return why a file of a fact's entity cannot be read, or an empty string if all can."""
+        for path in self.paths_of(fact.project, fact.entity):
+            self.open(path)
+            if path in self.unreadable:
+                return self.unreadable[path]
+        return ""
 
     def page_for(self, project: str, entity: str, key: str = "") -> Page:
         """Return the entity's page that holds the fact with this key, or else its first page.
@@ -274,7 +300,7 @@ class Pages:
 
     def new_path(self, project: str, entity: str) -> str:
         """Choose a new entity's path: the same on every machine, unless a file is in the way."""
-        path = page_names.usual_path(self.root, project, entity)
+        path = usual_path(self.root, project, entity)
         while fold(path) in self._taken or os.path.isdir(hub_path(self.root, CANONICAL, path)):
             folder, slash, name = path.rpartition("/")
             path = f"{folder}{slash}{slugs.marked_slug(name.removesuffix('.md'))}.md"

@@ -22,14 +22,12 @@ _COUNT_LIMIT = 10**9
 
 def escape(text: str) -> str:
     """Replace the characters that would be lost or misread in Markdown by references."""
-    if text.isprintable() and "&#" not in text and "<!--" not in text and text == text.strip():
-        return text
     return re.sub(_UNSAFE_IN_TEXT, lambda char: f"&#{ord(char[0])};", text)
 
 
 def unescape(text: str) -> str:
     """Turn numeric character references back into characters."""
-    return re.sub(r"&#([0-9]{1,5});", _character, text) if "&#" in text else text
+    return re.sub(r"&#([0-9]{1,5});", _character, text)
 
 
 def _character(reference: re.Match[str]) -> str:
@@ -39,15 +37,11 @@ def _character(reference: re.Match[str]) -> str:
 
 def quote(value: str) -> str:
     """Percent-encode the characters that would end a value inside the comment."""
-    if value.isalnum():
-        return value
     return re.sub(_UNSAFE_IN_VALUE, lambda char: "%" + char[0].encode().hex("%").upper(), value)
 
 
 def unquote(value: str) -> str:
     """Decode a percent-encoded value."""
-    if "%" not in value:
-        return value
     return re.sub(
         r"(?:%[0-9A-Fa-f]{2})+",
         lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"),

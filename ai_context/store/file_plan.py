@@ -17,7 +17,7 @@ from ai_context.util import files
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class Step(NamedTuple):
+class PlannedFile(NamedTuple):
     """What becomes of one file. None stands for no file."""
 
     path: str  # within the hub
@@ -26,12 +26,12 @@ class Step(NamedTuple):
 
 
 def checksum(data: bytes | None) -> int | None:
-    """Return the value for `Step.before`."""
+    """Return the value for `PlannedFile.before`."""
     return None if data is None else crc32(data)
 
 
 @contextmanager
-def noted(root: str, steps: Iterable[Step]) -> Iterator[None]:
+def noted(root: str, steps: Iterable[PlannedFile]) -> Iterator[None]:
     """Keep a plan until the `with` block has carried it out. The caller holds the lock."""
     rows = [
         [path, before, None if after is None else after.decode("latin-1")]
@@ -71,11 +71,11 @@ def _removing_the_plan(root: str) -> Iterator[None]:
     files.remove(hub_path(root, FILE_PLAN))
 
 
-def _load(root: str) -> list[Step]:
+def _load(root: str) -> list[PlannedFile]:
     """Return the steps of the saved plan. A damaged one has none."""
     with suppress(HubError, LookupError, TypeError, ValueError, AttributeError):
         steps = [
-            Step(path, before, None if after is None else after.encode("latin-1"))
+            PlannedFile(path, before, None if after is None else after.encode("latin-1"))
             for path, before, after in files.read_json(hub_path(root, FILE_PLAN))["steps"]
         ]
         if all(files.is_safe(step.path) for step in steps):

@@ -5,9 +5,8 @@ Markdown held before, by which lines deleted by hand are noticed and archived.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain
 
 from ai_context.errors import InvalidInput
@@ -30,17 +29,10 @@ def line(fact_id: str, fact: Fact, entity_type: str) -> bytes:
     """
     record = records.from_fact(fact._replace(seen=fact.created, times_stored=1))
     record |= {"id": fact_id, "confidence": fact.confidence, "ttl": fact.ttl}
-    if fact.type == RELATION:
-        return f"{files.to_json(record)}\n".encode()
-    opening = _opening(record.pop("entity"), entity_type)
-    return f"{opening}{files.to_json(record)}]}}\n".encode()
-
-
-@lru_cache(maxsize=16)
-def _opening(name: str, entity_type: str) -> str:
-    """Return an entity's JSON up to the place where its one observation goes."""
-    entity = {"type": "entity", "name": name, "entityType": entity_type, "observations": []}
-    return files.to_json(entity).removesuffix("]}")
+    if fact.type != RELATION:
+        entity = {"type": "entity", "name": record.pop("entity"), "entityType": entity_type}
+        record = entity | {"observations": [record]}
+    return f"{files.to_json(record)}\n".encode()
 
 
 def read(root: str) -> Iterator[Fact]:
@@ -52,15 +44,10 @@ def read(root: str) -> Iterator[Fact]:
             yield records.to_fact(record)
 
 
-def replace(root: str, lines: Iterable[bytes]) -> None:
-    """Write the whole graph file anew."""
-    files.write(path(root), lines)
-
-
 def update(root: str, removed: set[bytes], added: list[bytes]) -> None:
     """Remove and add lines. New lines are appended; only a removal rewrites the file."""
     if removed:
-        replace(root, chain(_lines_except(root, removed), added))
+        files.write(path(root), chain(_lines_except(root, removed), added))
     elif added:
         with open(path(root), "ab") as file:
             file.writelines(added)

@@ -7,11 +7,11 @@ moved has kept that id. The file lists those facts, and the stamps of the pages 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from ai_context.home.layout import ARCHIVE, CANONICAL, ID_LIST, hub_path
 from ai_context.model.fact import Fact
-from ai_context.store import page_names
+from ai_context.store import entity_pages
 from ai_context.util import files
 
 
@@ -26,7 +26,7 @@ def id_for(root: str, fact: Fact) -> str:
     """Return the id of the stored fact with this content, or else the id that it will get."""
     content_id = fact.content_id
     listed = _read(root, ID_LIST)
-    own_page = page_names.usual_path(root, fact.project, fact.entity)
+    own_page = entity_pages.usual_path(root, fact.project, fact.entity)
     paths = _edited_pages(root, listed, own_page)
     if content_id in _read(root, f"{ARCHIVE}/{content_id[:2]}.jsonl"):
         paths.add(own_page)  # only that says whether it has come back
@@ -37,8 +37,9 @@ def id_for(root: str, fact: Fact) -> str:
     from ai_context.store.archive import Archive
 
     in_pages = defaultdict(set)
-    for one in _facts_in(root, paths):
-        in_pages[one.id].add(one.content_id)
+    for path in sorted(paths):
+        for one in entity_pages.parse(path, _read(root, f"{CANONICAL}/{path}")).all_facts():
+            in_pages[one.id].add(one.content_id)
     pairs = re.findall(r"(?m)^fact (\w+) (\w+)$", listed)
     live = {fact_id: {content} for content, fact_id in pairs} | in_pages
     for fact_id, contents in live.items():
@@ -57,13 +58,6 @@ def _edited_pages(root: str, listed: str, own_page: str) -> set[str]:
     lines = set(listed.split("\n"))
     stamps = listing.scan(root).stamps
     return {path for path, stamp in stamps.items() if f"page {stamp} {path}" not in lines}
-
-
-def _facts_in(root: str, paths: set[str]) -> Iterator[Fact]:
-    from ai_context.store import entity_pages
-
-    for path in sorted(paths):
-        yield from entity_pages.parse(path, _read(root, f"{CANONICAL}/{path}")).all_facts()
 
 
 def _read(root: str, path: str) -> str:

@@ -6,11 +6,11 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from hashlib import sha256
 from itertools import islice
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from ai_context.errors import HubError, InvalidInput
 from ai_context.home.layout import INBOX, INBOX_PROGRESS, LOCAL, hub_path
@@ -19,9 +19,6 @@ from ai_context.store import records
 from ai_context.store.records import Submission
 from ai_context.util import files, slugs, times
 from ai_context.util.text import without_surrogates
-
-if TYPE_CHECKING:
-    from ai_context.store.inbox_formats import Piece
 
 MAX_FILE_BYTES = 256 * 1024 * 1024
 # An entity's page is held in memory whole.
@@ -183,14 +180,14 @@ def _read_file(
 
     A file that is too large stays where it is, and is not read again until it changes.
     """
-    from ai_context.store.inbox_formats import TooLarge  # `publish` does without the parsers
+    from ai_context.store.inbox_formats import OverLimit  # `publish` does without the parsers
 
     stamp = files.stamp_of(status)
     if stamp == earlier.get("stamp"):
         return InboxFile(name, stamp, [], [], is_settled(name, status), earlier)
     is_too_long = status.st_size > MAX_FILE_BYTES and not is_published(name)
     if not is_too_long and stamp != earlier.get("refused"):
-        with suppress(TooLarge):
+        with suppress(OverLimit):
             return _read_records(file, name, status, earlier, submit)
     refusal = Rejection(name, 1, _TOO_LARGE, "")
     return InboxFile(name, stamp, [], [refusal], False, earlier | {"refused": stamp})
@@ -203,14 +200,18 @@ def _read_records(
     earlier: files.Json,
     submit: Callable[[Submission], None],
 ) -> InboxFile:
-    from ai_context.store.inbox_formats import TooLarge, pieces_of
+    from ai_context.store.inbox_formats import OverLimit, pieces_of
 
     # Appending gives a file a new time, but must not submit its earlier records again.
     already_merged = 0
     if "count" in earlier and (status.st_size > earlier["size"] or not earlier["stamp"]):
-        start = islice(pieces_of(file, name, status.st_size), earlier["count"])
-        already_merged = earlier["count"] if _digest(start) == earlier["digest"] else 0
-    to_submission = _submission_maker(name, status)
+        start = sha256()
+        for piece in islice(pieces_of(file, name, status.st_size), earlier["count"]):
+            start.update(piece.raw.encode(errors="replace"))
+        already_merged = earlier["count"] if start.hexdigest() == earlier["digest"] else 0
+    tool, written = _tool_of(name), _time_written(status)
+    # The times in our own files run ahead of a system clock that was set back.
+    latest = math.inf if is_published(name) else written + _FILE_TIME_SLACK
     stamp, settled = files.stamp_of(status), is_settled(name, status)
     is_limited = not is_published(name)  # what we have acknowledged cannot be refused
     counts: Counter[str] = Counter()  # by entity
@@ -225,7 +226,9 @@ def _read_records(
         raw = piece.raw.encode(errors="replace")
         digest.update(raw)
         try:
-            submission = to_submission(piece)
+            if piece.problem:
+                raise InvalidInput(piece.problem)
+            submission = records.to_submission(piece.value, written, tool, latest)
         except InvalidInput as error:
             entity = ""
             rejections.append(Rejection(name, piece.line, str(error), piece.raw))
@@ -237,31 +240,9 @@ def _read_records(
         sizes[entity] += len(raw)
         is_over = counts[entity] > MAX_RECORDS_PER_ENTITY or sizes[entity] > MAX_BYTES_PER_ENTITY
         if is_over and is_limited:
-            raise TooLarge
+            raise OverLimit
     note = {"count": count, "digest": digest.hexdigest(), "size": status.st_size}
     return InboxFile(name, stamp, [], rejections, settled, note | {"stamp": is_complete and stamp})
-
-
-def _digest(pieces: "Iterable[Piece]") -> str:
-    digest = sha256()
-    for piece in pieces:
-        digest.update(piece.raw.encode(errors="replace"))
-    return digest.hexdigest()
-
-
-def _submission_maker(name: str, status: os.stat_result) -> "Callable[[Piece], Submission]":
-    """Return the function that reads one piece of a file, or raises InvalidInput."""
-    tool = _tool_of(name)
-    written = _time_written(status)
-    # The times in our own files run ahead of a system clock that was set back.
-    latest = math.inf if is_published(name) else written + _FILE_TIME_SLACK
-
-    def to_submission(piece: "Piece") -> Submission:
-        if piece.problem:
-            raise InvalidInput(piece.problem)
-        return records.to_submission(piece.value, written, tool, latest)
-
-    return to_submission
 
 
 def is_settled(name: str, status: os.stat_result) -> bool:

@@ -37,7 +37,7 @@ class Piece(NamedTuple):
     may_grow: bool = False  # its writer may not have finished it
 
 
-class TooLarge(Exception):
+class OverLimit(Exception):
     """A file is over one of the limits."""
 
 
@@ -52,7 +52,7 @@ def pieces_of(file: BinaryIO, name: str, size: int) -> Iterator[Piece]:
     text = data.decode(encoding, "surrogateescape" if "8" in encoding else "backslashreplace")
     if name.lower().endswith((".md", ".txt")) and not text.lstrip().startswith('{"'):
         if max(map(text.count, "\r\n")) > MAX_NOTE_LINES:
-            raise TooLarge
+            raise OverLimit
         return note_pieces(text, paragraphs=name.lower().endswith(".md"))
     return json_pieces(text)
 
@@ -63,7 +63,7 @@ def _pieces_of_long_jsonl(file: BinaryIO) -> Iterator[Piece]:
         text = line.decode(errors="surrogateescape")
         if not has_begun and (first := text.removeprefix("\ufeff").strip()):
             if not (first.startswith("{") and first.endswith("}")):
-                raise TooLarge  # it is not JSONL
+                raise OverLimit  # it is not JSONL
             has_begun = True
         yield from json_pieces(text, number)
 

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
 from ai_context.model.fact import ID_LENGTH, Entity, Fact
-from ai_context.store.page import Block, Page, split_lines
+from ai_context.store.page import Page, PageBlock, split_lines
 
 _MOST_PARTS = 20  # finding a part takes a pass over the text, so many cost more than parsing all
 
@@ -30,7 +30,7 @@ class LargePage(Page):
         self._newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
         self._fact_lines = fact_lines
         self._line_of = line_of
-        self.blocks = [Block(text, literal=True)]
+        self.blocks = [PageBlock(text, literal=True)]
         # By position in `blocks`, the lines of each unread block as the index numbers them.
         self._unread = {0: range(1, 1 + text.count("\n") + (not text.endswith("\n")))}
 
@@ -130,8 +130,8 @@ class LargePage(Page):
         if not stands_alone or len(self._unread) > _MOST_PARTS:
             self._read_all()
             return
-        before = [Block(above, literal=True)] if above else []
-        after = [Block(below, literal=True)] if below else []
+        before = [PageBlock(above, literal=True)] if above else []
+        after = [PageBlock(below, literal=True)] if below else []
         del self._unread[place]
         self._insert(place, [*before, *blocks, *after])
         self._places[facts[0].key] = [place + len(before)]
@@ -140,7 +140,7 @@ class LargePage(Page):
         if below:
             self._unread[place + len(before) + len(blocks)] = range(end, lines.stop)
 
-    def _insert(self, place: int, blocks: list[Block]) -> None:
+    def _insert(self, place: int, blocks: list[PageBlock]) -> None:
         """Put several blocks in the place of one."""
         self.blocks[place : place + 1] = blocks
 

@@ -41,7 +41,7 @@ class Lifecycle:
     def holder(self, fact_id: str) -> Fact | None:
         """Return the stored fact with this id. For a copied line, that is the one indexed."""
         for last_seen in filter(None, [*self._indexed(fact_id), self._unindexed.get(fact_id)]):
-            stored = last_seen if self.is_unreadable(last_seen) else self.find(last_seen)
+            stored = last_seen if self.pages.why_unreadable(last_seen) else self.find(last_seen)
             if stored and stored.id == fact_id:
                 return stored
         return None
@@ -50,33 +50,33 @@ class Lifecycle:
         """Return the id that a fact gets if its content is new."""
         return self.archive.free_id(fact, self.holder)
 
-    def stored_version(self, told: Fact) -> Fact | None:
+    def stored_version(self, sent: Fact) -> Fact | None:
         """Return the stored fact that a submitted one repeats."""
-        if stored := self.find(told):
+        if stored := self.find(sent):
             return stored
-        if told.given_id and (moved := self.holder(told.id)) and _say_the_same(moved, told):
+        if sent.given_id and (moved := self.holder(sent.id)) and _say_the_same(moved, sent):
             return moved
-        start, mark, _ = told.text.partition(MARK)
+        start, mark, _ = sent.text.partition(MARK)
         # It may have been stored when less was taken for a secret.
-        for path in self.pages.paths_of(told.project, told.entity) if mark else ():
+        for path in self.pages.paths_of(sent.project, sent.entity) if mark else ():
             for fact in self.pages.open(path).all_facts():
-                if fact.text.startswith(start) and redact(fact.text) == told.text:
+                if fact.text.startswith(start) and redact(fact.text) == sent.text:
                     return fact
         return None
 
     def submit(self, submission: Submission) -> Fact | None:
         """Apply one submission. Returns the fact if it is new. A replay changes nothing."""
-        fact = told = submission.fact
-        self._latest = max(self._latest, told.seen)
-        if stored := self.stored_version(told):
-            fact = told._replace(entity=stored.entity, project=stored.project)
+        fact = sent = submission.fact
+        self._latest = max(self._latest, sent.seen)
+        if stored := self.stored_version(sent):
+            fact = sent._replace(entity=stored.entity, project=stored.project)
             fact = fact._replace(text=stored.text).with_id(stored.id)
         if self._is_overtaken(submission._replace(fact=fact) if stored else submission, stored):
             return None
         if not stored:
-            fact = told.with_id(self.free_id(told))
-        if told.given_id not in ("", fact.id) and self.free_id(told) == told.id:
-            self.note_merged(told.id, into=fact)  # its sender has been given that id
+            fact = sent.with_id(self.free_id(sent))
+        if sent.given_id not in ("", fact.id) and self.free_id(sent) == sent.id:
+            self.note_merged(sent.id, into=fact)  # its sender has been given that id
         key = fact.key
         page = self.pages.page_for(fact.project, fact.entity, key)
         entity_type = submission.entity_type
@@ -173,11 +173,11 @@ class Lifecycle:
         for path in self.pages.paths_of(fact.project, fact.entity):
             self.pages.open(path).remove(fact.key)
 
-    def supersede(self, old_id: str, told: Fact) -> None:
+    def supersede(self, old_id: str, sent: Fact) -> None:
         """Archive a fact as replaced by one just submitted, unless it has been stored since."""
-        old, new = self.holder(old_id), self.stored_version(told)
-        if old and new and old.id != new.id and old.seen < told.seen:
-            self.retire(old, archive.SUPERSEDED, new.id, told.seen)
+        old, new = self.holder(old_id), self.stored_version(sent)
+        if old and new and old.id != new.id and old.seen < sent.seen:
+            self.retire(old, archive.SUPERSEDED, new.id, sent.seen)
 
     def take_from_copy(self, fact: Fact) -> None:
         """Store a fact from a conflict copy, unless we have a later version or have dropped it."""
@@ -201,11 +201,6 @@ class Lifecycle:
         """Return whether the fact as a whole was archived after this version was stored."""
         gone = self.archive.last(fact.id)
         return gone is not None and fact.seen <= gone.ignore_submissions_until
-
-    def is_unreadable(self, fact: Fact) -> bool:
-        """Return whether one of the files of a fact's entity cannot be read."""
-        paths = self.pages.paths_of(fact.project, fact.entity)
-        return any(self.pages.open(path) and path in self.pages.unreadable for path in paths)
 
     def save_clock(self) -> None:
         """Note the latest time that was used. Call it before saving the archive and the pages."""

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
-from ai_context.home import counters
 from ai_context.home.layout import CONFLICTS, hub_path
 from ai_context.model.fact import Fact
 from ai_context.store import records
@@ -53,13 +52,3 @@ def _line(conflict: OpenConflict) -> bytes:
         "isRequest": conflict.is_request,
     }
     return files.to_json(record).encode(errors="backslashreplace")
-
-
-def checked_until(root: str) -> float:
-    """Return the time of the newest fact that has been looked at for conflicts."""
-    return counters.get(root, "conflicts-checked").time
-
-
-def set_checked_until(root: str, time: float) -> None:
-    """Note what `checked_until` returns. The caller holds the lock."""
-    counters.add(root, "conflicts-checked", at=time)

@@ -12,7 +12,7 @@ _BULLET = re.compile(r"([ \t]*)(?:[-*+]|[0-9]{1,3}[.)])[ \t\xa0]+(?=\S)|([ \t]*)
 _ITEM_INDENT = 2  # how much deeper than its bullet an item's further lines are
 
 
-class Block(NamedTuple):
+class PageBlock(NamedTuple):
     """A fact with all its lines, or one line of anything else."""
 
     raw: str
@@ -40,16 +40,16 @@ class Page:
                 self.entity, self.entity_type = named
                 break
         self.front_matter = _front_matter_length(lines)  # in lines
-        self.blocks = list(self._parse(lines) if holds_facts else map(Block, lines))
+        self.blocks = list(self._parse(lines) if holds_facts else map(PageBlock, lines))
         self._places: dict[str, list[int]] = {}  # the positions in `blocks` of each fact's key
         for place, block in enumerate(self.blocks):
             if block.fact:
                 self._places.setdefault(block.fact.key, []).append(place)
 
-    def _parse(self, lines: list[str]) -> Iterator[Block]:
+    def _parse(self, lines: list[str]) -> Iterator[PageBlock]:
         closer = ""  # what ends the open code fence or comment, if there is one
         at = self.front_matter
-        yield from (Block(line, literal=True) for line in lines[:at])
+        yield from (PageBlock(line, literal=True) for line in lines[:at])
         while at < len(lines):
             line = lines[at]
             bullet = _BULLET.match(line)
@@ -58,12 +58,12 @@ class Page:
                 end = _item_end(lines, at, indent)
                 rest = [_dedent(more, indent + _ITEM_INDENT) for more in lines[at + 1 : end]]
                 fact = fact_line.read(line[bullet.end() :], rest, self.entity, self.project)
-                yield Block("".join(lines[at:end]), fact if fact.text.strip() else None)
+                yield PageBlock("".join(lines[at:end]), fact if fact.text.strip() else None)
                 at = end
                 continue
             was_inside = bool(closer)
             closer = _closer_after(line.strip(), closer)
-            yield Block(line, literal=was_inside or bool(closer))
+            yield PageBlock(line, literal=was_inside or bool(closer))
             at += 1
 
     def text(self) -> str:
@@ -124,7 +124,9 @@ class Page:
             if not fact.created:  # in code or a comment, only its date marks a line as a fact
                 self._close_open_literal()
             place = len(self.blocks)
-        self.blocks[place : place + 1] = [Block(self._newline.join(lines) + self._newline, fact)]
+        self.blocks[place : place + 1] = [
+            PageBlock(self._newline.join(lines) + self._newline, fact)
+        ]
         self._places[key] = [place]
         self.changed = self.has_gained = True
 
@@ -137,7 +139,7 @@ class Page:
         may_be_misread = top.startswith("---") and not self.front_matter
         if may_be_misread and _front_matter_length(split_lines(self.text())):
             # Only this fact kept the lines around it from looking like front matter.
-            self.blocks[0] = Block(self._newline + top)
+            self.blocks[0] = PageBlock(self._newline + top)
 
     def body(self) -> str:
         """Return the text without its heading, to stand in another entity's file."""
@@ -153,10 +155,10 @@ class Page:
         heading = fact_line.heading(self.entity, entity_type) + self._newline
         raws = [block.raw for block in self.blocks]
         if self.heading in raws and self.heading:
-            self.blocks[raws.index(self.heading)] = Block(heading)
+            self.blocks[raws.index(self.heading)] = PageBlock(heading)
         else:
             top = self.front_matter
-            added = [Block(heading), Block(self._newline if raws[top:] else "")]
+            added = [PageBlock(heading), PageBlock(self._newline if raws[top:] else "")]
             self.blocks[top:top] = added
             for key, places in self._places.items():
                 self._places[key] = [place + len(added) for place in places]
@@ -168,7 +170,7 @@ class Page:
         """Empty a fact's blocks, so that the others keep their positions. Returns its own."""
         places = self._places.pop(key, [])
         for place in places:
-            self.blocks[place] = Block(self._left_instead_of(place))
+            self.blocks[place] = PageBlock(self._left_instead_of(place))
         return places
 
     def _left_instead_of(self, place: int) -> str:
@@ -198,9 +200,9 @@ class Page:
             if not block.fact and block.raw:
                 closer = _closer_after(block.raw.strip(), closer)
         if closer == "-->":  # or it could be read as the end of the last fact's comment
-            self.blocks.append(Block(self._newline, literal=True))
+            self.blocks.append(PageBlock(self._newline, literal=True))
         if closer:
-            self.blocks.append(Block(closer + self._newline, literal=True))
+            self.blocks.append(PageBlock(closer + self._newline, literal=True))
 
     def _make_room(self) -> None:
         """End the last line, and leave an empty one between prose and a new list."""
@@ -214,7 +216,7 @@ class Page:
             if last.raw == self.heading:
                 self.heading += self._newline
         if not last.fact and last.raw.strip():
-            self.blocks.append(Block(self._newline))
+            self.blocks.append(PageBlock(self._newline))
 
 
 def split_lines(text: str) -> list[str]:

@@ -25,6 +25,7 @@ from ai_context.util.redact import redact
 MAX_NAME = 200
 MAX_PATH = 1000
 MAX_ITEMS = 100
+_PLAIN_FIELDS = ("project", "tags", "refs", "ttl", "pinned", "extra", "paths")  # named alike
 _MAX_COUNT = 10**9 - 1
 _NO_TEXT = 'the "text" is missing or empty; give some words to remember'
 
@@ -57,18 +58,9 @@ def from_fact(fact: Fact) -> Json:
         record["count"] = fact.times_stored
     if fact.confidence != 1:
         record["confidence"] = fact.confidence
-    if fact.tags:
-        record["tags"] = list(fact.tags)
-    if fact.refs:
-        record["refs"] = list(fact.refs)
-    if fact.ttl:
-        record["ttl"] = fact.ttl
-    if fact.pinned:
-        record["pinned"] = fact.pinned
-    if fact.extra:
-        record["extra"] = fact.extra
-    if fact.paths:
-        record["paths"] = list(fact.paths)
+    for field in ("tags", "refs", "ttl", "pinned", "extra", "paths"):
+        if value := getattr(fact, field):
+            record[field] = list(value) if isinstance(value, tuple) else value
     if fact.given_id:
         record["id"], record["contentId"] = fact.given_id, fact.content_id
     return record
@@ -123,23 +115,17 @@ def to_submission(
     if get("type") == "observation":  # from the Node hub, which writes 0 for "not given"
         confidence = confidence or 1.0
         clears_ttl = False
-    fact = Fact(  # by position, which is quicker for a large import
-        text,
-        entity,
-        get("project", GLOBAL),
-        created,
-        seen,
-        get("count", 1),
-        tool,
-        get("source") or tool,
-        fact_type,
-        get("tags", ()),
-        confidence,
-        get("ttl", 0),
-        get("pinned", False),
-        get("refs", ()),
-        get("extra", ""),
-        get("paths", ()),
+    fact = Fact(
+        text=text,
+        entity=entity,
+        created=created,
+        seen=seen,
+        times_stored=get("count", 1),
+        tool=tool,
+        source=get("source") or tool,
+        type=fact_type,
+        confidence=confidence,
+        **{field: record[field] for field in _PLAIN_FIELDS if field in record},
     )
     # An id holds only for the content that it was written with, and other programs have their own.
     if is_id(get("id")) and get("contentid", get("id")) == fact.content_id:
@@ -155,7 +141,7 @@ def _checked_fields(given: object) -> Json:
         raise InvalidInput('a record must be a JSON object with a "text"')
     record = {}
     for spelling, value in given.items():
-        key = _key(spelling)
+        key = spelling.strip().lower().replace("_", "")
         if key in _READERS and value is not None and value != "":
             record[key] = _READERS[key](value, spelling)
     return record
@@ -212,16 +198,18 @@ def clean_text(text: object) -> str:
     return text
 
 
+def clean_entity(name: str) -> str:
+    """Return an entity's name redacted. Raises InvalidInput if it is empty or too long."""
+    if not name.strip():
+        raise InvalidInput("the entity's name is empty")
+    return _name(name, "entity")
+
+
 def _utf8(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError:
         raise InvalidInput("the text is not valid UTF-8; save or send it as UTF-8") from None
-
-
-@lru_cache(maxsize=64)
-def _key(spelling: str) -> str:
-    return spelling.strip().lower().replace("_", "")
 
 
 def _relation(record: Json) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from ai_context.home.layout import REJECTED, hub_path
+from ai_context.model.results import Notify
 from ai_context.store.inbox import InboxFile, Rejection
 from ai_context.util import files, slugs
 from ai_context.util.redact import redact
@@ -14,8 +15,19 @@ from ai_context.util.redact import redact
 _SEPARATOR = "\x1e"
 
 
-def set_aside(root: str, inbox_file: InboxFile) -> int:
-    """Copy a file's rejections, redacted, to rejected/. Returns how many were new there."""
+def set_aside(root: str, inbox_files: list[InboxFile], notify: Notify) -> int:
+    """Copy the files' rejections, redacted, to rejected/. Returns how many were new there."""
+    faulty = [file for file in inbox_files if file.rejections]
+    if count := sum(_copy(root, file) for file in faulty):
+        first = faulty[0].rejections[0]
+        notify(
+            f"set aside {count} unreadable record(s) in {hub_path(root, REJECTED)}; "
+            f"{first.file}, line {first.line}: {first.cause}"
+        )
+    return count
+
+
+def _copy(root: str, inbox_file: InboxFile) -> int:
     label = sha256(os.fsencode(inbox_file.name)).hexdigest()[:8]
     name = f"{slugs.slug(redact(inbox_file.name))}-{label}.jsonl"
     return files.add_lines(hub_path(root, REJECTED, name), _rejected_lines(inbox_file.rejections))

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from operator import itemgetter
 from typing import NamedTuple
 
 from ai_context.capture import state
@@ -17,8 +16,7 @@ from ai_context.journal import handoff
 from ai_context.model.fact import CAPTURED, DIGEST, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, marks_of, with_marks
-from ai_context.store import archive, journal_files, learned, records, summaries
-from ai_context.store.archive import ArchivedFact
+from ai_context.store import archive, journal_files, learned, records
 from ai_context.upkeep import forgotten_projects
 from ai_context.util import files, times
 
@@ -130,31 +128,19 @@ def _weeks_due(view: View, now: float) -> list[list[Fact]]:
     if not weeks:
         return []
     # An archived digest counts too, or one that aged or was forgotten would come back.
-    archived = summaries.of_archive(view.root, "digests", _archived_coverage)
-    for project, source, count in [*map(_coverage, view.select(Filter(tags=(DIGEST,)))), *archived]:
+    archived = [gone.fact for gone in view.archived() if marks_of(gone.fact).conversations]
+    for project, source, count in map(_coverage, view.select(Filter(tags=(DIGEST,))) + archived):
         if count >= len(weeks.get((project, source), ())):
             weeks.pop((project, source), None)
-    wanted = {conversation: week for week, ids in weeks.items() for conversation in ids}
-    due: dict[tuple[str, str], list[Fact]] = {}
-    entries = journal_files.newest_first(view.root)  # which reads only as far back as we go
-    while wanted and (entry := next(entries, None)):
-        if week := wanted.pop(entry.conversation, None):
-            due.setdefault(week, []).append(entry.fact)
-    return list(due.values())
+    return list(weeks.values())
 
 
-def _past_weeks(root: str, now: float) -> dict[tuple[str, str], list[str]]:
+def _past_weeks(root: str, now: float) -> dict[tuple[str, str], list[Fact]]:
     """Return the conversations of each week that is over, by project and digest's source."""
-
-    def handoffs_in(path: str) -> summaries.Rows:
-        entries = journal_files.entries_in(path)
-        return [[one.created, one.conversation, one.project] for one in entries if one.conversation]
-
-    rows = summaries.of_files(root, "handoffs", journal_files.stamps(root), handoffs_in)
-    latest = {row[1]: row for row in sorted(rows, key=itemgetter(0))}
-    weeks: dict[tuple[str, float], list[str]] = {}
-    for created, conversation, project in latest.values():
-        weeks.setdefault((project, _monday(created)), []).append(conversation)
+    weeks: dict[tuple[str, float], list[Fact]] = {}
+    for entry in journal_files.newest_first(root):
+        if entry.conversation:
+            weeks.setdefault((entry.project, _monday(entry.created)), []).append(entry.fact)
     return {
         (project, _digest_source(monday)): conversations
         for (project, monday), conversations in weeks.items()
@@ -165,10 +151,6 @@ def _past_weeks(root: str, now: float) -> dict[tuple[str, str], list[str]]:
 def _coverage(digest: Fact) -> tuple[str, str, int]:
     """Return a digest's project and source, and how many conversations it covers."""
     return digest.project, digest.source, marks_of(digest).conversations
-
-
-def _archived_coverage(gone: ArchivedFact) -> tuple[str, str, int] | None:
-    return _coverage(gone.fact) if marks_of(gone.fact).conversations else None
 
 
 def _digest(root: str, entries: list[Fact]) -> Fact:

@@ -199,9 +199,9 @@ def _as_one_change(
     for path in trees.in_order(changed, ours, merged):
         if layout.is_inside(path, layout.MEMORY):  # skills can wait for the next sync
             before, after = (tree[path].data if path in tree else None for tree in (ours, merged))
-            steps.append(file_plan.Step(path, file_plan.checksum(before), after))
+            steps.append(file_plan.PlannedFile(path, file_plan.checksum(before), after))
     if steps and len(steps) == len(changed):
-        steps.append(file_plan.Step(layout.MERGED, None, commit.encode()))
+        steps.append(file_plan.PlannedFile(layout.MERGED, None, commit.encode()))
     return file_plan.noted(root, steps) if steps else nullcontext()
 
 

@@ -32,8 +32,8 @@ def test_a_plan_stops_at_a_file_that_was_edited_since(hub):
     hub.init()
     write(canonical(hub, "from.md"), "- Moving\n")
     steps = [
-        file_plan.Step("memory/canonical/to.md", None, b"- Moving\n"),
-        file_plan.Step("memory/canonical/from.md", file_plan.checksum(b"- Moving\n"), None),
+        file_plan.PlannedFile("memory/canonical/to.md", None, b"- Moving\n"),
+        file_plan.PlannedFile("memory/canonical/from.md", file_plan.checksum(b"- Moving\n"), None),
     ]
     with pytest.raises(KeyboardInterrupt), file_plan.noted(hub.root, steps):
         raise KeyboardInterrupt

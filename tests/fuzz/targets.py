@@ -73,7 +73,7 @@ def inbox_file(data, folder):
         finally:
             path.unlink()
         if delivery.rejections:
-            rejected.set_aside(hub.root, delivery)
+            rejected.set_aside(hub.root, [delivery], hub.notify)
         for telling in delivery.submissions[:10]:
             fact = telling.fact
             record = json.loads(json.dumps(records.from_submission(telling)))

@@ -38,7 +38,7 @@ def work(hub, folder, word):
 
 def files_with(hub, word):
     """The files that hold a word, but for those that keep archived facts."""
-    keeping = (".git/", "memory/archive/", "local/undo/", "cache/index.", "cache/summaries/")
+    keeping = (".git/", "memory/archive/", "local/undo/", "cache/index.")
     found = tree(Path(hub.root)).items()
     return [n for n, data in found if word.encode() in (data or b"") and not n.startswith(keeping)]
 
