@@ -12,7 +12,7 @@ from ai_context.db.database import Database
 from ai_context.errors import HubError, InvalidInput, NotFound, with_clear_errors
 from ai_context.home import counters, lock, log
 from ai_context.home.layout import KEYS, KEYS_LOCK, hub_path
-from ai_context.model.key_scopes import JOURNAL, KNOWLEDGE, READ_ONLY, SCOPES
+from ai_context.model.request import JOURNAL, KNOWLEDGE, READ_ONLY, SCOPES
 from ai_context.util import files, times
 from ai_context.util.files import Json
 

@@ -49,7 +49,6 @@ class Database:
 
     @cached_property
     def reach(self) -> Reach:
-        """The projects that the caller may read."""
         return of_model(self.root, self.model_in) if self.model_in else Reach()
 
     def exists(self) -> bool:

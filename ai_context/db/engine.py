@@ -134,7 +134,6 @@ class Engine:
         return write(None)  # with an index in memory
 
     def drop_index(self) -> None:
-        """Delete the index, which the next read or write builds again."""
         with suppress(PermissionError):  # on Windows, a reader may have it open
             files.remove_database(self._index_path)
 

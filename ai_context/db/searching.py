@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 
 class SearchRequest(NamedTuple):
-    """One search."""
-
     query: str
     mode: str
     limit: int

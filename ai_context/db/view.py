@@ -94,7 +94,6 @@ class View:
         return [one.fact for one in sorted(by_id.values(), key=attrgetter("fact.created", "id"))]
 
     def count(self, wanted: Filter) -> int:
-        """Return how many live facts pass a filter."""
         return self.index.passing(wanted).bit_count()
 
     def get(self, fact_id: str) -> Hit:
@@ -189,7 +188,6 @@ class View:
         return sorted(entities, key=lambda entity: (entity.project, entity.name.casefold()))
 
     def has_entity(self, project: str, name: str) -> bool:
-        """Return whether an entity has a file."""
         return bool(self.pages.paths_of(project, name))
 
     def entities_with_files(self) -> list[tuple[Entity, list[str]]]:
@@ -248,7 +246,6 @@ class View:
         return self._index
 
     def hit(self, stored: Stored) -> Hit:
-        """Return a fact from the index with its file and line."""
         return self.with_full_path(self.index.hit(stored))
 
     def with_full_path(self, hit: Hit) -> Hit:
@@ -256,7 +253,6 @@ class View:
         return hit._replace(file=hub_path(self.root, CANONICAL, hit.file))
 
     def facts_in(self, path: str) -> dict[str, Fact]:
-        """Return the facts of one Markdown file by their ids."""
         if (page := self.pages.loaded.get(path)) and path not in self.pages.not_downloaded:
             return {fact_id: fact for _, fact_id, fact in page.numbered()}
         return {fact.id: fact for fact in self._index.in_file(path)}

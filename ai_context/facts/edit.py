@@ -73,8 +73,6 @@ def reworded(transaction: Transaction, fact: Fact, text: str) -> Fact:
 
 
 def forget(db: Database, fact_id: str, *, by_person: bool = True) -> Fact:
-    """Move a fact to the archive."""
-
     def retire(transaction: Transaction) -> Fact:
         fact = transaction.get(fact_id).fact
         transaction.retire(fact, archive.FORGOTTEN)
@@ -113,8 +111,6 @@ def unforget(db: Database, fact_id: str) -> Fact:
 
 
 def pin(db: Database, fact_id: str, pinned: bool) -> Fact:
-    """Put a pin on a fact, or take it off."""
-
     def set_pin(transaction: Transaction) -> Fact:
         fact = transaction.get(fact_id).fact
         changed = (kept(fact) if pinned else fact)._replace(pinned=pinned)

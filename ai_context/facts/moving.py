@@ -15,8 +15,6 @@ from ai_context.util.text import name_key
 
 
 class Moved(NamedTuple):
-    """A fact where it stands now, and as it was."""
-
     fact: Fact
     was: Fact
 

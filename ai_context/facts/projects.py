@@ -13,8 +13,6 @@ from ai_context.projects.registry import Project
 
 
 class ProjectSummary(NamedTuple):
-    """A project, with its count of live facts and what is known of its checkouts."""
-
     id: str
     facts: int
     paths: list[str]  # on this machine

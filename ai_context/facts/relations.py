@@ -34,8 +34,6 @@ class Links(NamedTuple):
 
 @with_clear_errors
 class Relations:
-    """Adds, reads and removes relations."""
-
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -133,7 +131,6 @@ def _project_of(view: View, name: str, seen_from: str) -> str | None:
 
 
 def target_project(view: View, relation: Fact) -> str:
-    """Return the project of the entity that a relation points to."""
     found = _project_of(view, relation.link[1], relation.project)
     if found is None and not relation.project:  # a global entity may point into one project
         owners = [

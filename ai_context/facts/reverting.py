@@ -25,7 +25,6 @@ class Undone(NamedTuple):
 
 
 def last_change(db: Database) -> str:
-    """Return the id of the change that `undo` would take back, or an empty string."""
     if inbox.waiting(db.root):  # a `remember` enters the log when it is merged
         db.sync()
     return undo_log.latest_id(db.root)

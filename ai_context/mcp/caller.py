@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
 from ai_context.model.fact import GLOBAL
-from ai_context.model.key_scopes import CONVERSATIONS, JOURNAL, KNOWLEDGE
+from ai_context.model.request import CONVERSATIONS, JOURNAL, KNOWLEDGE
 
 Place = tuple[str | None, str | None]  # a project and a folder, as `Hub` takes them
 

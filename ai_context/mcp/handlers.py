@@ -9,8 +9,7 @@ from ai_context.model import budget
 from ai_context.model.conversation import Conversation, KeptTurn
 from ai_context.model.fact import GLOBAL, ID_LENGTH
 from ai_context.model.filter import Filter
-from ai_context.model.key_scopes import JOURNAL
-from ai_context.model.request import BLENDED
+from ai_context.model.request import BLENDED, JOURNAL
 from ai_context.model.results import Brief, Found, Hit
 from ai_context.util import times
 from ai_context.util.files import Json

@@ -8,7 +8,7 @@ from ai_context.errors import InvalidInput
 from ai_context.mcp import handlers
 from ai_context.mcp.caller import Caller
 from ai_context.model.fact import FACT_TYPES
-from ai_context.model.key_scopes import CONVERSATIONS, JOURNAL, KNOWLEDGE, READ_ONLY
+from ai_context.model.request import CONVERSATIONS, JOURNAL, KNOWLEDGE, READ_ONLY
 from ai_context.util.files import Json
 
 DEFAULT_LIMIT = 10

@@ -6,8 +6,6 @@ SCRIPT = "script"
 
 
 class KeptTurn(NamedTuple):
-    """One turn of an archived conversation."""
-
     number: int  # from 1
     role: str  # user, assistant, command, failed, cancelled, edited or plan
     time: float
@@ -19,8 +17,6 @@ class KeptTurn(NamedTuple):
 
 
 class Conversation(NamedTuple):
-    """What the archive knows of a conversation as a whole."""
-
     id: str
     tool: str
     project: str
@@ -50,16 +46,12 @@ class Passage(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """Some or all turns of a conversation."""
-
     conversation: Conversation
     turns: list[KeptTurn]
     file: str
 
 
 class Fix(NamedTuple):
-    """An error, and what cured it."""
-
     signature: str  # what stays the same when the error comes again
     error: str  # its main line
     command: str  # the one that failed

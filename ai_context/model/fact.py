@@ -66,7 +66,6 @@ class Fact(NamedTuple):
         return self.given_id or self.content_id
 
     def with_id(self, fact_id: str) -> "Fact":
-        """Return the fact under this id."""
         given_id = "" if fact_id == self.content_id else fact_id
         return self if given_id == self.given_id else self._replace(given_id=given_id)
 
@@ -147,7 +146,6 @@ def derived_id(*parts: str) -> str:
 
 
 def is_id(value: object) -> bool:
-    """Return whether a value has the form of a whole id."""
     is_text = isinstance(value, str) and len(value) == ID_LENGTH
     return is_text and not str(value).strip("0123456789abcdef")
 
@@ -159,10 +157,8 @@ def entity_key(project: str, entity: str) -> str:
 
 
 def default_entity_type(entity: str) -> str:
-    """Return the type of an entity for which nobody has named one."""
     return "person" if name_key(entity) == USER else "thing"
 
 
 def relation_text(kind: str, target: str) -> str:
-    """Return the text under which a relation is stored as a fact."""
     return f"{kind} [[{target}]]"

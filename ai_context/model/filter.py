@@ -70,7 +70,6 @@ def label(kind: str, value: str = "") -> str:
 
 
 def labels_of(fact: Fact) -> set[str]:
-    """Return the labels by which filters find a fact."""
     found = {label("projects", fact.project), label("entity", fact.entity)}
     found.add(label("type", fact.type))
     found.update(label("tag", tag) for tag in fact.tags)

@@ -53,7 +53,7 @@ def joined_copies(fact: Fact, copy: Fact) -> Fact:
 
 
 def repeated(stored: Fact, again: Fact) -> Fact:
-    """Return a stored fact after it has been told again."""
+    """Return a stored fact after it has been stored again."""
     fact = joined(stored, again)._replace(
         times_stored=max(stored.times_stored + 1, again.times_stored),
         ttl=again.ttl or stored.ttl,  # a repeat renews the TTL, or names a new one

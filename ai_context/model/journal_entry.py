@@ -17,7 +17,6 @@ class JournalEntry(Hit):
 
     @property
     def tool(self) -> str:
-        """The tool that wrote it."""
         return self.fact.tool
 
     @property

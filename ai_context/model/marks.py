@@ -12,8 +12,6 @@ _FILE_PREFIX = "file."
 
 
 class Marks(NamedTuple):
-    """The marks of one fact."""
-
     kept: bool = False  # a person has confirmed this captured fact, so it does not age
     recalled: bool = False  # this captured fact has been of use, so it does not age
     beside: tuple[str, ...] = ()  # the ids of the facts that it only seems to contradict
@@ -25,7 +23,6 @@ class Marks(NamedTuple):
 
 
 def marks_of(fact: Fact) -> Marks:
-    """Read a fact's marks."""
     words = _words(fact)
     conversations = words.get("conversations", "")
     return Marks(

@@ -1,4 +1,4 @@
-"""The kinds of search, and the checks that each makes of what it is asked."""
+"""What a caller may ask for: the kinds of search with their checks, and a key's scopes."""
 
 from ai_context.errors import InvalidInput
 from ai_context.util.text import without_surrogates
@@ -9,9 +9,15 @@ BLENDED = "blended"  # ranked, helped out by keyword matches, as for a word that
 MODES = (KEYWORD, RANKED, BLENDED)
 MAX_LIMIT = 10**9
 
+# What an API key may reach.
+KNOWLEDGE = "knowledge"  # facts
+JOURNAL = "journal"
+CONVERSATIONS = "conversations"  # no key has it unless it was asked for
+READ_ONLY = "read-only"  # narrows the others
+SCOPES = (KNOWLEDGE, JOURNAL, CONVERSATIONS, READ_ONLY)
+
 
 def validate_limit(limit: int) -> None:
-    """Raise InvalidInput for a limit that makes no sense."""
     if not 0 < limit <= MAX_LIMIT:
         raise InvalidInput(f"the limit must be from 1 to {MAX_LIMIT}")
 

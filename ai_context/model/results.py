@@ -53,8 +53,6 @@ class Hit(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The whole result of a search."""
-
     hits: list[Hit]
     total: int = 0  # the facts that a ranked search chose from
     vectors: bool = False  # whether it went by meaning too

@@ -17,8 +17,6 @@ AGED = "aged"  # it was archived for its age
 
 
 class ReviewItem(NamedTuple):
-    """One entry of the review queue."""
-
     kind: str
     fact: Fact
     older: Fact | None = None  # for a conflict

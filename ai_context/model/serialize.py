@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 
 def fact_data(fact: Fact, *, stale: bool = False, quote: str = "") -> Json:
-    """Return a fact's fields under their JSON names."""
     return {
         "id": fact.id,
         "text": fact.text,
@@ -44,7 +43,6 @@ def hit_data(hit: Hit, quote: str = "") -> Json:
 
 
 def conversation_data(conversation: "Conversation") -> Json:
-    """Return what is known of a conversation as a whole."""
     return {
         "conversation": conversation.id,
         "title": conversation.title,

@@ -32,7 +32,6 @@ def origin(root: str, repository: Repository) -> list[str]:
 
 
 def has_any(root: str, repository: Repository, wanted: list[str]) -> bool:
-    """Return whether a remote has one of these addresses."""
     # No alias changes a repository's own name, so git need not be asked about most checkouts.
     is_likely = any(repository.mentions(os.path.basename(one)) for one in wanted)
     return is_likely and not set(wanted).isdisjoint(addresses(root, repository))

@@ -31,11 +31,9 @@ class Reach(NamedTuple):
     projects: tuple[str, ...] | None = None
 
     def covers(self, project: str) -> bool:
-        """Return whether a project may be read."""
         return self.projects is None or name_key(project) in self.projects
 
     def check(self, project: str) -> None:
-        """Raise Closed unless a project may be read."""
         if not self.covers(project):
             raise Closed(project)
 

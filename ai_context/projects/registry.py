@@ -66,7 +66,6 @@ def folder_of(root: str, project_id: str) -> str:
 
 
 def ids(root: str) -> list[str]:
-    """Return the ids of all projects, sorted."""
     return sorted(one for one in _folders(root) if one and not _renamed_to(root, one))
 
 
@@ -94,7 +93,6 @@ def manifest_of(root: str, project_id: str) -> files.Json:
 
 
 def damaged_manifests(root: str) -> list[str]:
-    """Return what is wrong with each project.json that cannot be read."""
     problems = []
     for folder in _folders(root).values():
         try:
@@ -177,7 +175,6 @@ def _renamed_to(root: str, project_id: str) -> str:
 
 
 def remotes(root: str, project_id: str) -> list[str]:
-    """Return the addresses of the git remotes that are known for a project."""
     listed = manifest_of(root, project_id).get("remotes")
     return [str(remote) for remote in listed] if isinstance(listed, list) else []
 
@@ -188,7 +185,6 @@ def is_ignored(root: str, project_id: str) -> bool:
 
 
 def set_ignored(root: str, project_id: str, ignored: bool) -> None:
-    """Record whether a project is ignored."""
     manifest = manifest_path(root, project_id)
     files.write_json(manifest, files.read_json(manifest) | {"ignored": ignored})
 
@@ -233,7 +229,6 @@ def remove_checkouts(root: str, project_id: str) -> list[files.Json]:
 
 
 def add_checkouts(root: str, project_id: str, listed: list[files.Json]) -> None:
-    """Give a project these checkouts."""
     for checkout in listed:
         files.write_json(_checkout_file(root, checkout["path"]), checkout | {"id": project_id})
 
@@ -374,7 +369,6 @@ def _worktree_file(root: str, top: str) -> str:
 
 
 def manifest_path(root: str, project_id: str) -> str:
-    """Return the path of a project's project.json."""
     return os.path.join(folder_of(root, project_id), PROJECT_MANIFEST)
 
 
@@ -414,7 +408,6 @@ def _is_another_folder(path: str, folder: str) -> bool:
 
 
 def free_id(root: str, home: str) -> str:
-    """Choose an unused id for the checkout at `home`."""
     *readable, unique = _usual_ids(home)
     taken = {checkout["id"] for checkout in checkouts(root)}
     for candidate in readable:

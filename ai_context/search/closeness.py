@@ -11,8 +11,6 @@ _LEAST_KNOWN = 0.6  # the share of a text that the table must know
 
 
 class Closeness:
-    """Compares texts with one query."""
-
     def __init__(self, rarities: dict[str, float]) -> None:
         """`rarities` says how rare in the hub each word of the query is."""
         self._rarities = rarities

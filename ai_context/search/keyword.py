@@ -5,7 +5,6 @@ from ai_context.util.text import fold, name_key
 
 
 def words_of(query: str) -> list[str]:
-    """Return a query's distinct words, folded."""
     return list(dict.fromkeys(fold(query).split()))
 
 

@@ -42,7 +42,7 @@ class Match(NamedTuple):
 class Concept(NamedTuple):
     name: str
     matches: list[Match]  # no document is in two of them
-    lendable: bool = True  # whether a fact told just before or after may stand in for it
+    lendable: bool = True  # whether a fact stored just before or after may stand in for it
 
 
 class _Option(NamedTuple):
@@ -131,7 +131,7 @@ class Query:
         return documents
 
     def _dates(self, text: str) -> list[Concept]:
-        """Months and years in the query match the date on which a fact was told."""
+        """Months and years in the query match the date on which a fact was stored."""
         words = {token.word for token in tokens(text)}
         wanted = [("year", word) for word in sorted(words) if len(word) == 4 and word[:2] == "20"]
         for number, month in enumerate(_MONTHS.split(), 1):

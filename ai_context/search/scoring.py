@@ -17,8 +17,6 @@ UNIT = 2 * POINTS * terms.FULL_WEIGHT  # a score is divided by this before it is
 
 
 class Scorer:
-    """The scores of one index's documents for one query."""
-
     def __init__(self, index: TermIndex, query: Query) -> None:
         self._index = index
         self.query = query
@@ -68,7 +66,6 @@ class Scorer:
                 points[at] = max(points[at], share * match.points)
 
     def matches(self, number: int) -> list[Match | None]:
-        """Return how a document matches each concept."""
         if number not in self._by_document:
             found: list[Match | None] = [None] * len(self.query.concepts)
             for at, match, has in self._testers:

@@ -37,8 +37,6 @@ _NEVER_ARCHIVED = -1  # earlier than any submission
 
 
 class ArchivedFact(NamedTuple):
-    """A fact as it was when it was archived, with the time and the reason."""
-
     id: str
     fact: Fact
     time: float
@@ -60,7 +58,6 @@ class ArchivedFact(NamedTuple):
 
     @property
     def filed_under(self) -> set[str]:
-        """The ids by which the entry is found."""
         return {self.id, self.fact.content_id, self.replaced_by if self.is_replaced else self.id}
 
 
@@ -68,7 +65,6 @@ Entries = dict[str, list[ArchivedFact]]  # by each id that they are filed under
 
 
 def filed(entries: Iterable[ArchivedFact]) -> Entries:
-    """Return entries by the ids that they are filed under."""
     found: Entries = {}
     for gone in entries:
         for fact_id in gone.filed_under:
@@ -112,19 +108,16 @@ class Archive:
         self.unsaved: list[ArchivedFact] = []
 
     def entries(self, fact_id: str) -> list[ArchivedFact]:
-        """Return the entries that are filed under an id."""
         self._read(fact_id[:2])
         return self._entries.get(fact_id, [])
 
     def about(self, fact: Fact) -> list[ArchivedFact]:
         """Return the entries which say that this fact, or this wording of it, has gone."""
-        is_known = [self.entries(fact.id), self.entries(fact.content_id)]
-        return about(self._entries, fact) if any(is_known) else []
+        return about({one: self.entries(one) for one in (fact.id, fact.content_id)}, fact)
 
     def last(self, fact_id: str) -> ArchivedFact | None:
         """Return the newest entry with this id, if there is one."""
-        entries = self.entries(fact_id)
-        return newest(gone for gone in entries if gone.id == fact_id) if entries else None
+        return newest(gone for gone in self.entries(fact_id) if gone.id == fact_id)
 
     def lasting_id(self, fact_id: str, is_live: Callable[[str], object]) -> str:
         """Return the id of the fact that an earlier wording or a merged fact belongs to."""
@@ -160,7 +153,6 @@ class Archive:
         return filter(None, found)
 
     def add(self, archived: ArchivedFact) -> None:
-        """Add an entry in memory, unless the archive has it already."""
         if archived not in self.entries(archived.id):
             self.unsaved.append(archived)
             for fact_id in archived.filed_under:
@@ -179,7 +171,6 @@ class Archive:
         }
 
     def save(self) -> None:
-        """Write the entries that were added since the last save."""
         for path, data in self.unsaved_files().items():
             files.write(hub_path(self._root, path), data)
         self.unsaved = []
@@ -231,7 +222,6 @@ def conflict_copies(root: str) -> dict[str, str]:
 
 
 def newest(entries: Iterable[ArchivedFact]) -> ArchivedFact | None:
-    """Return the latest of some entries, if there are any."""
     return max(entries, key=lambda archived: archived.time, default=None)
 
 
@@ -241,7 +231,6 @@ def paths_of(archived: ArchivedFact) -> list[str]:
 
 
 def to_record(archived: ArchivedFact) -> files.Json:
-    """Return an entry as the JSON object that the archive's files hold."""
     record = {"id": archived.id, **records.from_fact(archived.fact.with_id(archived.id))}
     record["archivedAt"] = times.iso(archived.time)
     record["reason"] = archived.reason
@@ -251,7 +240,6 @@ def to_record(archived: ArchivedFact) -> files.Json:
 
 
 def from_record(record: files.Json) -> ArchivedFact | None:
-    """Return the entry that a JSON object holds, or None if it is damaged."""
     with suppress(KeyError, TypeError, InvalidInput):
         time = times.parse(record["archivedAt"])
         fact = records.to_fact(record)

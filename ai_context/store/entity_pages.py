@@ -198,7 +198,6 @@ class Pages:
         return self._paths_by_entity[key]
 
     def find(self, fact: Fact) -> tuple[Page, Fact] | None:
-        """Return the page that holds a fact and the version stored there, or None."""
         key = fact.key
         for path in self.paths_of(fact.project, fact.entity):
             page = self.open(path)

@@ -26,7 +26,6 @@ def escape(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """Turn numeric character references back into characters."""
     return re.sub(r"&#([0-9]{1,5});", _character, text)
 
 
@@ -41,7 +40,6 @@ def quote(value: str) -> str:
 
 
 def unquote(value: str) -> str:
-    """Decode a percent-encoded value."""
     return re.sub(
         r"(?:%[0-9A-Fa-f]{2})+",
         lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"),
@@ -67,7 +65,6 @@ def is_dated(line: str) -> bool:
 
 
 def heading(entity: str, entity_type: str) -> str:
-    """Return the heading line that names an entity and its type."""
     name = escape(entity).replace("\n", "&#10;")
     return f"# {name} <!-- type={quote(entity_type)} -->"
 

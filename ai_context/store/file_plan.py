@@ -26,7 +26,6 @@ class PlannedFile(NamedTuple):
 
 
 def checksum(data: bytes | None) -> int | None:
-    """Return the value for `PlannedFile.before`."""
     return None if data is None else crc32(data)
 
 

@@ -17,7 +17,6 @@ from ai_context.util import files
 
 
 def path(root: str) -> str:
-    """Return the path of the graph file."""
     return hub_path(root, GRAPH_FILE)
 
 

@@ -37,8 +37,6 @@ _TOO_LARGE = (
 
 
 class Rejection(NamedTuple):
-    """A part of an inbox file that could not be stored, with the reason."""
-
     file: str
     line: int
     cause: str
@@ -46,8 +44,6 @@ class Rejection(NamedTuple):
 
 
 class InboxFile(NamedTuple):
-    """What one inbox file holds."""
-
     name: str
     stamp: str
     submissions: list[Submission]
@@ -86,7 +82,6 @@ def merged(root: str) -> files.Json:
 
 
 def note_merged(root: str, name: str, note: files.Json) -> None:
-    """Record how far one file has been merged."""
     files.write(hub_path(root, INBOX_PROGRESS), json.dumps(merged(root) | {name: note}).encode())
 
 
@@ -246,7 +241,6 @@ def _read_records(
 
 
 def is_settled(name: str, status: os.stat_result) -> bool:
-    """Return whether a file's writer is taken to be done."""
     return is_published(name) or abs(time.time() - status.st_mtime) >= SETTLING_SECONDS
 
 

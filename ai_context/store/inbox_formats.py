@@ -108,7 +108,6 @@ def _pieces_line_by_line(text: str, first_line: int) -> Iterator[Piece]:
 
 
 def _decoded_pieces(line: int, raw: str, value: object) -> Iterator[Piece]:
-    """Yield a piece for a decoded value, or one for each item if it is a list."""
     may_be_deep = raw.count("{") + raw.count("[") > MAX_DEPTH
     items = value if isinstance(value, list) else [value]
     for item in items:

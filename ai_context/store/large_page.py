@@ -35,12 +35,10 @@ class LargePage(Page):
         self._unread = {0: range(1, 1 + text.count("\n") + (not text.endswith("\n")))}
 
     def get(self, key: str) -> Fact | None:
-        """Return the fact with this key, or None."""
         self._read_fact(key)
         return super().get(key)
 
     def put(self, fact: Fact, key: str, instead_of: str = "") -> None:
-        """Add a fact, or rewrite it, or the fact with the key `instead_of`, where it stands."""
         self._read_fact(key)
         self._read_fact(instead_of)
         if key not in self._places and instead_of not in self._places:
@@ -51,29 +49,24 @@ class LargePage(Page):
         super().put(fact, key, instead_of)
 
     def remove(self, key: str) -> None:
-        """Remove the fact with this key."""
         self._read_fact(key)
         if self.blocks[0].raw.startswith(("---", "\ufeff---")):  # see `Page.remove`
             self._read_all()
         super().remove(key)
 
     def numbered(self, *, prose: bool = False) -> Iterator[tuple[int, str, Fact]]:
-        """Yield each fact once, with its line number and id. With `prose`, other lines too."""
         self._read_all()
         return super().numbered(prose=prose)
 
     def all_facts(self) -> list[Fact]:
-        """Return the fact of every line."""
         self._read_all()
         return super().all_facts()
 
     def body(self) -> str:
-        """Return the text without its heading, to stand in another entity's file."""
         self._read_all()
         return super().body()
 
     def set_type(self, entity_type: str) -> None:
-        """Write our heading, which also fixes the spelling of the entity's name."""
         entity = self.entity
         self._read_all()
         self.entity = entity

@@ -153,7 +153,6 @@ class Lifecycle:
         self._archive(into.with_id(fact_id), archive.MERGED, into.id)
 
     def retire(self, fact: Fact, reason: str, replaced_by: str = "", time: float = 0) -> None:
-        """Move a fact to the archive."""
         self._archive(fact, reason, replaced_by, time)
         self.remove(fact)
 

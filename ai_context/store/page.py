@@ -67,11 +67,9 @@ class Page:
             at += 1
 
     def text(self) -> str:
-        """Return the file's text, with all changes made so far."""
         return self._bom + "".join(block.raw for block in self.blocks)
 
     def get(self, key: str) -> Fact | None:
-        """Return the fact with this key, or None."""
         return self.blocks[self._places[key][0]].fact if key in self._places else None
 
     def numbered(self, *, prose: bool = False) -> Iterator[tuple[int, str, Fact]]:
@@ -101,7 +99,6 @@ class Page:
         return list(self.numbered(prose=True)), []
 
     def has_a_fact_twice(self) -> bool:
-        """Return whether some fact stands on more than one line."""
         return any(len(places) > 1 for places in self._places.values())
 
     def put(self, fact: Fact, key: str, instead_of: str = "") -> None:
@@ -191,7 +188,6 @@ class Page:
         return bullet is not None and _item_end([above, below], 0, len(_margin(bullet))) == 2
 
     def _first_text(self, places: range) -> str:
-        """Return the first of these blocks that is not blank, or an empty string."""
         return next((self.blocks[at].raw for at in places if self.blocks[at].raw.strip()), "")
 
     def _close_open_literal(self) -> None:

@@ -173,7 +173,6 @@ def _created_and_seen(record: Json, written: float, latest: float) -> tuple[floa
 
 
 def from_submission(submission: Submission) -> Json:
-    """Return a submission as the record that the inbox holds."""
     record = from_fact(submission.fact)
     if submission.entity_type:
         record["entityType"] = submission.entity_type

@@ -22,11 +22,9 @@ class Spool:
         self._starts_of_superseding = array("Q")  # last, as what they name must be there first
 
     def close(self) -> None:
-        """Delete the file."""
         self._file.close()
 
     def add(self, submission: Submission) -> None:
-        """Keep one more submission."""
         if submission.supersedes:
             starts = self._starts_of_superseding
         else:

@@ -53,7 +53,6 @@ def latest_id(root: str) -> str:
 
 
 def load(root: str, change_id: str) -> Change:
-    """Return a change."""
     path = _path(root, change_id)
     with suppress(LookupError, TypeError, AttributeError, InvalidInput):
         saved = files.read_json(path)

@@ -22,5 +22,4 @@ def note_given(root: str, facts: Iterable[Fact]) -> None:
 
 
 def counts(root: str) -> dict[str, int]:
-    """Return how often each fact has been of use, by its id."""
     return {fact_id: max(one.total, 1) for fact_id, one in counters.read(root, USES).items()}

@@ -101,7 +101,6 @@ def total(addends: Iterable[tuple[int, int]]) -> Column:
 
 
 def multiply(left: Column, right: Column) -> Column:
-    """Return the product of two columns, document by document."""
     product: Column = []
     for shift, documents in enumerate(right):
         if documents:

@@ -70,7 +70,6 @@ class Index(Tables):
         return [term.removeprefix(start) for term in terms if self.having(term)]
 
     def numbers_by_id(self) -> dict[str, int]:
-        """Return the document number of every fact, by its id."""
         return {fact_id: number for number, fact_id in self._select("number, id", "1")}
 
     def undated_or_after(self, time: float) -> int:
@@ -124,15 +123,12 @@ class Index(Tables):
             yield [number for _, _, number in nearest if number not in self._dropped][:count]
 
     def hit(self, stored: Stored) -> Hit:
-        """Return a stored fact with its file and line."""
         return Hit(stored.fact, stored.path, self._places(stored.path).line_of(stored.number))
 
     def fact_lines(self, path: str) -> Sequence[int]:
-        """Return the lines at which a file's facts start."""
         return self._places(path).lines
 
     def line_of(self, path: str, content_id: str) -> int | None:
-        """Return the line at which a fact starts, if it is in this file."""
         where = "(content = ?1 OR id = ?1 AND content IS NULL) AND path = ?2"
         rows = self._select("number", where, content_id, path)
         return self._places(path).line_of(rows[0][0]) if rows else None

@@ -18,11 +18,9 @@ class Places(NamedTuple):
 
     @classmethod
     def unpacked(cls, numbers: bytes = b"", lines: bytes = b"") -> Places:
-        """Return the places that were stored as these bytes."""
         return cls(array("I", numbers), array("I", lines))
 
     def line_of(self, number: int) -> int:
-        """Return the line of a document."""
         # Numbers mostly rise with the lines, and a scan of 50,000 takes a millisecond.
         at = bisect_left(self.numbers, number)
         if at == len(self.numbers) or self.numbers[at] != number:

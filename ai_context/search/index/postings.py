@@ -50,13 +50,11 @@ class Postings:
         return sorted(saved.union(term for term in terms if term in self.unsaved))
 
     def starting_with(self, prefix: str) -> list[str]:
-        """Return the terms that start with a prefix, sorted."""
         query = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ?"
         found = {term for (term,) in self._database.execute(query, (prefix, prefix + "\U0010ffff"))}
         return sorted(found.union(term for term in self.unsaved if term.startswith(prefix)))
 
     def save(self) -> None:
-        """Write the unsaved documents into their terms' blocks."""
         run = self._database.execute
         for term, numbers in sorted(self.unsaved.items()):
             for block, in_block in groupby(sorted(numbers), lambda number: number // BLOCK):
@@ -105,7 +103,6 @@ class TermIndex:
         raise NotImplementedError
 
     def having(self, term: str) -> int:
-        """Return the set of live documents that have a term."""
         return self.postings.documents(term, self.size) & self.live
 
 

@@ -43,8 +43,6 @@ CREATE TABLE notes(key PRIMARY KEY, value) WITHOUT ROWID;
 
 
 class Stored(NamedTuple):
-    """A fact in the index, with its document number and its file."""
-
     number: int
     path: str
     id: str  # the fact's, which takes a hash to work out
@@ -91,7 +89,6 @@ class Tables(postings.TermIndex):
         self._database.close()
 
     def note(self, key: str) -> Any:
-        """Return the value that `set_note` has put under a key, or None."""
         if key in self._notes:
             return json.loads(self._notes[key])
         row = self._database.execute("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
@@ -213,32 +210,26 @@ class Tables(postings.TermIndex):
 
     @cached_property
     def stamps(self) -> dict[str, str]:
-        """The stamp of each file, by its path."""
         stamps = dict(self._database.execute("SELECT path, stamp FROM files"))
         return stamps | {path: stamp for path, stamp in self._stamps.items() if stamp is not None}
 
     def stamp_of(self, path: str) -> str | None:
-        """Return one file's stamp, or None if the index does not hold it."""
         return self._stamps.get(path, self.saved_stamp(path) or None)
 
     def saved_stamp(self, path: str) -> str:
-        """Return the stamp that a file had at the last save, or an empty string."""
         row = self._database.execute("SELECT stamp FROM files WHERE path = ?", (path,)).fetchone()
         return row[0] if row else ""
 
     def saved_files_of(self, key: str) -> list[str]:
-        """Return the files that the entity with this key had at the last save."""
         rows = self._database.execute("SELECT path FROM files WHERE home = ?", (key,))
         return [path for (path,) in rows]
 
     def saved_entity(self, path: str) -> Entity | None:
-        """Return the entity that a file held at the last save, or None."""
         query = "SELECT name, project, type, facts FROM files WHERE path = ?"
         row = self._database.execute(query, (path,)).fetchone()
         return Entity._make(row) if row else None
 
     def saved_checksum(self, path: str) -> int | None:
-        """Return the checksum that was given for a file at the last save."""
         query = "SELECT checksum FROM contents WHERE path = ?"
         row = self._database.execute(query, (path,)).fetchone()
         return row[0] if row else None
@@ -251,7 +242,6 @@ class Tables(postings.TermIndex):
         return every_document & ~dead & ~bitsets.from_numbers(self.expired(), self.size)
 
     def expired(self) -> list[int]:
-        """Return the document numbers of the facts whose TTL has ended."""
         return [row[0] for row in self._select("number", "expires <= ?", self.now)]
 
     def stored(self, numbers: Iterable[int]) -> list[Stored]:
@@ -259,7 +249,6 @@ class Tables(postings.TermIndex):
         return [Stored._make((*columns, _fact(record))) for *columns, record in self._rows(numbers)]
 
     def in_file(self, path: str) -> list[Fact]:
-        """Return the facts that the index holds for a file."""
         return [stored.fact for stored in self.stored(self._places(path).numbers)]
 
     def _places(self, path: str) -> Places:

@@ -43,7 +43,6 @@ def nudge(confidence: float, pinned: bool, times_stored: int) -> float:
 
 
 def terms(fact: Fact) -> set[str]:
-    """Return every term under which the index files a fact."""
     if fact.type == RELATION:
         return labels_of(fact)
     name = terms_of(fact.entity)

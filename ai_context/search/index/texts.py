@@ -35,7 +35,6 @@ class Texts:
         self._replaced: set[str] = set()  # the files whose saved chunks no longer count
 
     def replace(self, path: str, name: str, entries: list[Entry]) -> None:
-        """Set all of a file's text."""
         self._replaced.add(path)
         self._unsaved[path] = []
         self.add(path, name, entries)
@@ -60,7 +59,6 @@ class Texts:
                 yield path, found
 
     def save(self) -> None:
-        """Write the changes."""
         run = self._database.execute
         for path in self._replaced:
             run(

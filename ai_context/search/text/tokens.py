@@ -40,7 +40,6 @@ class Token(NamedTuple):
 
 
 def tokens(text: str) -> list[Token]:
-    """Split a text into tokens."""
     return [token for chunk in text.split() for token in _chunk_tokens(chunk)]
 
 

@@ -41,7 +41,6 @@ CORRUPTION_ERRORS = (
 
 
 def file_of(root: str) -> str:
-    """Return the path of a hub's vector cache."""
     return hub_path(root, VECTORS)
 
 
@@ -50,8 +49,6 @@ def _scope(project: str) -> str:
 
 
 class Vectors:
-    """An open vector cache."""
-
     def __init__(self, root: str, *, writable: bool = False, timeout: float = 0.2) -> None:
         """Open the cache. Raises one of CORRUPTION_ERRORS if it is unusable.
 
@@ -70,7 +67,6 @@ class Vectors:
             raise
 
     def close(self) -> None:
-        """Close the cache's file."""
         self._database.close()
 
     @property
@@ -84,7 +80,6 @@ class Vectors:
         return int(self._notes.get("size", 0))
 
     def ids(self) -> set[str]:
-        """Return the ids that have a vector."""
         return {fact_id for (fact_id,) in self._database.execute("SELECT id FROM vectors")}
 
     def add(self, model: str, embedded: list[tuple[str, str, Vector]]) -> None:
@@ -133,7 +128,6 @@ class Vectors:
             self._note(coded=coded, outdated=False, spreads=[spread for spread, _ in made])
 
     def cosines(self, query: Vector, ids: Iterable[str]) -> dict[str, float]:
-        """Return the query's cosine with each of these ids that has a vector."""
         return self._compare(query, "id", list(ids))
 
     def nearest(
