@@ -21,8 +21,6 @@ _SECRET_BYTES = 24
 
 
 class Key(NamedTuple):
-    """An API key, with the digest of its secret."""
-
     name: str
     scopes: tuple[str, ...]
     created: str
@@ -46,8 +44,6 @@ class Key(NamedTuple):
 
 @with_clear_errors
 class Access:
-    """Says who may reach the hub over HTTP."""
-
     def __init__(self, db: Database) -> None:
         self._db = db
         self._path = hub_path(db.root, KEYS)
@@ -107,7 +103,6 @@ class Access:
         return None
 
     def account(self) -> Account:
-        """Return the web page's account."""
         return Account(self._db.root)
 
     def _save(self, keys: list[Key]) -> None:

@@ -20,8 +20,6 @@ _PAGES = {
 
 
 class InitialisedProject(NamedTuple):
-    """What `init` did or would do."""
-
     project: Project
     new_pages: list[str]
     outcome: wiring.Outcome

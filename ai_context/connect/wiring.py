@@ -27,8 +27,6 @@ Adopts = Callable[[Part], bool]  # says whether a tool's own copy gives way to t
 
 
 class Outcome(NamedTuple):
-    """The edits that were made or would be made, and notes for the user."""
-
     edits: list[Edit]
     notes: list[str]
 

@@ -33,7 +33,6 @@ CHECKS: dict[str, Check] = {
 
 
 def examine(db: Database, *, sync: bool = True, fix: bool = False) -> list[tuple[str, Finding]]:
-    """Run every check, and return each finding with its check's name."""
     found = []
     if sync:
         try:

@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""What a check reports: a status, what was seen, and how to mend it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -8,8 +8,6 @@ FIX = "run `ai-context doctor --fix`"
 
 
 class Finding(NamedTuple):
-    """One result of a check: its status, what was seen, and how to mend it."""
-
     status: str
     detail: str
     remedy: str = ""

@@ -23,7 +23,6 @@ _GROUP_AND_OTHERS = 0o077
 
 
 def permissions(db: Database) -> Iterator[Finding]:
-    """Check that the hub is private to this user, and writable."""
     found = []
     if os.name != "nt" and os.stat(db.root).st_mode & _GROUP_AND_OTHERS:
         detail = "other users of this machine can open the hub"
@@ -74,7 +73,6 @@ def unreadable_files(db: Database) -> Iterator[Finding]:
 
 
 def waiting(db: Database) -> Iterator[Finding]:
-    """Check for inbox files that are unreadable or not merged yet."""
     problems: list[str] = []
     inbox_files = inbox.read(db.root, problems)
     found = []
@@ -88,7 +86,6 @@ def waiting(db: Database) -> Iterator[Finding]:
 
 
 def rejected(db: Database) -> Iterator[Finding]:
-    """Check for inbox records that were set aside as not valid."""
     folder = hub_path(db.root, REJECTED)
     records = [
         record for _, entry in files.walk(folder) for record in files.read_records(entry.path)

@@ -17,8 +17,6 @@ _OUTSIDE_PROJECTS = 'This server runs in no project; for one, give its full path
 
 
 class McpTool(NamedTuple):
-    """One tool: its handler, the key scope that it needs, and its arguments."""
-
     run: Callable[[Caller, Json], str]
     needs: str
     description: str

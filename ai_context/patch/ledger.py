@@ -28,7 +28,6 @@ class Ledger:
         self.entries: dict[str, Json] = files.read_json(self._path)
 
     def owners(self, path: str) -> Owners:
-        """Return the parts that each owner has put at this path."""
         stored = self.entries.get(path, {}).get("owners", {})
         return {owner: [_read_part(row) for row in rows] for owner, rows in stored.items()}
 

@@ -15,8 +15,6 @@ Edit = TextEdit | LinkEdit
 
 
 class Plan:
-    """Collects the parts that are wanted, and works out the edits from what is there now."""
-
     def __init__(self, root: str) -> None:
         self.ledger = Ledger(root)
         self.notes: list[str] = []  # for the user

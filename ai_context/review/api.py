@@ -22,8 +22,6 @@ _NOT_LIVE = (*_ARCHIVED, SUGGESTED)
 
 @with_clear_errors
 class Review:
-    """Lists what needs a look, and carries out the answers."""
-
     def __init__(self, db: Database) -> None:
         self._db = db
 

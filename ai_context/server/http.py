@@ -55,8 +55,6 @@ def as_json(value: object, status: int = 200, headers: Mapping[str, str] | None 
 
 
 class Refused(Exception):
-    """Ends a request with an error status and a reason."""
-
     def __init__(self, status: int, why: str, headers: Mapping[str, str] | None = None) -> None:
         self.response = as_json({"error": why}, status, headers)
 

@@ -29,7 +29,6 @@ class Skill(NamedTuple):
 
     @property
     def status(self) -> str:
-        """The worst of its problems: error, warning or ok."""
         if self.errors:
             return "error"
         if self.warnings:
@@ -50,7 +49,6 @@ class Skills:
         return find(self.folder)
 
     def status(self) -> str:
-        """Return the worst status of any skill."""
         statuses = [skill.status for skill in self.all()]
         return max(statuses, key=("ok", "warning", "error").index, default="ok")
 
@@ -67,7 +65,6 @@ class Skills:
 
 
 def find(folder: str) -> list[Skill]:
-    """Return the skills in a folder, sorted by name."""
     if not os.path.isdir(folder):
         return []
     names = [name for name in sorted(os.listdir(folder)) if not name.startswith(".")]

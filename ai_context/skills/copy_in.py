@@ -20,8 +20,6 @@ _LONGEST_STEM = 50  # leaves room in a name for the tool and a number
 
 
 class Copied(NamedTuple):
-    """What became of one of a tool's skills."""
-
     folder: str
     name: str
     status: str  # added, known or invalid

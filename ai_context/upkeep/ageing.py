@@ -84,10 +84,8 @@ def _delete_leftovers(root: str, cutoff: float) -> None:
 def _finish_captures(db: Database) -> None:
     """Close quiet conversations, and delete old ones."""
     db.init()
-    with (
-        suppress(Busy),
-        lock.held(db.root, 0, layout.CAPTURE_LOCK),
-    ):  # a running capture does it too
+    # A running capture does this too.
+    with suppress(Busy), lock.held(db.root, 0, layout.CAPTURE_LOCK):
         handoff.close(db)
         ConversationStore(db).finish()
 
@@ -113,13 +111,9 @@ def _monday(moment: float) -> float:
     return times.midnight(moment, -time.localtime(moment).tm_wday)
 
 
-def _week_name(monday: float) -> str:
-    return times.day(monday)
-
-
 def _digest_source(monday: float) -> str:
     """Return the source of the digest that covers a week."""
-    return f"{CAPTURED}:week-{_week_name(monday)}"
+    return f"{CAPTURED}:week-{times.day(monday)}"
 
 
 def _weeks_due(view: View, now: float) -> list[list[Fact]]:
@@ -156,7 +150,7 @@ def _coverage(digest: Fact) -> tuple[str, str, int]:
 def _digest(root: str, entries: list[Fact]) -> Fact:
     """Return the digest of one week's entries in one project, given newest first."""
     latest = entries[0]
-    week = _week_name(_monday(latest.created))
+    week = times.day(_monday(latest.created))
     tools = ", ".join(sorted({entry.tool for entry in entries}))
     subjects = (_subject(root, entry, _DIGEST_CHARACTERS // len(entries)) for entry in entries)
     summary = handoff.shortened("; ".join(dict.fromkeys(subjects)), _DIGEST_CHARACTERS)

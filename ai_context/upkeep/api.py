@@ -36,10 +36,9 @@ _RETRY_SECONDS = 60
 
 @with_clear_errors
 class Upkeep:
-    """Keeps a hub in order."""
+    """Works on all of `db`, but tells the caller only of the projects within `reach`."""
 
     def __init__(self, db: Database, reach: Reach) -> None:
-        """It works on all of `db`, but tells the caller only of the projects within `reach`."""
         self._db = db
         self._reach = reach
 
@@ -68,7 +67,7 @@ class Upkeep:
         step("consolidate", lambda: ageing.consolidate(db, apply=True).as_json())
         step("skillIndex", lambda: _index(skills))
         step("skillValidation", lambda: {"status": skills.status(), "count": len(skills.all())})
-        step("remote", lambda: _sync_remote(db))
+        step("remote", lambda: remote.sync(db)._asdict() if git.remote_url(db.root) else None)
         step("embed", lambda: _embed(db))
         if snapshot:
             step("snapshot", lambda: snapshots.take(db, "Snapshot by watch").as_json())
@@ -128,12 +127,6 @@ class Upkeep:
 def _expire(db: Database) -> Json:
     archived, remaining = edit.expire(db)
     return {"archived": archived, "remaining": remaining}
-
-
-def _sync_remote(db: Database) -> Json | None:
-    if not git.remote_url(db.root):
-        return None
-    return remote.sync(db)._asdict()
 
 
 def _embed(db: Database) -> Json | None:

@@ -57,8 +57,6 @@ class Scan(NamedTuple):
 
 
 class Imported(NamedTuple):
-    """What an import did, or would do."""
-
     files: list[ImportedFile]
     withdrawn: list[Fact]  # earlier copies that their files no longer say
     skills: list[Copied]
@@ -67,8 +65,6 @@ class Imported(NamedTuple):
 
 
 class Removed(NamedTuple):
-    """What `remove` did, or would do."""
-
     path: str
     archived: list[Fact]
 

@@ -29,15 +29,12 @@ _MOST_QUOTED = 300  # characters of a failed command's stderr
 
 
 class Scheduled(NamedTuple):
-    """This system's scheduler, and the files that were written for a job."""
-
     scheduler: str
     folder: str
     files: list[str]
 
 
 def scheduler() -> str:
-    """Return the name of the scheduler to use on this system."""
     if sys.platform in _BY_PLATFORM:
         return _BY_PLATFORM[sys.platform]
     return CRON if shutil.which("crontab") else SYSTEMD
@@ -60,7 +57,8 @@ def install(db: Database, job: Job) -> None:
     if name == CRON:
         line = job.definitions()[f"{job.name}.cron"]
         earlier = _edit_crontab(job, line)
-        if any(_cron_command(row) != _cron_command(line) for row in earlier):
+        command = line.split()[_CRON_TIME_FIELDS:]
+        if any(row.split()[_CRON_TIME_FIELDS:] != command for row in earlier):
             db.notify(f"{job.name} served another hub until now; give each its own --name")
     elif name == SYSTEMD:
         _systemctl("show-environment")  # fails before any file is written if there is no systemd
@@ -99,10 +97,6 @@ def _has_task(job: Job) -> bool:
     """Ask Task Scheduler for a list in CSV, because its table cuts long names."""
     rows = _call("schtasks", "/Query", "/FO", "CSV", "/NH").lower().splitlines()
     return any(row.startswith(f'"\\{job.name}"'.lower().encode()) for row in rows)
-
-
-def _cron_command(line: bytes) -> list[bytes]:
-    return line.split()[_CRON_TIME_FIELDS:]
 
 
 def uninstall(db: Database, job: Job) -> None:

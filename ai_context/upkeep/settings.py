@@ -21,7 +21,6 @@ class Settings:
         return settings.get(self._db.root, key)
 
     def all(self) -> dict[str, Any]:
-        """Return every setting by its key."""
         return {key: self.get(key) for key in settings.DEFAULTS}
 
     def set(self, key: str, text: str) -> Any:

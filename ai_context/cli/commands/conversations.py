@@ -2,20 +2,8 @@
 
 from collections.abc import Sequence
 
-from ai_context.cli.command import (
-    SCOPE,
-    Args,
-    Reply,
-    arg,
-    command,
-    count,
-    given_project,
-    joined,
-    limit,
-    project_filter,
-    text_of,
-    words,
-)
+from ai_context.cli import command as cli
+from ai_context.cli.command import SCOPE, Args, Reply, arg, command, limit, words
 from ai_context.cli.terminal import INDENT, REDACTED_NOTICE, paint, plural, safe
 from ai_context.hub import Hub
 from ai_context.model.conversation import Conversation, KeptTurn, Passage, Selection
@@ -43,7 +31,7 @@ _FILES_LISTED = 3
     *_FILTERS,
 )
 def conversations_search(hub: Hub, args: Args) -> Reply:
-    found = hub.conversations.search(joined(args, "query"), _selection(hub, args), args.limit)
+    found = hub.conversations.search(cli.joined(args, "query"), _selection(hub, args), args.limit)
     results = [
         conversation_data(hit.conversation)
         | _turn_data(hit.turn)
@@ -67,7 +55,7 @@ def conversations_list(hub: Hub, args: Args) -> Reply:
 @command(
     "conversations show 3f2a9c --turn 14",
     _ID,
-    arg("--turn", "only this turn and those around it", type=count, metavar="N"),
+    arg("--turn", "only this turn and those around it", type=cli.count, metavar="N"),
 )
 def conversations_show(hub: Hub, args: Args) -> Reply:
     conversation, turns, file = hub.conversations.show(args.id, args.turn)
@@ -90,7 +78,7 @@ def conversations_forget(hub: Hub, args: Args) -> Reply:
 
 def _selection(hub: Hub, args: Args) -> Selection:
     return hub.conversations.selection(
-        project=given_project(args),
+        project=cli.given_project(args),
         tool=args.tool,
         file=args.file,
         since=args.since,
@@ -153,8 +141,8 @@ def _entry_listing(entries: Sequence[JournalEntry]) -> tuple[Json, str]:
     *SCOPE,
 )
 def journal_write(hub: Hub, args: Args) -> Reply:
-    text = text_of(args)
-    entry = hub.journal.write(text, tool=args.tool, project=given_project(args))
+    text = cli.text_of(args)
+    entry = hub.journal.write(text, tool=args.tool, project=cli.given_project(args))
     if entry.text != text:
         hub.notify(REDACTED_NOTICE)
     return Reply(_entry_data(entry), f"Noted in {safe(entry.file)}.")
@@ -162,7 +150,7 @@ def journal_write(hub: Hub, args: Args) -> Reply:
 
 @command("journal search billing queue", words("QUERY", "what to look for"), limit(10), *SCOPE)
 def journal_search(hub: Hub, args: Args) -> Reply:
-    found = hub.journal.find(joined(args, "query"), args.limit, project_filter(hub, args))
+    found = hub.journal.find(cli.joined(args, "query"), args.limit, cli.project_filter(hub, args))
     data, text = _entry_listing([JournalEntry(*hit) for hit in found.hits])
     if found.vectors:
         text += "\nRanked by words and meaning."
@@ -172,5 +160,5 @@ def journal_search(hub: Hub, args: Args) -> Reply:
 @command("journal recent --limit 3", limit(10), *SCOPE)
 def journal_recent(hub: Hub, args: Args) -> Reply:
     return Reply(
-        *_entry_listing(hub.journal.recent(args.limit, projects=project_filter(hub, args)))
+        *_entry_listing(hub.journal.recent(args.limit, projects=cli.project_filter(hub, args)))
     )

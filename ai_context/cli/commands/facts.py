@@ -6,19 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ai_context.cli.command import (
-    APPLY,
-    SCOPE,
-    Args,
-    Reply,
-    arg,
-    command,
-    flag,
-    given_project,
-    mode,
-    text_of,
-    words,
-)
+from ai_context.cli import command as cli
+from ai_context.cli.command import APPLY, SCOPE, Args, Reply, arg, command, flag, words
 from ai_context.cli.terminal import (
     REDACTED_NOTICE,
     diff,
@@ -73,10 +62,10 @@ _UNDO_HINT = "`ai-context undo --apply` takes it back."
 )
 def remember(hub: Hub, args: Args) -> Reply:
     stored = hub.remember(
-        text_of(args),
+        cli.text_of(args),
         args.entity,
         entity_type=args.entity_type,
-        project=given_project(args),
+        project=cli.given_project(args),
         type=args.type,
         tags=args.tag,
         tool=args.tool,
@@ -117,7 +106,7 @@ def _done(status: str, fact: Fact, remark: str = "", **data: object) -> Reply:
     arg("--path", "replaces its globs, in the same way", many=True, metavar="GLOB"),
 )
 def edit(hub: Hub, args: Args) -> Reply:
-    text = text_of(args) if args.words else None
+    text = cli.text_of(args) if args.words else None
     old = hub.get(args.id).fact
     tags, paths = (list(filter(None, given)) if given else None for given in (args.tag, args.path))
     new = hub.edit(old.id, text, type=args.type, tags=tags, paths=paths)
@@ -140,7 +129,7 @@ def forget(hub: Hub, args: Args) -> Reply:
     facts = hub.tidy.forget(chosen, apply=args.apply)
     count = plural(len(facts), "fact")
     summary = f"Forgot {count}. {_UNDO_HINT}" if args.apply else f"With --apply, forgets {count}."
-    data = {"mode": mode(args), "count": len(facts)}
+    data = {"mode": cli.mode(args), "count": len(facts)}
     text = "\n".join([*first_facts(facts), summary if facts else "No fact matches."])
     return Reply(data | {"results": list(map(fact_data, facts))}, text)
 
@@ -166,7 +155,7 @@ def unpin(hub: Hub, args: Args) -> Reply:
 
 def _chosen(args: Args) -> Sequence[str] | Matching:
     """Return the ids or the conditions. Ids imply --apply, and conditions wait for it."""
-    matching = Matching(given_project(args), args.entity, tuple(args.tag), args.source)
+    matching = Matching(cli.given_project(args), args.entity, tuple(args.tag), args.source)
     if matching == Matching():
         args.apply = not args.dry_run
         return tuple(args.words)
@@ -191,7 +180,7 @@ def move(hub: Hub, args: Args) -> Reply:
     count = plural(len(moved), "fact")
     summary = f"Moved {count}. {_UNDO_HINT}" if args.apply else f"With --apply, moves {count}."
     lines = [*first_facts([one.fact for one in moved]), summary if moved else "No fact matches."]
-    return Reply({"mode": mode(args)} | _results(moved), "\n".join(lines))
+    return Reply({"mode": cli.mode(args)} | _results(moved), "\n".join(lines))
 
 
 @command(
@@ -202,7 +191,7 @@ def move(hub: Hub, args: Args) -> Reply:
     *APPLY,
 )
 def rename(hub: Hub, args: Args) -> Reply:
-    done = hub.tidy.rename(args.entity, args.new, project=given_project(args), apply=args.apply)
+    done = hub.tidy.rename(args.entity, args.new, project=cli.given_project(args), apply=args.apply)
     return _renamed(done, args)
 
 
@@ -224,7 +213,7 @@ def undo(hub: Hub, args: Args) -> Reply:
     summary = (
         f"Undid `{what}`: {effect}." if args.apply else f"With --apply, undoes `{what}`: {effect}."
     )
-    data = {"mode": mode(args), "change": what, "count": len(restored or removed)}
+    data = {"mode": cli.mode(args), "change": what, "count": len(restored or removed)}
     data |= {"restored": list(map(fact_data, restored)), "removed": list(map(fact_data, removed))}
     return Reply(data, "\n".join([*first_facts(restored or removed), summary]))
 
@@ -243,7 +232,7 @@ def share(hub: Hub, args: Args) -> Reply:
             else f"With --apply, writes {count} into the repository."
         )
     paths = list(dict.fromkeys([*new_files, *known.values()]))
-    data = {"mode": mode(args), "file": paths[0], "files": paths, "count": len(facts)}
+    data = {"mode": cli.mode(args), "file": paths[0], "files": paths, "count": len(facts)}
     return Reply(data | {"text": "\n".join(new_files.values())}, "\n".join(lines))
 
 
@@ -263,5 +252,5 @@ def _renamed(done: Renamed, args: Args) -> Reply:
         if args.apply
         else f"With --apply, {verb}s {what}."
     )
-    data = {"mode": mode(args), "from": done.old, "to": done.new, "merged": done.merged}
+    data = {"mode": cli.mode(args), "from": done.old, "to": done.new, "merged": done.merged}
     return Reply(data | _results(done.moved), safe(text))

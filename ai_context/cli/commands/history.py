@@ -5,18 +5,8 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
-from ai_context.cli.command import (
-    APPLY,
-    Args,
-    Reply,
-    arg,
-    command,
-    flag,
-    limit,
-    mode,
-    text_of,
-    words,
-)
+from ai_context.cli import command as cli
+from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, limit, words
 from ai_context.cli.terminal import first_facts, paint, plural, safe
 from ai_context.errors import InvalidInput, UnsavedChanges
 from ai_context.hub import Hub
@@ -77,7 +67,7 @@ def _restore_reply(done: Restored, args: Args, names: Json) -> Reply:
     else:
         lines.append(f"With --apply: {counts}.")
     data = {
-        "mode": mode(args),
+        "mode": cli.mode(args),
         **names,
         "added": list(map(fact_data, coming)),
         "removed": list(map(fact_data, going)),
@@ -106,7 +96,7 @@ def restore(hub: Hub, args: Args) -> Reply:
 @command("backup create --apply", *APPLY)
 def backup_create(hub: Hub, args: Args) -> Reply:
     done = hub.history.backup(apply=args.apply)
-    data = {"mode": mode(args), "backupId": done.id, "path": done.path, "files": done.files}
+    data = {"mode": cli.mode(args), "backupId": done.id, "path": done.path, "files": done.files}
     files = plural(done.files, "file")
     if args.apply:
         return Reply(data, f"Backed up {files} to {safe(done.path)}.")
@@ -170,7 +160,7 @@ def remote_sync(hub: Hub, args: Args) -> Reply:
     *APPLY,
 )
 def purge(hub: Hub, args: Args) -> Reply:
-    found, left = hub.history.purge(text_of(args), apply=args.apply)
+    found, left = hub.history.purge(cli.text_of(args), apply=args.apply)
     out_of_reach = [*left.unreadable, *left.needed, *_ALWAYS_OUT_OF_REACH]
     lines = [f"{count:>5,}  {safe(path)}" for path, count in found.copies.items()]
     copies = plural(found.total, "copy", "copies")
@@ -188,7 +178,7 @@ def purge(hub: Hub, args: Args) -> Reply:
             "machine after `remote set` to a new, empty repository, and delete the old one."
         )
     data = {
-        "mode": mode(args),
+        "mode": cli.mode(args),
         "found": found.total,
         "remaining": left.total,
         "copies": [{"path": path, "count": count} for path, count in found.copies.items()],

@@ -2,20 +2,8 @@
 
 from contextlib import suppress
 
-from ai_context.cli.command import (
-    SCOPE,
-    Args,
-    Reply,
-    arg,
-    command,
-    count,
-    flag,
-    given_project,
-    joined,
-    limit,
-    project_filter,
-    words,
-)
+from ai_context.cli import command as cli
+from ai_context.cli.command import SCOPE, Args, Reply, arg, command, flag, limit, words
 from ai_context.cli.terminal import INDENT, fact_lines, paint, place, plural, safe
 from ai_context.errors import NotFound
 from ai_context.hub import Hub
@@ -45,9 +33,9 @@ _STARTER_ENTITIES = ("global", "tools", "user", "current-state", "decisions", "p
     flag("--rebuild", "sync and rebuild the index first"),
 )
 def search(hub: Hub, args: Args) -> Reply:
-    query = joined(args, "query")
+    query = cli.joined(args, "query")
     is_ranked = args.semantic or args.explain
-    wanted = hub.filter(project_filter(hub, args), args.entity, args.type, args.tag)
+    wanted = hub.filter(cli.project_filter(hub, args), args.entity, args.type, args.tag)
     if args.rebuild and hub.exists():
         hub.sync(rebuild=True)
     search_mode = RANKED if is_ranked else KEYWORD
@@ -99,9 +87,12 @@ def _hit_lines(hit: Hit, explain: bool) -> str:
     'context --query "deploying" --budget 200',
     arg("--query", "give the hits for this instead of the general brief", metavar="Q"),
     arg("--path", "give the rules for this file instead", many=True, metavar="FILE"),
-    arg("--budget", "at most this many tokens (default 850)", type=count, metavar="TOKENS"),
+    arg("--budget", "at most this many tokens (default 850)", type=cli.count, metavar="TOKENS"),
     arg(
-        "--limit", "at most this many hits (default 8), or facts a section", type=count, metavar="N"
+        "--limit",
+        "at most this many hits (default 8), or facts a section",
+        type=cli.count,
+        metavar="N",
     ),
     arg("--tool", "the tool that asks; the rules that it loads itself are left out", default=""),
     *SCOPE,
@@ -110,7 +101,7 @@ def context(hub: Hub, args: Args) -> Reply:
     brief = hub.brief(
         args.query,
         paths=args.path,
-        project=given_project(args),
+        project=cli.given_project(args),
         limit=args.limit,
         budget=args.budget,
         tool=args.tool.lower(),
@@ -125,7 +116,7 @@ def context(hub: Hub, args: Args) -> Reply:
 def given(hub: Hub, args: Args) -> Reply:
     results = []
     lines = []
-    for occasion in hub.given.recent(args.limit, project=given_project(args)):
+    for occasion in hub.given.recent(args.limit, project=cli.given_project(args)):
         results.append(
             {
                 "tool": occasion.tool,
@@ -148,7 +139,7 @@ def given(hub: Hub, args: Args) -> Reply:
 
 @command("list --project .", *SCOPE)
 def list_(hub: Hub, args: Args) -> Reply:
-    project = project_filter(hub, args)
+    project = cli.project_filter(hub, args)
     rows = []
     lines = [paint("  facts  entity", "bold")]
     for entity in hub.entities():
@@ -172,8 +163,8 @@ def list_(hub: Hub, args: Args) -> Reply:
 
 @command("show payment", words("ENTITY-OR-ID", "an entity's name or a fact's id"), *SCOPE)
 def show(hub: Hub, args: Args) -> Reply:
-    name = joined(args, "entity or id")
-    if entity := _entity_named(hub, name, given_project(args)):
+    name = cli.joined(args, "entity or id")
+    if entity := _entity_named(hub, name, cli.given_project(args)):
         return _show_entity(hub, entity)
     with suppress(NotFound):
         return _show_fact(hub, hub.get(name))
@@ -226,4 +217,4 @@ def _show_fact(hub: Hub, hit: Hit) -> Reply:
 @command("export > memory.json", *SCOPE)
 def export(hub: Hub, args: Args) -> Reply:
     args.as_json = True
-    return Reply(hub.export(project=project_filter(hub, args)), "")
+    return Reply(hub.export(project=cli.project_filter(hub, args)), "")

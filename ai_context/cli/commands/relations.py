@@ -1,16 +1,7 @@
 """The commands for links between entities."""
 
-from ai_context.cli.command import (
-    APPLY,
-    SCOPE,
-    Args,
-    Reply,
-    arg,
-    command,
-    given_project,
-    mode,
-    words,
-)
+from ai_context.cli import command as cli
+from ai_context.cli.command import APPLY, SCOPE, Args, Reply, arg, command, words
 from ai_context.cli.terminal import paint, place, safe
 from ai_context.hub import Hub
 from ai_context.model.fact import RELATION_KINDS, USER, Fact
@@ -40,10 +31,10 @@ def _line(relation: Fact) -> str:
 )
 def relate(hub: Hub, args: Args) -> Reply:
     done = hub.relations.add(
-        args.source, args.target, args.kind, project=given_project(args), apply=args.apply
+        args.source, args.target, args.kind, project=cli.given_project(args), apply=args.apply
     )
     data = {
-        "mode": mode(args),
+        "mode": cli.mode(args),
         "relation": _data(done.relation),
         "relationId": done.relation.id,
         "createdEntities": done.created_entities,
@@ -68,7 +59,7 @@ def relate(hub: Hub, args: Args) -> Reply:
 )
 def relations(hub: Hub, args: Args) -> Reply:
     entity = " ".join(args.words) or args.entity or USER
-    links = hub.relations.of(entity, project=hub.projects.resolve(given_project(args)))
+    links = hub.relations.of(entity, project=hub.projects.resolve(cli.given_project(args)))
     data = {
         "entity": entity,
         "project": links.project or None,
@@ -87,6 +78,6 @@ def relations(hub: Hub, args: Args) -> Reply:
 def remove_relation(hub: Hub, args: Args) -> Reply:
     relation = hub.relations.remove(args.id, apply=args.apply)
     return Reply(
-        {"mode": mode(args), "removed": int(args.apply), "relation": _data(relation)},
+        {"mode": cli.mode(args), "removed": int(args.apply), "relation": _data(relation)},
         f"{'Removed' if args.apply else 'With --apply, removes'}: {_line(relation)}",
     )

@@ -4,17 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ai_context.cli.command import (
-    SCOPE,
-    Args,
-    Reply,
-    arg,
-    command,
-    flag,
-    given_project,
-    mode,
-    words,
-)
+from ai_context.cli import command as cli
+from ai_context.cli.command import SCOPE, Args, Reply, arg, command, flag, words
 from ai_context.cli.terminal import first_facts, paint, plural, safe
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
@@ -54,7 +45,7 @@ def import_(hub: Hub, args: Args) -> Reply:
     if args.remove:
         return _remove(hub, args)
     args.apply = not args.dry_run
-    done = hub.rules.import_(args.words, project=given_project(args), apply=args.apply)
+    done = hub.rules.import_(args.words, project=cli.given_project(args), apply=args.apply)
     for problem in done.problems:
         hub.notify(problem)
     for skill in done.skills:
@@ -81,7 +72,7 @@ def import_(hub: Hub, args: Args) -> Reply:
         total = f"{plural(new_chats, 'conversation')}, {total}"
     lines.append(f"Imported {total}." if args.apply else f"A preview: {total} would be imported.")
     data = {
-        "mode": mode(args),
+        "mode": cli.mode(args),
         "added": added,
         "conversations": new_chats,
         "withdrawn": len(done.withdrawn),
@@ -105,7 +96,7 @@ def _remove(hub: Hub, args: Args) -> Reply:
         summary = f"Stopped {what}, and archived {count}. `import PATH` follows it again."
     else:
         summary = f"With --apply, stops {what}, and archives {count}."
-    data = {"mode": mode(args), "paths": [one.path for one in done], "archived": len(archived)}
+    data = {"mode": cli.mode(args), "paths": [one.path for one in done], "archived": len(archived)}
     return Reply(data, "\n".join([*first_facts(archived), safe(summary)]))
 
 

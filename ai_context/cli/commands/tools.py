@@ -26,7 +26,6 @@ _DONE = {
 
 
 def _steps(outcome: Outcome) -> list[Json]:
-    """Return a plan's edits as JSON."""
     return [{"path": one.path, "action": one.action, "diff": one.diff()} for one in outcome.edits]
 
 

@@ -157,13 +157,19 @@ def forget_chosen(hub: Hub, asked: Parameters) -> Json:
 
 def checkouts(hub: Hub, asked: Parameters) -> Json:
     """List the folders on this machine that facts can be shared into."""
-    return {"checkouts": _checkouts(hub)}
+    found = [
+        {"project": project.id, "path": path}
+        for project in hub.projects.summaries()
+        for path in project.paths
+        if os.path.isdir(path)
+    ]
+    return {"checkouts": found}
 
 
 def share_chosen(hub: Hub, asked: Parameters) -> Json:
     """Write the team's files or, without `apply`, only show them."""
     ids, folder = _ids(asked), asked.text("folder")
-    if folder not in (checkout["path"] for checkout in _checkouts(hub)):
+    if folder not in (checkout["path"] for checkout in checkouts(hub, asked)["checkouts"]):
         raise NotFound("that folder is not the checkout of a project")
     notices: list[str] = []
     hub.notify = notices.append  # such as that git ignores the files
@@ -203,15 +209,6 @@ def _ids(asked: Parameters) -> list[str]:
     if ids := asked.texts("ids"):
         return ids
     raise InvalidInput("choose some facts first")
-
-
-def _checkouts(hub: Hub) -> list[Json]:
-    return [
-        {"project": project.id, "path": path}
-        for project in hub.projects.summaries()
-        for path in project.paths
-        if os.path.isdir(path)
-    ]
 
 
 def review_queue(hub: Hub, asked: Parameters) -> Json:
