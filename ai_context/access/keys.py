@@ -76,7 +76,7 @@ class Access:
         with lock.held(self._db.root, name=KEYS_LOCK):
             others = self.list_keys()
             if any(other.name.lower() == name.lower() for other in others):
-                raise InvalidInput(f"a key is named {name}; revoke it, or choose another name")
+                raise InvalidInput(f"the key {name} exists; revoke it, or choose another name")
             self._save([*others, key])
         log.write(self._db.root, "key.create", name=name)
         return key, secret
