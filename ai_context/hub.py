@@ -152,7 +152,9 @@ class Hub:
     def sync_with_conflicts(self) -> tuple[list[Conflict], Synced]:
         """Merge the inbox, and also return the conflicts of the facts that came in."""
         from ai_context.review import corrections
+        from ai_context.rules import library
 
+        library.update_copies(self._whole_database())
         return corrections.sync(self._database())
 
     def sync_if_free(self) -> None:
