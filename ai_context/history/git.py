@@ -10,13 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha1, sha256
-from typing import IO, NamedTuple
+from typing import IO
 
 from ai_context.errors import HubError
 from ai_context.home.layout import GIT, MEMORY, hub_path
+from ai_context.store import trees
 from ai_context.store.trees import TRACKED, File, Tree
 from ai_context.util import files, git_checkout
 from ai_context.util.redact import redact
@@ -28,7 +28,6 @@ NETWORK_SECONDS = 120
 IDENTITY = "ai-context <ai-context@localhost>"
 _STALE_LOCK_SECONDS = 600
 _LONGEST_ERROR = 400  # characters
-_SHA256_DIGITS = 64
 _OTHER_HASH = "other-hash"  # the folder of the second repository, inside the first
 _PLAIN_MODE = b"100644"
 _EXECUTABLE_MODE = b"100755"
@@ -65,15 +64,7 @@ class GitError(HubError):
     """Git is missing, or one of its commands failed."""
 
 
-class Entry(NamedTuple):
-    """One file of a commit."""
-
-    blob: str
-    executable: bool
-
-
 def is_installed() -> bool:
-    """Return whether the git program is on PATH."""
     return git_checkout.git_program() is not None
 
 
@@ -87,7 +78,6 @@ class Git:
         self.folder = hub_path(root, GIT)
 
     def exists(self) -> bool:
-        """Return whether the repository has been made."""
         return all(os.path.exists(os.path.join(self.folder, name)) for name in ("HEAD", "objects"))
 
     def with_other_hash(self) -> "Git":
@@ -111,16 +101,14 @@ class Git:
             if name.endswith(".lock") and time.time() - entry.stat().st_mtime > _STALE_LOCK_SECONDS:
                 files.remove(entry.path)
 
-    def run(
-        self, *words: str, stdin: bytes = b"", timeout: float | None = None, attended: bool = False
-    ) -> bytes:
+    def run(self, *words: str, timeout: float | None = None, attended: bool = False) -> bytes:
         """Run a git command and return its output. Raises GitError if it fails.
 
         If `attended`, git may ask for a password on the terminal, and there is no timeout.
         """
         with self._start(words, subprocess.PIPE, attended=attended) as process:
             try:
-                output, errors = process.communicate(stdin, None if attended else timeout)
+                output, errors = process.communicate(timeout=None if attended else timeout)
             except BaseException as error:
                 _stop(process, attended)
                 if isinstance(error, subprocess.TimeoutExpired):
@@ -185,39 +173,24 @@ class Git:
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
         )
 
-    def listing(self, commit: str) -> dict[str, Entry]:
-        """Return the plain files of a commit by path. An empty name stands for no files."""
+    def tree(self, commit: str, ending: str = "") -> Tree:
+        """Return the files of a commit, or those whose paths end so. An empty name has none."""
         if not commit:
             return {}
         found = {}
-        for row in self.run("ls-tree", "-rz", commit).split(b"\0")[:-1]:
-            about, _, name = row.partition(b"\t")
-            mode, _, blob = about.split()
-            path = os.fsdecode(name)
-            if mode.startswith(b"100") and files.is_safe(path):  # not a link or a submodule
-                found[path] = Entry(blob.decode(), mode == _EXECUTABLE_MODE)
-        return found
-
-    def tree(self, commit: str, ending: str = "") -> Tree:
-        """Return the files of a commit with their contents, or those whose paths end so."""
-        listing = {path: one for path, one in self.listing(commit).items() if path.endswith(ending)}
-        with self.object_reader() as content_of:
-            return {
-                path: File(content_of(entry.blob), entry.executable)
-                for path, entry in listing.items()
-            }
-
-    @contextmanager
-    def object_reader(self) -> Iterator[Callable[[str], bytes]]:
-        """Give a function that returns the content of the object with an id."""
+        rows = self.run("ls-tree", "-rz", commit).split(b"\0")[:-1]
         with self.piped("cat-file", "--batch") as (requests, answers):
-
-            def content_of(object_id: str) -> bytes:
-                requests.write(f"{object_id}\n".encode())
-                requests.flush()
-                return _read_object(answers.readline(), answers)[1]
-
-            yield content_of
+            for row in rows:
+                about, _, name = row.partition(b"\t")
+                mode, _, blob = about.split()
+                path = os.fsdecode(name)
+                is_file = mode.startswith(b"100")  # not a link or a submodule
+                if is_file and path.endswith(ending) and files.is_safe(path):
+                    requests.write(blob + b"\n")
+                    requests.flush()
+                    _, data = _read_object(answers.readline(), answers)
+                    found[path] = File(data, mode == _EXECUTABLE_MODE)
+        return found
 
     def all_objects(self) -> Iterator[tuple[str, bytes]]:
         """Yield the id and content of every object, including those that nothing refers to."""
@@ -227,15 +200,8 @@ class Git:
 
     def changes(self, commit: str, tree: Tree) -> list[str]:
         """Return the paths at which a tree differs from a commit."""
-        committed = self.listing(commit)
-        is_sha256 = any(len(entry.blob) == _SHA256_DIGITS for entry in committed.values())
-        present = {}
-        for path, file in tree.items():
-            executable = file.executable
-            if os.name == "nt" and path in committed:
-                executable = committed[path].executable  # Windows has no such bit to compare
-            present[path] = Entry(_blob_id(file.data, is_sha256), executable)
-        return sorted({path for path, _ in committed.items() ^ present.items()})
+        committed = self.tree(commit)
+        return trees.differing_paths(committed, trees.with_executable_bits(tree, like=committed))
 
     def commit(self, ref: str, parent: str, tree: Tree, paths: list[str], message: str) -> str:
         """Commit the parent with these paths as they are in the tree, and point `ref` at it."""
@@ -310,11 +276,6 @@ def _stop(process: subprocess.Popen[bytes], attended: bool) -> None:
         elif not attended:
             os.killpg(process.pid, signal.SIGTERM)
     process.terminate()
-
-
-def _blob_id(content: bytes, is_sha256: bool) -> str:
-    digest = sha256 if is_sha256 else sha1
-    return digest(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
 def _read_object(header: bytes, batch: IO[bytes]) -> tuple[str, bytes]:

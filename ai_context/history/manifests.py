@@ -13,7 +13,6 @@ _LISTS = ("remotes", "formerIds")
 
 
 def is_manifest(path: str) -> bool:
-    """Return whether the file at a path is a project's project.json."""
     folder, name = posixpath.split(path)
     return name == PROJECT_MANIFEST and posixpath.dirname(folder) == PROJECTS
 
@@ -49,9 +48,10 @@ def join_rival_renames(merged: Tree, base: Tree, ours: Tree, theirs: Tree) -> No
             merged[_path_of(loser)] = renamed
 
 
-def forgotten(tree: Tree) -> dict[str, float]:
-    """Return the time up to which each project id in a tree is forgotten."""
-    return registry.forgotten_in(*(_fields(tree[path]) or {} for path in filter(is_manifest, tree)))
+def by_project(tree: Tree) -> dict[str, Json]:
+    """Return what each project's manifest in a tree says. A damaged one says nothing."""
+    paths = filter(is_manifest, tree)
+    return {slugs.slug(path.split("/")[-2]): _fields(tree[path]) or {} for path in paths}
 
 
 def _joined(ours: Json, theirs: Json) -> Json:

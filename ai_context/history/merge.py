@@ -3,8 +3,7 @@
 Throughout, `base` is what both sides last agreed on, `ours` is this hub and `theirs` the other.
 """
 
-from ai_context.history import archived, manifests, merge_facts, renames
-from ai_context.history.merge_lines import weave
+from ai_context.history import manifests, merge_facts, merge_lines
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, is_inside
 from ai_context.model.fact import Fact, entity_key
@@ -21,17 +20,16 @@ _FACT = f"{_STAND_IN}fact "
 
 def merge(base: Tree, ours: Tree, theirs: Tree) -> Tree:
     """Return a tree with the changes of both sides. `base` is empty for hubs that began apart."""
-    base, ours, theirs = renames.aligned(base, ours, theirs)
     theirs = {_free_path(path, base, ours, file): file for path, file in theirs.items()}
     pages = _changed_pages(base, ours, theirs)
     base_lines, our_lines, their_lines = (
-        merge_facts.lines_of((path, versions[at]) for path, versions in pages.items())
+        merge_facts.lines_by_id((path, versions[at]) for path, versions in pages.items())
         for at in range(3)
     )
-    our_side = merge_facts.Side(our_lines, ours, archive.filed(archived.unknown_to(theirs, ours)))
-    their_side = merge_facts.Side(
-        their_lines, theirs, archive.filed(archived.unknown_to(ours, theirs))
-    )
+    our_news = archive.filed(trees.archived_only_in(ours, theirs))
+    their_news = archive.filed(trees.archived_only_in(theirs, ours))
+    our_side = merge_facts.Side(our_lines, ours, our_news)
+    their_side = merge_facts.Side(their_lines, theirs, their_news)
     facts: dict[str, list[Fact]] = {path: [] for path in pages}
     for fact, path in merge_facts.merge(base_lines, our_side, their_side):
         facts[path].append(fact)
@@ -46,7 +44,7 @@ def merge(base: Tree, ours: Tree, theirs: Tree) -> Tree:
             merged[path] = File(text.encode())
     for path in trees.folders(*merged).intersection(merged):  # a file here, a folder there
         file = merged.pop(path)
-        merged[trees.beside(path, file)] = file
+        merged[trees.conflict_path(path, file)] = file
     manifests.join_rival_renames(merged, base, ours, theirs)
     return merged
 
@@ -57,7 +55,7 @@ def _free_path(path: str, base: Tree, ours: Tree, theirs: File) -> str:
         return path
     pages = filter(None, (trees.live_page(path, file) for file in (ours[path], theirs)))
     entities = {entity_key(page.project, page.entity) for page in pages}
-    return trees.beside(path, theirs) if len(entities) > 1 else path
+    return trees.conflict_path(path, theirs) if len(entities) > 1 else path
 
 
 def _changed_pages(base: Tree, ours: Tree, theirs: Tree) -> dict[str, tuple[Page, Page, Page]]:
@@ -74,25 +72,21 @@ def _changed_pages(base: Tree, ours: Tree, theirs: Tree) -> dict[str, tuple[Page
 def _merge_file(path: str, base: File | None, ours: File | None, theirs: File | None) -> Tree:
     """Return what a path without facts becomes: no file, one, or two if they cannot be joined."""
     if ours == theirs:
-        return _tree_of(path, ours)
-    if is_inside(path, ARCHIVE, JOURNAL) or path == layout.VOCABULARY:
-        return _tree_of(path, merge_set(path, base, ours, theirs))
-    if ours and theirs and manifests.is_manifest(path):
-        return {path: manifests.merge(base, ours, theirs)}
-    if ours == base:
-        return _tree_of(path, theirs)
-    if theirs == base:
-        return _tree_of(path, ours)
-    if ours is None or theirs is None or path == layout.SKILL_INDEX:
-        return _tree_of(path, ours or theirs)
-    return {trees.beside(path, theirs): theirs, path: ours}
+        merged = ours
+    elif is_inside(path, ARCHIVE, JOURNAL) or path == layout.VOCABULARY:
+        merged = merge_set(path, base, ours, theirs)
+    elif ours and theirs and manifests.is_manifest(path):
+        merged = manifests.merge(base, ours, theirs)
+    elif base in (ours, theirs):
+        merged = theirs if ours == base else ours
+    elif ours is None or theirs is None or path == layout.SKILL_INDEX:
+        merged = ours or theirs
+    else:
+        return {trees.conflict_path(path, theirs): theirs, path: ours}
+    return {path: merged} if merged else {}
 
 
-def _tree_of(path: str, file: File | None) -> Tree:
-    return {path: file} if file else {}
-
-
-def respelled(tree: Tree, like: Tree) -> Tree:
+def with_spelling_of(tree: Tree, like: Tree) -> Tree:
     """Return a tree whose paths have the letter case and Unicode form that they have in `like`.
 
     Paths that differ only in those are one file on macOS and Windows.
@@ -146,7 +140,7 @@ def _merge_page(base: Page, ours: Page, theirs: Page, facts: list[Fact]) -> str:
         heading = ours.heading or theirs.heading
     unplaced[_HEADING] = heading
     lines = []
-    for line in weave(_outline(base), _outline(ours), _outline(theirs)):
+    for line in merge_lines.merge(_outline(base), _outline(ours), _outline(theirs)):
         lines.append(unplaced.pop(line, "") if line.startswith(_STAND_IN) else line)
     lines = [unplaced.pop(_HEADING, ""), *lines, *unplaced.values()]
     text = "".join(_with_line_end(line) for line in lines if line)

@@ -26,13 +26,14 @@ class Side(NamedTuple):
     news: Entries  # what it has archived without the other side knowing
 
 
-def lines_of(pages: Iterable[tuple[str, Page]]) -> dict[str, Line]:
-    """Return the facts of some pages by their ids."""
+def lines_by_id(pages: Iterable[tuple[str, Page]]) -> dict[str, Line]:
     lines: dict[str, Line] = {}
     for path, page in pages:
         for fact in page.all_facts():
             if fact.id in lines and lines[fact.id].fact.key != fact.key:
-                fact = _apart(fact)  # a line that was copied by hand, in a clone of the remote
+                fact = _with_another_id(
+                    fact
+                )  # a line that was copied by hand, in a clone of the remote
             lines.setdefault(fact.id, Line(fact, path))
     return lines
 
@@ -56,14 +57,14 @@ def _on_both_sides(fact_id: str, before: Line | None, ours: Side, theirs: Side) 
     our, their = ours.lines[fact_id], theirs.lines[fact_id]
     if our == their:
         return [our]
-    current, told_again = [our, their], []
+    current, stored_again = [our, their], []
     if our.fact.wording != their.fact.wording:
         replaced = {our: _replaced_at(our, theirs), their: _replaced_at(their, ours)}
         changed = [one for one in current if not before or one.fact.wording != before.fact.wording]
         fresh = [one for one in changed if not replaced[one]]
         current = fresh or [max(changed, key=lambda one: one.fact.created)]
-        told_again = [
-            one._replace(fact=_apart(one.fact))
+        stored_again = [
+            one._replace(fact=_with_another_id(one.fact))
             for one, time in replaced.items()
             if one not in current and 0 < time < one.fact.seen
         ]
@@ -71,14 +72,14 @@ def _on_both_sides(fact_id: str, before: Line | None, ours: Side, theirs: Side) 
     first, last = current[0].fact, current[-1].fact
     if not before and first.key != last.key and first.created != last.created:
         # Each side was told the same, and one has since made another fact of it.
-        return [current[0], current[1]._replace(fact=_apart(last))]
+        return [current[0], current[1]._replace(fact=_with_another_id(last))]
     place = _place(fact_id, before, ours, theirs)
     fact = merged_fields(before.fact if before else None, our.fact, their.fact)
     fact = fact._replace(entity=place.fact.entity, project=place.fact.project)
     kept = fact._replace(text=first.text, created=first.created).with_id(fact_id)
     if first.wording == last.wording or fact.type == RELATION:
-        return [Line(kept, place.path), *told_again]
-    rival = _apart(kept.changed(text=last.text, created=last.created))
+        return [Line(kept, place.path), *stored_again]
+    rival = _with_another_id(kept.changed(text=last.text, created=last.created))
     return [Line(kept, place.path), Line(with_marks(rival, Marks(rival=fact_id)), place.path)]
 
 
@@ -102,7 +103,7 @@ def _place(fact_id: str, before: Line | None, *sides: Side) -> Line:
     return max(sides, key=weight).lines[fact_id]
 
 
-def _apart(fact: Fact) -> Fact:
+def _with_another_id(fact: Fact) -> Fact:
     """Return a fact under another id, which every machine would choose."""
     return fact.with_id(derived_id(fact.id, fact.key, "apart"))
 

@@ -11,7 +11,7 @@ class _Changes(NamedTuple):
     inserted_before: dict[int, list[str]]
 
 
-def weave(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
+def merge(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
     """Return the base with the changes of both sides. At the same place, ours come first."""
     if ours == base:
         return theirs

@@ -23,13 +23,6 @@ def count(git: Git, secrets: Secrets) -> int:
     return sum(_copies(git, secrets, _suspects(git, secrets)))
 
 
-def remove(git: Git, secrets: Secrets) -> None:
-    """Rewrite the history if it holds a secret. The caller holds the lock."""
-    suspects = _suspects(git, secrets)
-    if any(_copies(git, secrets, suspects)):
-        _rewrite(git, secrets, suspects)
-
-
 def _suspects(git: Git, secrets: Secrets) -> dict[str, int]:
     """Return how often the secrets occur in each object that holds any, by its id."""
     return {name: found for name, data in git.all_objects() if (found := secrets.count_in(data))}
@@ -46,8 +39,11 @@ def _copies(git: Git, secrets: Secrets, suspects: dict[str, int]) -> Iterator[in
     yield from (copies for _, copies in _clean_history(git, secrets, suspects))
 
 
-def _rewrite(git: Git, secrets: Secrets, suspects: Container[str]) -> None:
-    """Rewrite every commit, and then drop the old objects."""
+def remove(git: Git, secrets: Secrets) -> None:
+    """Rewrite every commit if one holds a secret, and drop the old objects. Needs the lock."""
+    suspects = _suspects(git, secrets)
+    if not any(_copies(git, secrets, suspects)):
+        return
     git.prepare()
     # The remote's commits cannot be rewritten from here, and the next sync fetches them again.
     for ref in git.text("for-each-ref", "--format=%(refname)", REFS, "refs/remotes").split():
@@ -67,25 +63,24 @@ def _clean_history(
 ) -> Iterator[tuple[bytes, int]]:
     """Yield the history as clean `git fast-import` commands, each with the copies that it lost."""
     exported = io.BytesIO(git.run("fast-export", *_EXPORT_OPTIONS, "--use-done-feature"))
-    with git.object_reader() as content_of:
-        while line := exported.readline():
-            command, _, rest = line.removesuffix(b"\n").partition(b" ")
-            if command == b"data":
-                message = exported.read(int(rest))
-                clean = secrets.remove(message)
-                yield b"data %d\n%s" % (len(clean), clean), secrets.count_in(message)
-            elif command == b"M":
-                mode, blob, path = rest.split(b" ", 2)
-                data = content_of(blob.decode()) if blob.decode() in suspects else b""
-                yield _changed_file(secrets, mode, blob, unquote_path(path), data)
-            elif command == b"D":
-                yield b"D %s\n" % quote_path(scrub.name(secrets, unquote_path(rest))), 0
-            elif command in _PERSON_COMMANDS and not rest.startswith(IDENTITY.encode()):
-                person, _, time = rest.rpartition(b"> ")
-                clean = secrets.remove(person)
-                yield b"%s %s> %s\n" % (command, clean, time), secrets.count_in(person)
-            else:
-                yield line, 0
+    while line := exported.readline():
+        command, _, rest = line.removesuffix(b"\n").partition(b" ")
+        if command == b"data":
+            message = exported.read(int(rest))
+            clean = secrets.remove(message)
+            yield b"data %d\n%s" % (len(clean), clean), secrets.count_in(message)
+        elif command == b"M":
+            mode, blob, path = rest.split(b" ", 2)
+            data = git.run("cat-file", "blob", blob.decode()) if blob.decode() in suspects else b""
+            yield _changed_file(secrets, mode, blob, unquote_path(path), data)
+        elif command == b"D":
+            yield b"D %s\n" % quote_path(scrub.name(secrets, unquote_path(rest))), 0
+        elif command in _PERSON_COMMANDS and not rest.startswith(IDENTITY.encode()):
+            person, _, time = rest.rpartition(b"> ")
+            clean = secrets.remove(person)
+            yield b"%s %s> %s\n" % (command, clean, time), secrets.count_in(person)
+        else:
+            yield line, 0
 
 
 def _changed_file(

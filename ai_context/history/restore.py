@@ -55,13 +55,12 @@ def has_unsaved_changes(db: Database) -> bool:
     """Return whether the hub has changed since its last snapshot."""
     git = Git(db.root)
     # After an upgrade everything differs from the Node hub's last commit, through nobody's doing.
-    if not all(map(trees.is_tracked, git.listing("HEAD"))):
+    if not all(map(trees.is_tracked, git.tree("HEAD"))):
         return False
     return bool(git.changes("HEAD", trees.read(db.root)))
 
 
 def preview(db: Database, point: RestorePoint) -> Difference:
-    """Return what a restore would change."""
     db.init()
     return _difference(trees.read(db.root), _load(db, point))
 

@@ -56,7 +56,7 @@ def tree(secrets: Secrets, original: Tree) -> Tree:
             file = without_blank_facts(path, file._replace(data=data))
         new_path = name(secrets, path)
         if new_path != path and (new_path in original or new_path in clean):
-            new_path = trees.beside(new_path, file)
+            new_path = trees.conflict_path(new_path, file)
         clean[new_path] = file
     return clean
 
@@ -141,7 +141,7 @@ def _text(secrets: Secrets, path: str, text: str) -> str:
         return _conversation(secrets, text)
     starts_as_json = text.lstrip("\ufeff \t\r\n").startswith(('{"', "{\n", "{\r", "[{", "[\n"))
     if is_inside(path, layout.INBOX) and (starts_as_json or path.lower().endswith(_JSON_SUFFIXES)):
-        return scrub_json.inbox_records(secrets, text)
+        return scrub_json.records(secrets, text, drop_unknown=True)
     if path.lower().endswith(".jsonl"):
         return scrub_json.records(secrets, text)
     if is_inside(path, layout.INBOX) or path.lower().endswith(".md"):

@@ -9,8 +9,8 @@ from ai_context.model.fact import CAPTURED, DIGEST, IMPORTED, RELATION_KINDS
 from ai_context.store.blocklist import Secrets
 from ai_context.util import files
 
-# Takes the key that a string stands under and the string, and returns the clean string.
-_CleanString = Callable[[str, str], str]
+# Takes the key that a string stands under, and returns a regular expression for what stays of it.
+_Own = Callable[[str], str]
 
 _ANYTHING = r"(?s).+"
 _WORDS = r"\A[a-z_. ]+\Z"
@@ -40,39 +40,19 @@ _CAPTURED_TEXT = (
 )
 
 
-def records(secrets: Secrets, text: str) -> str:
-    """Return records, such as those of the archive or the log, without the secrets."""
-    return _rewrite(secrets, text, lambda value: _record(secrets, value))
-
-
-def inbox_records(secrets: Secrets, text: str) -> str:
-    """Return an inbox file without the secrets. Fields that nothing reads go whole if need be."""
-    return _rewrite(secrets, text, lambda value: _record(secrets, _known_fields(secrets, value)))
+def records(secrets: Secrets, text: str, *, drop_unknown: bool = False) -> str:
+    """Return records, such as those of the archive, the log or the inbox, without the secrets."""
+    return _rewrite(secrets, text, lambda key: _OWN_BY_KEY.get(_normal(key), _TIME), drop_unknown)
 
 
 def settings(secrets: Secrets, text: str) -> str:
     """Return config.json without the secrets, but for those in a host, model or variable name."""
-
-    def clean(key: str, value: str) -> str:
-        return secrets.remove_from_text(value, _OWN_BY_SETTING.get(key, ""))
-
-    return _rewrite(secrets, text, lambda value: _map_strings(value, clean))
+    return _rewrite(secrets, text, lambda key: _OWN_BY_SETTING.get(key, ""))
 
 
 def capture_state(secrets: Secrets, text: str) -> str:
     """Return the state of a captured conversation without the secrets in what was said."""
-
-    def clean(key: str, value: str) -> str:
-        return secrets.remove_from_text(value) if key in _CAPTURED_TEXT else value
-
-    return _rewrite(secrets, text, lambda value: _map_strings(value, clean))
-
-
-def _record(secrets: Secrets, record: object) -> object:
-    def clean(key: str, value: str) -> str:
-        return secrets.remove_from_text(value, _OWN_BY_KEY.get(_normal(key), _TIME))
-
-    return _map_strings(record, clean)
+    return _rewrite(secrets, text, lambda key: "" if key in _CAPTURED_TEXT else _ANYTHING)
 
 
 def _known_fields(secrets: Secrets, record: object) -> object:
@@ -92,17 +72,17 @@ def _normal(key: str) -> str:
     return key.strip().lower().replace("_", "")
 
 
-def _map_strings(value: object, clean: _CleanString, key: str = "") -> object:
+def _clean(secrets: Secrets, value: object, own: _Own, key: str = "") -> object:
     if isinstance(value, str):
-        return clean(key, value)
+        return secrets.remove_from_text(value, own(key))
     if isinstance(value, list):
-        return [_map_strings(item, clean, key) for item in value]
+        return [_clean(secrets, item, own, key) for item in value]
     if isinstance(value, dict):
-        return {name: _map_strings(item, clean, name) for name, item in value.items()}
+        return {name: _clean(secrets, item, own, name) for name, item in value.items()}
     return value
 
 
-def _rewrite(secrets: Secrets, text: str, clean: Callable[[object], object]) -> str:
+def _rewrite(secrets: Secrets, text: str, own: _Own, drop_unknown: bool = False) -> str:
     """Clean each object or list that starts a line. What is not JSON is cleaned as plain text."""
     decoder = json.JSONDecoder()
     pieces = []
@@ -113,7 +93,8 @@ def _rewrite(secrets: Secrets, text: str, clean: Callable[[object], object]) -> 
             continue
         try:
             value, end = decoder.raw_decode(text, start)
-            clean_value = clean(value)
+            kept = _known_fields(secrets, value) if drop_unknown else value
+            clean_value = _clean(secrets, kept, own)
         except (ValueError, RecursionError):
             continue
         written = text[start:end]

@@ -61,7 +61,7 @@ def _pack_if_due(git: Git) -> None:
         git.run("repack", "-a", "-d", "--keep-unreachable", "-q")
 
 
-def history(db: Database, limit: int = 20) -> list[Snapshot]:
+def history(db: Database, limit: int) -> list[Snapshot]:
     """Return the latest snapshots, the newest first."""
     git = Git(db.root)
     if not git.resolve("HEAD"):

@@ -24,17 +24,13 @@ _LONGEST_PADDING = 1 << 20  # bytes that may follow the last file of an archive
 
 
 class TooLarge(HubError):
-    """A backup is whole, but holds more than can be restored within bounded memory."""
-
-
-def folder_of(root: str) -> str:
-    """Return the folder that holds the hub's backups."""
-    return hub_path(root, layout.BACKUPS)
+    """A file is whole, but holds more than can be restored or purged within bounded memory."""
 
 
 def listed(root: str) -> list[str]:
     """Return the paths of the hub's backups, the newest first."""
-    found = [entry for name, entry in files.walk(folder_of(root)) if name.endswith(SUFFIX)]
+    folder = hub_path(root, layout.BACKUPS)
+    found = [entry for name, entry in files.walk(folder) if name.endswith(SUFFIX)]
     found.sort(
         key=lambda entry: (entry.name[:_TIME_LENGTH], entry.stat().st_mtime_ns), reverse=True
     )
@@ -42,7 +38,6 @@ def listed(root: str) -> list[str]:
 
 
 def id_of(path: str) -> str:
-    """Return the id of the backup at a path."""
     return os.path.basename(path).removesuffix(SUFFIX)
 
 
@@ -60,7 +55,7 @@ def create(root: str, label: str = "") -> str:
     name = f"{moment}-{os.urandom(2).hex()}"
     if label:
         name += f"-{label}"
-    path = os.path.join(folder_of(root), name + SUFFIX)
+    path = hub_path(root, layout.BACKUPS, name + SUFFIX)
     write(path, trees.read(root, names_in_hub(root)))
     return path
 
@@ -110,7 +105,6 @@ def _sums(tree: Tree) -> list[bytes]:
 
 
 def write(path: str, tree: Tree) -> None:
-    """Write a backup that holds the files of a tree."""
     packed = io.BytesIO()
     sums = File(b"".join(_sums(tree)))
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:

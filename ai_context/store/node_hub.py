@@ -39,16 +39,16 @@ def run(root: str) -> str:
     if not os.path.isdir(hub_path(root, NODE_ASIDE)):
         backups.create(root, "format-1")
         os.makedirs(hub_path(root, NODE_ASIDE))
-    convert(root)
+    _set_aside(root)
+    _convert(root)
     layout.make_folders(root)
     settings.mark_current(root)
     shutil.rmtree(hub_path(root, NODE_ASIDE), ignore_errors=True)
     return f"upgraded {root} from format 1; the old hub is kept in backups/"
 
 
-def convert(root: str) -> None:
+def _convert(root: str) -> None:
     """Rewrite the Markdown and the archive of a format 1 hub in today's format."""
-    _set_aside(root)
     graph = list(_graph(hub_path(root, NODE_ASIDE, "graph/memory.jsonl")))
     merged, expired = _old_archive(hub_path(root, NODE_ASIDE, "archive"))
     paths = sorted(name for name, _ in files.walk(hub_path(root, NODE_ASIDE, "canonical")))

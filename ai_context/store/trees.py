@@ -1,5 +1,6 @@
 """The files that history keeps, as a dictionary, and how one such tree replaces another."""
 
+import json
 import os
 import posixpath
 import stat
@@ -12,7 +13,8 @@ from typing import NamedTuple
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, CANONICAL, MEMORY, SKILLS, hub_path, is_inside
 from ai_context.model.fact import Fact
-from ai_context.store import entity_pages, sync_tools
+from ai_context.store import archive, entity_pages, sync_tools
+from ai_context.store.archive import ArchivedFact
 from ai_context.store.page import Page
 from ai_context.util import files
 from ai_context.util.text import fold
@@ -48,7 +50,7 @@ def tracked(tree: Tree) -> Tree:
     return {path: file for path, file in tree.items() if is_tracked(path)}
 
 
-def beside(path: str, file: File) -> str:
+def conflict_path(path: str, file: File) -> str:
     """Return another name for a file whose own is taken. It is the same on every machine."""
     stem, suffix = posixpath.splitext(path)
     return f"{stem}.other-{sha256(file.data).hexdigest()[:8]}{suffix}"
@@ -75,6 +77,13 @@ def paths_below(root: str, tops: Iterable[str]) -> Iterator[str]:
         if os.path.isfile(hub_path(root, top)):
             yield top
         yield from (path for path, _ in files.walk(hub_path(root, top), f"{top}/", hidden=True))
+
+
+def with_executable_bits(tree: Tree, like: Tree) -> Tree:
+    """On Windows, copy the bits that it lacks, so that their absence is not taken for a change."""
+    if os.name != "nt":
+        return tree
+    return {path: File(file.data, like.get(path, file).executable) for path, file in tree.items()}
 
 
 def differing_paths(one: Tree, other: Tree) -> list[str]:
@@ -179,3 +188,23 @@ def facts_in_changed_pages(tree: Tree, other: Tree) -> list[Fact]:
         if file != other.get(path) and (changed := page(path, file)):
             facts += [fact for _, _, fact in changed.numbered()]
     return facts
+
+
+def ids_only_in(tree: Tree, other: Tree) -> set[str]:
+    """Return the ids of the facts that one tree has and another lacks."""
+    ids = {fact.id for fact in facts_in_changed_pages(tree, other)}
+    return ids - {fact.id for fact in facts_in_changed_pages(other, tree)}
+
+
+def archived_only_in(tree: Tree, other: Tree) -> list[ArchivedFact]:
+    """Return the entries in one tree's archive that another's lacks."""
+    lines: set[bytes] = set()
+    for path, file in tree.items():
+        if is_inside(path, ARCHIVE) and file != other.get(path):
+            lines |= set(file.data.splitlines()) - set(other.get(path, File(b"")).data.splitlines())
+    found = []
+    for line in sorted(lines):
+        with suppress(ValueError, RecursionError):
+            if gone := archive.from_record(json.loads(line)):
+                found.append(gone)
+    return found

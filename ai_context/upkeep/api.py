@@ -21,9 +21,9 @@ from ai_context.recall import vector_sync
 from ai_context.recall.vector_sync import Embedded
 from ai_context.skills.catalog import Skills
 from ai_context.store import inbox
-from ai_context.upkeep import ageing, forgetting, remote, schedule
+from ai_context.upkeep import ageing, forgotten_projects, remote, schedule
 from ai_context.upkeep.ageing import Consolidated
-from ai_context.upkeep.forgetting import ForgottenProject
+from ai_context.upkeep.forgotten_projects import ForgottenProject
 from ai_context.upkeep.schedule import Scheduled
 from ai_context.upkeep.scheduler_files import Job
 from ai_context.util import files, times
@@ -84,7 +84,7 @@ class Upkeep:
     def forget_project(self, id: str, apply: bool = False) -> ForgottenProject:
         """Archive a project's facts, and delete its conversations and journal entries for good."""
         self._reach.check(scope.named(self._db.root, id, os.curdir).project)
-        return forgetting.forget_project(self._db, id, apply=apply)
+        return forgotten_projects.forget_project(self._db, id, apply=apply)
 
     def tidy_if_due(self) -> None:
         """Expire and consolidate, unless that was done within the last few hours."""

@@ -1,11 +1,13 @@
-"""Removes what a hub still holds of the projects that were forgotten, here or on another machine.
+"""Forgets a project, and removes what is left of those forgotten here or on another machine.
 
 A project's manifest says up to when it is forgotten. What is left is looked for afresh each time,
 and the file by which a thing is found goes last, so this may be killed and repeated.
 """
 
 import json
+import math
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,19 +17,32 @@ from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
-from ai_context.errors import HubError
+from ai_context.errors import HubError, NotFound
+from ai_context.facts import undo
 from ai_context.history import manifests
 from ai_context.home import layout, lock
 from ai_context.home.layout import hub_path
 from ai_context.model.fact import CAPTURED, IMPORTED, RELATION, Fact
 from ai_context.model.filter import Filter
-from ai_context.projects import registry
+from ai_context.projects import registry, scope
 from ai_context.store import archive, conversation_files, journal_files, open_conflicts, suggestions
 from ai_context.store.trees import Tree
 from ai_context.util import files, times
 
 Until = Mapping[str, float]  # for each project id, the time up to which it is forgotten
 _START_BYTES = 2000  # of a conversation's file; they hold its title and its first heading
+# Facts that left for these reasons wait in `review`, or return by themselves.
+_MAY_RETURN = (archive.AGED, archive.TAKEN_BACK, archive.REMOVED_BY_HAND, archive.WITHDRAWN)
+
+
+class ForgottenProject(NamedTuple):
+    """The facts that were archived, or would be, and how much else was deleted."""
+
+    id: str
+    facts: list[Fact]
+    conversations: int
+    journal_entries: int
+    suggestions: int
 
 
 class Remains(NamedTuple):
@@ -40,7 +55,46 @@ class Remains(NamedTuple):
     given: set[bytes]  # lines of the record of what models were told
 
 
-def find(db: Database, until: Until) -> Remains:
+def forget_project(db: Database, given: str, *, apply: bool) -> ForgottenProject:
+    """Archive a project's facts and delete the rest, under each id that it has had."""
+    root = db.root
+    project = scope.named(root, given, os.curdir).project
+    if not project or not _is_known(db, project):
+        raise NotFound(f"there is no project {project!r:.60}; see `project list`")
+    ids = registry.with_former_ids(root, [project])
+    everything = dict.fromkeys(ids, math.inf)
+
+    def archive_facts(transaction: Transaction) -> list[Fact]:
+        facts = _live_facts(transaction, ids)
+        left = [gone for gone in transaction.archived() if gone.fact.project in ids]
+        may_return = [gone.fact for gone in left if gone.reason in _MAY_RETURN]
+        _retire(transaction, may_return + facts)
+        transaction.manifests[project] = registry.manifest_after_forget(root, project, time.time())
+        return facts
+
+    def forget() -> ForgottenProject:
+        remains = _find(db, everything)
+        facts = undo.undoably(db, "project forget", archive_facts, apply=apply)
+        if apply:
+            _remove(db, everything)
+        counts = map(len, (remains.conversations, remains.journal, remains.suggestions))
+        return ForgottenProject(project, facts, *counts)
+
+    if not apply:
+        return forget()
+    with lock.held(root, name=layout.CAPTURE_LOCK), db.locked():
+        return forget()
+
+
+def _is_known(db: Database, project: str) -> bool:
+    return (
+        project in registry.ids(db.root)
+        or any(one.project == project for one in db.read(lambda view: view.entities()))
+        or journal_files.has_entries(db.root, project)
+    )
+
+
+def _find(db: Database, until: Until) -> Remains:
     """Return what the projects hold from before their times."""
     root = db.root
     conversations = _conversations(root, until)
@@ -60,11 +114,11 @@ def find(db: Database, until: Until) -> Remains:
     )
 
 
-def remove(db: Database, until: Until) -> None:
-    """Archive the facts that `find` finds, and delete the rest. The caller holds both locks."""
+def _remove(db: Database, until: Until) -> None:
+    """Archive the facts that `_find` finds, and delete the rest. The caller holds both locks."""
     root = db.root
-    remains = find(db, until)
-    db.write(lambda transaction: retire(transaction, remains.facts))
+    remains = _find(db, until)
+    db.write(lambda transaction: _retire(transaction, remains.facts))
     if remains.given:
         kept = (line for line in _given(root) if line not in remains.given)
         files.write(hub_path(root, layout.GIVEN), kept)
@@ -84,8 +138,7 @@ def remove(db: Database, until: Until) -> None:
     conversations.finish()
 
 
-def retire(transaction: Transaction, facts: list[Fact]) -> None:
-    """Archive facts as forgotten."""
+def _retire(transaction: Transaction, facts: list[Fact]) -> None:
     for fact in facts:
         transaction.retire(fact, archive.FORGOTTEN)
 
@@ -93,10 +146,10 @@ def retire(transaction: Transaction, facts: list[Fact]) -> None:
 def sweep(db: Database) -> bool:
     """Remove what has turned up of forgotten projects. Returns whether there was anything."""
     until = registry.forgotten(db.root)
-    if not until or not any(find(db, until)):
+    if not until or not any(_find(db, until)):
         return False
     with lock.held(db.root, name=layout.CAPTURE_LOCK), db.locked():
-        remove(db, until)
+        _remove(db, until)
     return True
 
 
@@ -106,21 +159,20 @@ def drop_copies(db: Database, theirs: Tree) -> None:
     Their dates say when they were copied, which may be long after they were written.
     """
     known = registry.forgotten(db.root)
-    heard = manifests.forgotten(theirs)
+    heard = registry.forgotten_in(*manifests.by_project(theirs).values())
     if news := tuple(one for one in heard if heard[one] > known.get(one, 0)):
         copies = Filter(news, origin=IMPORTED)
-        db.write(lambda transaction: retire(transaction, transaction.select(copies)))
+        db.write(lambda transaction: _retire(transaction, transaction.select(copies)))
 
 
-def live_facts(view: View, projects: tuple[str, ...]) -> list[Fact]:
-    """Return the facts and relations of some projects."""
+def _live_facts(view: View, projects: tuple[str, ...]) -> list[Fact]:
     return view.select(Filter(projects)) + view.select(Filter(projects, type=RELATION))
 
 
 def _facts(view: View, until: Until) -> tuple[list[Fact], set[str]]:
     """Return the live facts that are covered, and the ids of all covered ones, live or not."""
     archived = list(view.archived())
-    live = live_facts(view, tuple(until))
+    live = _live_facts(view, tuple(until))
     covered = [fact for fact in live if 0 < fact.seen <= until.get(fact.project, -1)]
     ids = {gone.id for gone in archived if gone.time <= until.get(gone.fact.project, -1)}
     return covered, ids | {fact.id for fact in covered}
@@ -130,9 +182,9 @@ def _conversations(root: str, until: Until) -> set[str]:
     """Return the conversations that began in time, also those of which only a note is kept."""
     found = {
         one.conversation
-        for project, time in until.items()
+        for project, latest in until.items()
         for one in handoffs.of_project(root, project)
-        if one.time <= time
+        if one.time <= latest
     }
     for conversation in conversation_files.stamps(root):
         path = conversation_files.path_of(root, conversation)

@@ -77,7 +77,7 @@ class History:
         root = self._db.root
         count = len(backups.names_in_hub(root))
         if not apply:
-            return BackedUp(None, backups.folder_of(root), count)
+            return BackedUp(None, layout.hub_path(root, layout.BACKUPS), count)
         with self._db.locked():
             path = backups.create(root)
             try:

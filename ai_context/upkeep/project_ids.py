@@ -4,20 +4,17 @@ Before the first merge, the project on this machine takes another id. That is no
 `project rename` makes one, which would lead the other machine's checkouts to the new id too.
 """
 
-import json
-import posixpath
 import re
-from contextlib import suppress
 from hashlib import sha256
 
 from ai_context.conversations import handoffs
 from ai_context.db.database import Database
 from ai_context.facts import moving
-from ai_context.history import archived
+from ai_context.history import manifests
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, PROJECTS, is_inside
 from ai_context.projects import git_remotes, registry
-from ai_context.store import conversation_files, journal_files, suggestions, trees
+from ai_context.store import archive, conversation_files, journal_files, suggestions, trees
 from ai_context.store.fact_line import quote
 from ai_context.store.trees import File, Tree
 from ai_context.util import files, git_checkout, slugs
@@ -85,13 +82,8 @@ def give_new_id(db: Database, old: str, new: str) -> None:
 
 def _remotes(tree: Tree) -> dict[str, set[str]]:
     """Return the remotes of each project. Those of a damaged manifest are unknown."""
-    found: dict[str, set[str]] = {}
-    for path, file in tree.items():
-        if (project := _project_of(path)) and posixpath.basename(path) == layout.PROJECT_MANIFEST:
-            found[project] = set()
-            with suppress(ValueError, TypeError, LookupError):
-                found[project] = set(map(str, json.loads(file.data)["remotes"]))
-    return found
+    found = manifests.by_project(tree)
+    return {project: set(map(str, found[project].get("remotes", []))) for project in found}
 
 
 def _project_of(path: str) -> str:
@@ -119,7 +111,10 @@ def _with_new_id(tree: Tree, old: str, new: str) -> Tree:
         result[path] = file
     # What was forgotten here must not be taken for the other repository's, or come back there.
     result = {path: file for path, file in result.items() if not is_inside(path, ARCHIVE)}
-    for gone in archived.unknown_to({}, tree):
+    for gone in trees.archived_only_in(tree, {}):
         project = new if gone.fact.project == old else gone.fact.project
-        archived.add(result, gone._replace(fact=gone.fact.changed(project=project)))
+        moved = gone._replace(fact=gone.fact.changed(project=project))
+        line = files.to_json(archive.to_record(moved)).encode() + b"\n"
+        for path in archive.paths_of(moved):
+            result[path] = File(result.get(path, File(b"")).data + line)
     return result

@@ -8,14 +8,16 @@ import json
 import os
 import random
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from typing import Literal, NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.errors import HubError, InvalidInput
 from ai_context.facts import edit
-from ai_context.history import archived, common_base, emptied, merge, scrub, snapshots
+from ai_context.history import common_base, merge, scrub, snapshots
 from ai_context.history.git import (
     BRANCH,
     NETWORK_SECONDS,
@@ -50,11 +52,6 @@ _PAUSE_SECONDS = 0.1  # the longest pause after the first attempt; it grows with
 IfEmptied = Literal["stop", "accept", "resend"]  # what to do if the remote has lost most facts
 
 
-class _Options(NamedTuple):
-    attended: bool  # whether git may ask for a password
-    if_emptied: IfEmptied
-
-
 class Exchanged(NamedTuple):
     """What one sync with the remote did."""
 
@@ -83,9 +80,10 @@ def sync(db: Database, *, attended: bool = False, if_emptied: IfEmptied = "stop"
     git = Git(db.root)
     if not (url := remote_url(db.root)):
         raise HubError("no remote is set; run `ai-context remote set URL` first")
+    exchange = partial(_exchange, db, url, attended, if_emptied)
     try:
         with lock.held(db.root, name=layout.REMOTE_LOCK):
-            exchanged = _exchange_in_either_hash(db, git, url, _Options(attended, if_emptied))
+            exchanged = _in_either_hash(db, git, exchange)
     except GitError as error:
         log.write(db.root, "remote.sync", "error", error=type(error).__name__)
         raise GitError(f"cannot sync with {url}; your facts are safe here. {error}") from None
@@ -93,24 +91,24 @@ def sync(db: Database, *, attended: bool = False, if_emptied: IfEmptied = "stop"
     return exchanged
 
 
-def _exchange_in_either_hash(db: Database, own: Git, url: str, options: _Options) -> Exchanged:
+def _in_either_hash(db: Database, own: Git, exchange: Callable[[Git], Exchanged]) -> Exchanged:
     """Use the repository whose hash the remote has. An empty remote shows that only at a push."""
     other = own.with_other_hash()
     first, second = (other, own) if other.exists() else (own, other)
     try:
-        return _exchange(db, first, url, options)
+        return exchange(first)
     except GitError as error:
         if not any(cue in str(error) for cue in _WRONG_HASH):
             raise
     is_sha1 = first.text("rev-parse", "--show-object-format") == "sha1"
     with db.locked():
         second.prepare("sha256" if is_sha1 else "sha1")
-    return _exchange(db, second, url, options)
+    return exchange(second)
 
 
-def _exchange(db: Database, git: Git, url: str, options: _Options) -> Exchanged:
+def _exchange(db: Database, url: str, attended: bool, if_emptied: IfEmptied, git: Git) -> Exchanged:
     def over_network(*words: str) -> bytes:
-        return git.run(*words, timeout=NETWORK_SECONDS, attended=options.attended)
+        return git.run(*words, timeout=NETWORK_SECONDS, attended=attended)
 
     received = 0
     for attempt in range(1, _ATTEMPTS + 1):
@@ -120,7 +118,7 @@ def _exchange(db: Database, git: Git, url: str, options: _Options) -> Exchanged:
             theirs = git.resolve(_THEIRS)
         _match_projects(db, git, theirs)
         with db.locked():
-            merged, changed, sent = _merge_in(db, git, theirs, options.if_emptied)
+            merged, changed, sent = _merge_in(db, git, theirs, if_emptied)
             facts = db.read(lambda view: view.count(Filter()))
             snapshots.take(db, "Sync with the remote")
         received += changed
@@ -165,19 +163,18 @@ def _merge_in(
     as_pushed = git.tree(their_commit)
     theirs = _shared_files(as_pushed, like=ours)
     base = _shared_files(git.tree(common_base.find(git, last_merged, their_commit)), like=ours)
-    if if_emptied != "accept" and (missing := emptied.what_is_missing(base, theirs)):
+    if if_emptied != "accept" and (missing := _what_was_emptied(base, theirs)):
         if if_emptied == "stop":
             raise HubError(
                 f"the remote has lost {missing} that nobody forgot, so nothing was changed; "
                 "`remote sync --resend` fills it again, and `--force` removes them here too"
             )
         base = {}
-    if os.name == "nt":
-        ours = _with_executable_bits(ours, like=theirs | base)
+    ours = trees.with_executable_bits(ours, like=theirs | base)
     secrets = blocklist.load(db.root)
     merged = merge.merge(scrub.tree(secrets, base), ours, scrub.tree(secrets, theirs))
     # A fact stored here from now on must count as later than what was forgotten there.
-    clock.advance(db.root, archive.dropped_until(archived.unknown_to(ours, merged)))
+    clock.advance(db.root, archive.dropped_until(trees.archived_only_in(merged, ours)))
     lost = common_base.lost(git, last_merged, their_commit)
     commit, sent = their_commit, 0
     if lost or merged != theirs or _FORMAT_FILE not in as_pushed:
@@ -188,6 +185,23 @@ def _merge_in(
             git.run("update-ref", _BASE, commit)
     db.write(lambda transaction: _note_rivals(transaction, _rivals(merged) - _rivals(ours)))
     return commit, len(trees.differing_paths(ours, merged)), sent
+
+
+def _what_was_emptied(base: Tree, theirs: Tree) -> str:
+    """Return what the remote has lost, in words, if that is most of it and nobody forgot it."""
+    lost = trees.ids_only_in(base, theirs)
+    if lost:
+        lost -= {gone.id for gone in trees.archived_only_in(theirs, {})}
+    # Asking for `lost` first spares an ordinary sync the parsing of every page.
+    is_most = lost and len(lost) * 2 > len(trees.ids_only_in(base, {}))
+    if not (is_most or (_has_pages(base) and not _has_pages(theirs))):
+        return ""
+    skill_files = sum(layout.is_inside(path, layout.SKILLS) for path in base.keys() - theirs.keys())
+    return f"{len(lost):,} fact(s) and {skill_files:,} file(s) of skills"
+
+
+def _has_pages(tree: Tree) -> bool:
+    return any(tree[path].data for path in tree if layout.is_inside(path, layout.CANONICAL))
 
 
 def _as_one_change(
@@ -228,16 +242,8 @@ def _format_of(tree: Tree) -> int:
 
 def _shared_files(tree: Tree, like: Tree) -> Tree:
     is_current = _format_of(tree) == settings.FORMAT
-    shared = merge.respelled(trees.tracked(tree), like)
+    shared = merge.with_spelling_of(trees.tracked(tree), like)
     return shared if is_current else trees.with_ids(shared)
-
-
-def _with_executable_bits(tree: Tree, like: Tree) -> Tree:
-    """Copy the bits that Windows lacks, so that their absence is not taken for a change."""
-    return {
-        path: file._replace(executable=like.get(path, file).executable)
-        for path, file in tree.items()
-    }
 
 
 def _commit_outgoing(git: Git, their_commit: str, merged: Tree, lost: list[str]) -> tuple[str, int]:
