@@ -45,7 +45,6 @@ class ImportedChats(NamedTuple):
 
 
 def is_export(path: str) -> bool:
-    """Return whether a file is such an export, by its name or by how it starts."""
     if _numbered_parts(path) or _is_packed_export(path):
         return True
     if not os.path.isfile(path) or not path.lower().endswith(".json"):
@@ -84,7 +83,6 @@ def _is_packed_export(path: str) -> bool:
 
 
 def bring_in(db: Database, path: str, where: Scope, *, apply: bool) -> ImportedChats:
-    """Add an export's conversations to the archive, or only count them."""
     if _is_packed_export(path):
         raise HubError(f"{path} is a packed export; unzip it, and import the folder")
     parts = _numbered_parts(path)
@@ -238,7 +236,6 @@ def _chatgpt(chat: Json) -> tuple[str, str, list[Turn]]:
 
 
 def _words_of_widget(widget: re.Match[str]) -> str:
-    """Return the name or the title that stands in the sentence. Other widgets leave nothing."""
     kind, _, fields = (widget[2] or "").partition("\ue202")
     if kind in ("url", "link_title", "video"):
         return widget[1] + fields.partition("\ue202")[0]

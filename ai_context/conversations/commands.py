@@ -25,7 +25,6 @@ without_file_contents = shell.without_here_documents
 
 
 def spelled(command: Command) -> str:
-    """Return a command's program and arguments as plain text."""
     return " ".join([*map(shell.program, command.words[:1]), *command.words[1:]])
 
 
@@ -68,7 +67,6 @@ def only_reads(line: str) -> bool:
 
 
 def only_looks_around(line: str) -> bool:
-    """Return whether a line only reads, or asks a program about its state."""
     return all(reads(command) or asks(command) for command in shell.read(line))
 
 
@@ -84,7 +82,6 @@ def hides_its_status(line: str) -> bool:
 
 
 def edits_files(line: str) -> bool:
-    """Return whether a line rewrites files of the project."""
     return any(map(_edits, shell.read(line)))
 
 

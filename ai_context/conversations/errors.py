@@ -74,7 +74,6 @@ def signature(output: str) -> str:
 
 
 def recurring(signatures: list[str], output: str) -> list[str]:
-    """Return the signatures of the errors that an output has again."""
     lines = [_words(line) for line in _last_lines(output)]
     return [
         one for one in signatures if _recurs([set(key.split()) for key in one.split("|")], lines)
@@ -82,7 +81,6 @@ def recurring(signatures: list[str], output: str) -> list[str]:
 
 
 def may_be_known(root: str, output: str) -> bool:
-    """Return whether any project has a fix for the error in an output."""
     if not output:
         return False
     try:

@@ -44,7 +44,6 @@ _CURES_ONLY = (  # how a set-up step starts, and the errors that it can cure
 
 
 def learned_from(steps: Sequence[Step]) -> Iterator[Fix]:
-    """Yield the harmless fixes that a conversation's steps show, the earliest first."""
     for at, step in enumerate(steps):
         if step.failure is None or len(step.command) > _LONGEST_CURE or not _doing(step.command):
             continue
@@ -138,7 +137,6 @@ def _is_harmless(line: str, reruns: list[tuple[Command, Command]], error: str) -
 
 
 def _doing(line: str) -> list[Command]:
-    """Return the commands that do a line's work."""
     found = (one for one in shell.read(line) if one.words and not one.is_inner)
     return [one for one in found if not commands.reads(one) and one.words[0] != "export"]
 
@@ -240,7 +238,6 @@ def _takes_a_value(flag: str, word: str) -> bool:
 
 
 def _names(command: Command) -> list[str]:
-    """Return a command's words, each spelled in one way."""
     name, *rest = command.words
     first = shell.program(name).replace("docker-compose", "docker compose").split()
     rest = [

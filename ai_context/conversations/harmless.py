@@ -113,7 +113,6 @@ def is_set_up(command: Command) -> bool:
 
 
 def only_looks(command: Command) -> bool:
-    """Return whether a command only reads, or asks for something's state."""
     text = commands.spelled(command)
     if any(not _is_setting("", one) or re.search(_HARM, _parts(one)) for one in command.variables):
         return False
@@ -159,12 +158,10 @@ def is_a_guard(word: str) -> bool:
 
 
 def names_production(text: str) -> bool:
-    """Return whether any word of a text names production."""
     return bool(re.search(_PRODUCTION, _parts(text)))
 
 
 def _does_harm(command: Command) -> bool:
-    """Return whether a command says that it deletes, discards, forces or skips."""
     text = commands.spelled(command)
     if text.startswith("git ") and not commands.asks(command):
         forces = re.search(r" (?:-[a-z]*[fnd][a-z]*\b|[+:]\S)", text.partition(" -m ")[0])

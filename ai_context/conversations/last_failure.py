@@ -69,7 +69,6 @@ def _spelled(line: str) -> list[str]:
 
 
 def _checks(line: str) -> set[str]:
-    """Return the kinds of check that a line runs, going by its programs and their tasks."""
     names = [
         word
         for command in _spelled(line)

@@ -9,8 +9,6 @@ from ai_context.model.conversation import KeptTurn
 
 
 class Step(NamedTuple):
-    """One command that was run, or one file that was edited."""
-
     command: str = ""
     file: str = ""
     failure: str | None = None  # the end of the output, if the command failed
@@ -19,7 +17,6 @@ class Step(NamedTuple):
 
 
 def steps_of(turns: Sequence[KeptTurn]) -> list[Step]:
-    """Return the steps among a conversation's turns, in order."""
     steps: list[Step] = []
     places: dict[str, int] = {}
     for turn in _carried_out(turns):
@@ -34,7 +31,6 @@ def steps_of(turns: Sequence[KeptTurn]) -> list[Step]:
 
 
 def edited_files(turns: Iterable[KeptTurn]) -> list[str]:
-    """Return each edited file once, in the order of the first edits."""
     edits = (turn for turn in _carried_out(list(turns)) if turn.role == FILE)
     return list(dict.fromkeys(turn.text for turn in edits))
 

@@ -27,8 +27,6 @@ _OLD_FILES = {"conflicts-checked", "nudges", "swept", "tidied"}  # nothing is lo
 
 
 class Counter(NamedTuple):
-    """How often something has happened, and when it last did."""
-
     total: int = 0
     time: float = 0
 
@@ -46,7 +44,6 @@ def read(root: str, file: str) -> dict[str, Counter]:
 
 
 def get(root: str, key: str) -> Counter:
-    """Return one counter of the hub's activity."""
     return read(root, ACTIVITY).get(key, Counter())
 
 

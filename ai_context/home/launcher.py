@@ -56,7 +56,6 @@ def short_argv() -> list[str]:
 
 
 def shell(words: list[str]) -> str:
-    """Join words into a command line for this system's shell."""
     import shlex
 
     if sys.platform != "win32":
@@ -115,7 +114,6 @@ def give_up_job() -> None:
 
 
 def start_detached(root: str, words: list[str], stdin: BinaryIO, **variables: str) -> None:
-    """Run a command of ours that outlives this process and its parent."""
     import subprocess
 
     flags = 0
@@ -140,11 +138,9 @@ class Launch(NamedTuple):
     tool: str
 
     def words(self, *command: str) -> list[str]:
-        """Return the words that run one of our commands for this tool and hub."""
         return [*argv(), *command, "--tool", self.tool, *root_flag(self.root)]
 
     def hook(self, event: str) -> str:
-        """Return the command line that the tool runs at an event."""
         # A failed hook can block the user's prompt, as would one left behind by an uninstall.
         quiet = "" if sys.platform == "win32" else " 2>/dev/null || true"
         return shell(self.words("hook", event)) + quiet

@@ -139,7 +139,6 @@ def hub_path(root: str, *relative: str) -> str:
 
 
 def is_inside(path: str, *folders: str) -> bool:
-    """Return whether a path lies below one of these folders."""
     return path.startswith(tuple(f"{folder}/" for folder in folders))
 
 
@@ -156,12 +155,10 @@ def place_of(path: str) -> Place:
 
 
 def backed_up_paths() -> tuple[str, ...]:
-    """Return the outermost files and folders that a backup holds."""
     return _outermost([place.path for place in PLACES.values() if place.backed_up])
 
 
 def tracked_folders() -> tuple[str, ...]:
-    """Return the outermost folders that go into snapshots and to the remote."""
     return _outermost([place.path for place in PLACES.values() if place.tracked])
 
 

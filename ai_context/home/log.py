@@ -28,6 +28,5 @@ def write(root: str, event: str, level: str = "info", **data: object) -> None:
 
 
 def read(root: str) -> list[files.Json]:
-    """Return the logged events, the oldest first."""
     older = files.read_records(hub_path(root, OLDER_LOG))
     return [*older, *files.read_records(hub_path(root, LOG))]

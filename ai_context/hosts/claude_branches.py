@@ -19,7 +19,6 @@ def is_named_after_session(path: str) -> bool:
 
 
 def session_named_by(path: str) -> str:
-    """Return the id of the session that Claude Code would keep in a file of this name."""
     return os.path.basename(path).removesuffix(".jsonl")
 
 

@@ -102,7 +102,6 @@ def _is_prompt(row: Json) -> bool:
 
 
 def _text(row: Json) -> str:
-    """Return what a row of the queue, or one in the user's name, says."""
     row = claude_transcript.as_message(row)
     holder = row["message"] if row["type"] == HUMAN else row
     return text_in(holder.get("content")).strip()

@@ -48,7 +48,6 @@ NEVER_RAN = (  # how the result of such a call starts
 
 
 def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
-    """Return the turns in one row, and note on the cursor what it says of the conversation."""
     # A file of summaries or snapshots alone has no session, but is of a format that we know.
     known_by = row.get("sessionId") or row.get("leafUuid") or row.get("messageId")
     cursor.conversation_id = string_of(row.get("sessionId") or cursor.conversation_id or known_by)
@@ -79,7 +78,6 @@ def as_message(row: Json) -> Json:
 
 
 def is_notice(text: str) -> bool:
-    """Return whether a text in the user's name has the form of one that the tool writes."""
     text = _without_additions(text)
     return bool(re.match(_NOTICE, text) or re.fullmatch(_ONE_ELEMENT, text))
 
@@ -96,7 +94,6 @@ def _parts(row: Json) -> list[Json]:
 
 
 def _said(row: Json) -> Iterator[tuple[str, str]]:
-    """Yield who speaks in a row, and their words."""
     parts = _parts(row)
     text = _without_additions(text_in(parts))
     origin = (row.get("origin") or {}).get("kind")

@@ -41,7 +41,6 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
 def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
-    """Return the turns in one row, and note on the cursor what it says of the conversation."""
     payload = row["payload"]
     time = cursor.notes.get("copied") or time_of(row.get("timestamp"))
     if row["type"] == "session_meta" and not cursor.folder:  # in a fork, the parent's may follow
@@ -105,7 +104,6 @@ def _message_id(message: Json, cursor: Cursor) -> str:
 
 
 def _who_said(message: str) -> tuple[str, str]:
-    """Return the role and the words of a message that is in the user's name."""
     text = message.rpartition(_AFTER_IDE_CONTEXT)[2].strip()
     if text.startswith(_ACCEPTED_PLANS):
         return MODEL, ACCEPTED_PLAN + text.partition("\n")[2].strip()
@@ -136,7 +134,6 @@ def _calls(item: Json, time: float, cursor: Cursor, *, has_items: bool) -> list[
 
 
 def _script(code: str, call_id: str, time: float) -> Iterator[Turn]:
-    """Yield the commands, edits and plan that a script of code mode spells out."""
     plan: list[Json] = []
     for number, string in enumerate(re.finditer(_STRING, code)):
         key, text = string["key"], re.sub(r"(?s)\\(.)", _unescaped, string["text"] or "")

@@ -12,7 +12,6 @@ _EXIT_CODE = r"\n?<[^<>\n]*exit code (\d+)>\s*$"
 
 
 def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
-    """Return the turns in one row, and note on the cursor what it says of the conversation."""
     data = row["data"]
     if row.get("agentId") or data.get("parentToolCallId"):
         return []  # a sub-agent's

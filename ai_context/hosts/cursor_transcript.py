@@ -19,7 +19,6 @@ _TIMESTAMP = r"<timestamp>\w+, (\w{3})\w* ([^<()]{1,30}) \(UTC(?:([+-]\d\d?)(?::
 
 
 def turns_in(row: Json) -> list[Turn]:
-    """Return the turns in one row."""
     content = row["message"]["content"]
     text = text_in(content)
     if row["role"] == HUMAN:

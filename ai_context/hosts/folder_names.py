@@ -8,7 +8,6 @@ from ai_context.hosts.base import home, subfolders
 
 
 def of(path: str) -> str:
-    """Return the slug that a tool makes of a folder's path."""
     # JavaScript sees a character beyond U+FFFF, such as an emoji, as two.
     return re.sub(r"[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", path)
 

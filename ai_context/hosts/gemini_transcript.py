@@ -41,14 +41,12 @@ _NOTICES = (
 
 
 def rows(path: str, cursor: Cursor) -> Iterator[Json]:
-    """Yield the rows that follow the cursor, moving it past each one."""
     if path.endswith(".json"):
         return _rows_of_document(path, cursor)
     return _without_compactions(transcript.rows(path, cursor))
 
 
 def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
-    """Return the turns in one row, and note on the cursor what it says of the conversation."""
     if "sessionId" in row and "startTime" in row:
         cursor.conversation_id = string_of(row["sessionId"])
         cursor.is_subagent = row.get("kind") == "subagent"

@@ -64,7 +64,6 @@ def conversations(path: str) -> list[str]:
 
 
 def turns(path: str, cursor: Cursor, settings_folder: str) -> Iterator[Turn]:
-    """Yield the turns of the cursor's session that follow it, moving it along."""
     read = _messages_in_database if is_database(path) else _messages_in_export
     messages = [one for one in read(path, cursor) if time_of(one.created) > cursor.offset]
     templates = opencode_commands.templates(settings_folder, cursor.folder) if messages else []
@@ -91,7 +90,6 @@ def turns(path: str, cursor: Cursor, settings_folder: str) -> Iterator[Turn]:
 
 
 def _typed(texts: list[Json], templates: list[str]) -> str:
-    """Return the user's own words among the texts of a prompt."""
     marks = (part.get("metadata") or {} for part in texts)
     arguments = [str(mark["typed"]) for mark in marks if "typed" in mark]  # from our plugin
     unmarked = opencode_commands.without_template(text_in(texts).partition(_ATTACHED)[0], templates)
@@ -102,7 +100,6 @@ def _typed(texts: list[Json], templates: list[str]) -> str:
 
 
 def _answers(call: Json) -> list[str]:
-    """Return what the user answered to a call's questions, or typed when refusing it."""
     state = call["state"]
     if feedback := re.match(_FEEDBACK, string_of(state.get("error"))):
         return [feedback[1]]
@@ -142,7 +139,6 @@ def _session_tables(path: str) -> list[str]:
 
 
 def _messages_in_database(path: str, cursor: Cursor) -> list[_Message]:
-    """Return the messages of the cursor's session that are newer than the cursor."""
     session_id = cursor.conversation_id
     copies = []
     for table in _session_tables(path):
@@ -174,7 +170,6 @@ def _parts_in(message: Json) -> list[Json]:
 
 
 def _messages_in_export(path: str, cursor: Cursor) -> Iterator[_Message]:
-    """Yield the messages in what `opencode export` printed, or none if it is something else."""
     if os.path.getsize(path) >= _LARGEST_EXPORT:
         return
     with suppress(HubError, *ODD_ROW):

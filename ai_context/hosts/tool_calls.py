@@ -38,7 +38,6 @@ def turns_of(name: str, arguments: object, call_id: str, time: float) -> list[Tu
 
 
 def outcome(call_id: str, output: str, time: float, *, failed: bool) -> Turn:
-    """Return the turn for how a call ended."""
     return Turn(FAILED if failed else PASSED, output, time, call_id)
 
 
@@ -48,12 +47,10 @@ def cancelled(call_id: str, time: float) -> Turn:
 
 
 def plan_item(text: str, status: object) -> str:
-    """Return one line of a plan."""
     return f"[{'x' if status in _CLOSED else ' '}] {' '.join(text.split())}"
 
 
 def _as_object(arguments: object) -> Json:
-    """Read arguments that come as an object, as JSON in a string, or as a bare patch."""
     if isinstance(arguments, str):
         with suppress(ValueError, RecursionError):
             arguments = json.loads(arguments)

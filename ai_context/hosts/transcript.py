@@ -67,7 +67,6 @@ class Cursor:
 
     @classmethod
     def from_json(cls, saved: Json) -> "Cursor":
-        """Return the cursor that `as_json` saved."""
         cursor = cls(string_of(saved.get("id")))
         offset = saved.get("offset")
         if isinstance(offset, int | float):
@@ -105,7 +104,6 @@ class Cursor:
         return {key: value for key, value in fields.items() if value}
 
     def copy(self) -> "Cursor":
-        """Return a cursor that stays at this place while this one moves on."""
         duplicate = Cursor()
         vars(duplicate).update(vars(self), running=dict(self.running), notes=dict(self.notes))
         return duplicate
@@ -161,7 +159,6 @@ def tail(path: str) -> bytes:
 
 
 def is_database(path: str) -> bool:
-    """Return whether a file is an SQLite database."""
     with open(path, "rb") as file:
         return file.read(6) == b"SQLite"
 
@@ -183,7 +180,6 @@ def string_of(value: object) -> str:
 
 
 def text_in(content: object) -> str:
-    """Return the text of a message's content, which is a string or a list of parts."""
     if isinstance(content, str):
         return content
     if not isinstance(content, list):

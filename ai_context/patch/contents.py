@@ -9,7 +9,6 @@ from ai_context.patch.parts import BLOCK, ENTRY, ITEM, OWN_FILE, OWN_FILE_MARK, 
 
 
 def current(text: str, part: Part) -> Any:
-    """Return what the text now holds in this part's slot, or None."""
     if part.kind == BLOCK:
         found = block.span(text)
         return text[found[0] : found[1]] if found else None
@@ -89,7 +88,6 @@ def remove(text: str, part: Part, original: str | None) -> str:
 
 
 def _remove_empty_parents(text: str, path: Path, part: Part, original: str) -> str:
-    """Remove the objects and lists along a path that we made for a part and that are now empty."""
     while path and isinstance(path[-1], str) and not json_text.get(text, path):
         if len(path) > len(part.where) or json_text.get(original, path) is not None:
             break
@@ -112,7 +110,6 @@ def _hooks_in(group: object) -> list[object]:
 
 
 def _json_path(text: str, part: Part) -> Path | None:
-    """Return the keys and indexes that lead to the part in a JSON text, or None."""
     found = json_text.get(text, part.where)
     if part.kind == ENTRY:
         return None if found is None else part.where

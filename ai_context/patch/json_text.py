@@ -20,8 +20,6 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class _Member(NamedTuple):
-    """One value in an object or a list, and where it stands in the text."""
-
     key: str | int
     key_start: int  # in a list, the same as `start`
     start: int
@@ -43,7 +41,6 @@ def _uncommented(text: str) -> str:
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Return the object in a JSON text, which may be empty or have comments."""
     try:
         value = json.loads(_strict(text).rstrip() or "{}")
     except (ValueError, RecursionError) as error:
@@ -58,7 +55,6 @@ def _strict(text: str) -> str:
 
 
 def get(text: str, path: Path) -> Any:
-    """Return the value at a path, or None if there is none."""
     value: Any = parse(text)
     for key in path:
         if isinstance(key, int):
@@ -126,14 +122,12 @@ def put(text: str, path: Path, value: object) -> str:
 
 
 def _nested(path: Path, value: object) -> object:
-    """Wrap a value in the objects and lists that a path names."""
     for key in reversed(path):
         value = [value] if isinstance(key, int) else {key: value}
     return value
 
 
 def _append(text: str, strict: str, start: int, label: str, value: object) -> str:
-    """Add a last member to the object or list that opens at `start`, in its own layout."""
     members, close = _members(strict, start)
     if members and "\n" not in text[start:close]:
         end = members[-1].end
@@ -182,13 +176,11 @@ def remove(text: str, path: Path) -> str:
 
 
 def _margin(text: str, at: int) -> str:
-    """Return the white space that starts the line around a position."""
     line = text[text.rfind("\n", 0, at) + 1 : at]
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def _indent(text: str) -> str:
-    """Return one level of the file's indentation."""
     first = re.search(r'\n([ \t]+)"', text)
     return first[1] if first else "  "
 

@@ -32,7 +32,6 @@ class Ledger:
         return {owner: [_read_part(row) for row in rows] for owner, rows in stored.items()}
 
     def installed(self) -> Owners:
-        """Return the parts that each owner has put anywhere."""
         found: Owners = {}
         for path in self.entries:
             for owner, owned in self.owners(path).items():
@@ -47,7 +46,6 @@ class Ledger:
         files.write_json(self._path, self.entries)
 
     def drop(self, path: str) -> None:
-        """Forget a path, and remove the folders that we made for it if they are empty."""
         if entry := self.entries.pop(path, None):
             for folder in entry["folders"]:
                 with suppress(OSError):

@@ -31,7 +31,6 @@ class LinkEdit:
             self.action = "adopt" if os.path.lexists(path) else "link"
 
     def diff(self) -> str:
-        """Return one line that describes the change, or "" if there is none."""
         if self.action == "unchanged":
             return ""
         link = f"{self.path} -> {self._target}"

@@ -8,7 +8,6 @@ _MARKS = ("<!-- AI-CONTEXT-HUB-MANAGED", "<!-- AI-CONTEXT-HUB-PROJECT")
 
 
 def is_taken(text: str) -> bool:
-    """Return whether the Node hub wrote this text."""
     start = text.lstrip("\ufeff \r\n")
     if start.startswith("---"):
         start = start[3:].partition("\n---")[2].lstrip()

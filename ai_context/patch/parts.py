@@ -12,8 +12,6 @@ OWN_FILE_MARK = "Written by ai-context, which replaces and removes this file"
 
 
 class Part(NamedTuple):
-    """One thing that we put at a path, such as a hook in a tool's settings."""
-
     path: str
     kind: str
     value: Any

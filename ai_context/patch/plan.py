@@ -22,7 +22,6 @@ class Plan:
         self._had: dict[str, list[Part]] = {}  # by path, the parts from before this plan
 
     def put(self, owner: str, wanted: list[Part]) -> None:
-        """Make these the only parts that this owner has."""
         by_path: dict[str, list[Part]] = {}
         for part in wanted:
             by_path.setdefault(real(part), []).append(part)
@@ -42,7 +41,6 @@ class Plan:
                 self._had[path].append(part)
 
     def edits(self) -> list[Edit]:
-        """Return an edit for each path. Raises HubError if any file cannot be edited safely."""
         edits: list[Edit] = []
         for path, owners in self._wanted.items():
             first = next(part for owned in [*owners.values(), self._had[path]] for part in owned)

@@ -65,7 +65,6 @@ class TextEdit:
         return redact("\n".join(lines))  # the lines around ours may hold another server's key
 
     def apply(self) -> None:
-        """Back the file up, record the change in the ledger, and make it."""
         if self.action != "unchanged":
             self._back_up(self._before)
         if self.owners:

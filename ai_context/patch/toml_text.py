@@ -24,7 +24,6 @@ _COMMENT_OR_STRING = (
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Return what a TOML text holds. Raises HubError if it is not valid."""
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -32,7 +31,6 @@ def parse(text: str) -> dict[str, Any]:
 
 
 def get(text: str, name: Sequence[str]) -> Any:
-    """Return the table or value with this dotted name, or None."""
     value: Any = parse(text)
     for key in name:
         value = value.get(key) if isinstance(value, dict) else None
@@ -40,14 +38,12 @@ def get(text: str, name: Sequence[str]) -> Any:
 
 
 def render(name: Sequence[str], values: dict[str, object]) -> str:
-    """Return the lines of a table of strings, numbers and lists of them."""
     # JSON spells these values as TOML does, except that TOML wants DEL escaped.
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
     return "\n".join([f"[{'.'.join(name)}]", *lines, ""]).replace("\x7f", "\\u007f")
 
 
 def source(text: str, name: Sequence[str]) -> str:
-    """Return the lines of a table and of the tables inside it."""
     return "".join(text[start:end] for start, end in _spans(text, name))
 
 
@@ -70,7 +66,6 @@ def replace(text: str, name: Sequence[str], table: str) -> str:
 
 
 def _replace_spans(text: str, spans: list[tuple[int, int]], table: str) -> str:
-    """Put the table in place of the first span, and remove the others."""
     newline = newline_of(text)
     for start, end in reversed(spans):
         before, after = text[:start], text[end:]
@@ -94,7 +89,6 @@ def _without(text: str, name: Sequence[str]) -> str:
 
 
 def _spans(text: str, name: Sequence[str]) -> list[tuple[int, int]]:
-    """Return where the table, and each table inside it, starts and ends."""
     # A line inside a long string may look like a header or a comment.
     text = re.sub(
         _COMMENT_OR_STRING, lambda found: "x" * len(found[0]) if found["long"] else found[0], text

@@ -22,8 +22,6 @@ _GAIN_PER_NAMED_PART = 1.5  # the more exactly a glob names the file, the more i
 def with_rules_for(
     candidates: Candidates, paths: Sequence[str], first: list[Section], budget: int
 ) -> Brief:
-    """Return some sections, followed by the best rules that hold only for files such as these."""
-
     def holds(patterns: tuple[str, ...]) -> bool:
         return bool(patterns) and any(globs.matches(patterns, path) for path in paths)
 

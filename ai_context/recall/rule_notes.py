@@ -27,7 +27,6 @@ _MOST_CONSIDERED = 400
 def most_valuable(
     candidates: Candidates, rules: list[Rule], budget: int, weight: Callable[[Rule], float]
 ) -> list[Rule]:
-    """Return the rules that are worth most for their length, spread over kinds and files."""
     worth = [(rule.points * weight(rule), at) for at, rule in enumerate(rules)]
     best = sorted(worth, key=lambda entry: -entry[0])[:_MOST_CONSIDERED]
     queue = [(-points, at, points, -1) for points, at in best]

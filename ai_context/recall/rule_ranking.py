@@ -26,7 +26,6 @@ _LENGTH_EFFECT = 0.35
 
 
 def for_prompt(candidates: Candidates, prompt: str, ranked: list[Rule]) -> list[Rule]:
-    """Return the rules that are worth giving, the best first, from those that matched."""
     ranked = _not_by_name_alone(prompt, ranked)
     if not _is_addressed(prompt, ranked[:_LEADERS]):
         return []

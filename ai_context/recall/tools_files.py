@@ -54,7 +54,6 @@ class ToolsFiles:
         }
 
     def _applies(self, path: str, opened: str = "") -> bool:
-        """Return whether the tool takes a rule file to hold always, or for an opened file."""
         real = os.path.realpath(path)
         if real not in self._by_path or real in self._excluded:
             return False
@@ -94,7 +93,6 @@ class ToolsFiles:
 
 
 def _globs_in(path: str) -> list[str]:
-    """Return the globs that a file's own tool reads from it."""
     from ai_context.util import front_matter
 
     field = next(name for ending, name in _GLOB_FIELDS.items() if path.endswith(ending))

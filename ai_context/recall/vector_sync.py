@@ -32,8 +32,6 @@ _WRITE_TIMEOUT = 30
 
 
 class Text(NamedTuple):
-    """A fact or journal entry that needs a vector."""
-
     id: str
     project: str
     words: str
@@ -41,8 +39,6 @@ class Text(NamedTuple):
 
 
 class Embedded(NamedTuple):
-    """What a run of `embed` did."""
-
     embedded: int
     total: int
     refused: int = 0  # texts that the server would not take, however short
@@ -82,7 +78,6 @@ def fill(db: Database, *, rebuild: bool = False, timeout: float = 0) -> Embedded
 
 
 def load_model(root: str) -> None:
-    """Have the server load its model, and wait for as long as that takes."""
     _configured_server(root).embed_documents(["ping"])
     log.write(root, "embed.load")
 

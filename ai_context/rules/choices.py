@@ -17,13 +17,11 @@ _SOURCE = "rule:"
 
 
 def of(view: View, project: str, kind: str) -> dict[Fact, str]:
-    """Return a project's stored choices of one kind, each with its wording."""
     stored = view.select(ALL._replace(projects=registry.with_former_ids(view.root, [project])))
     return {one: one.link[1].removeprefix(_TARGET) for one in stored if one.link[0] == kind}
 
 
 def as_fact(project: str, kind: str, wording: str) -> Fact:
-    """Return the relation that stores a choice."""
     text = relation_text(kind, _TARGET + wording)
     return Fact(text, project, project, type=RELATION, tags=(RULE_CHOICE,))
 

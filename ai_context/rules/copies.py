@@ -26,8 +26,6 @@ Wanted = dict[Source, dict[Fact, str]]  # each file's copies, with their wording
 
 
 class ImportedFile(NamedTuple):
-    """What importing one file did, or would do."""
-
     source: Source
     new: list[Fact]
     known: int
@@ -35,8 +33,6 @@ class ImportedFile(NamedTuple):
 
 
 class Updated(NamedTuple):
-    """What an update of the copies did, or would do."""
-
     files: list[ImportedFile]
     withdrawn: list[Fact]  # copies that their files no longer say
     before: CopyList  # with the files that were added
@@ -45,8 +41,6 @@ class Updated(NamedTuple):
 
 
 class Update:
-    """Brings the hub's copies up to date with the listed files, and with those that it adds."""
-
     def __init__(self, reader: Reader, here: Scope, added: Sequence[Source] = ()) -> None:
         self._reader = reader
         self._here = here
@@ -109,7 +103,6 @@ class Update:
 
 
 def bring_in(db: Database, found: Found, reader: Reader, *, apply: bool = True) -> Updated:
-    """Add files to those that are copied, and bring all copies up to date."""
     found = {
         source: where
         for source, where in found.items()
@@ -135,8 +128,6 @@ def _registered(root: str, found: Found) -> Found:
 
 
 def _as_of_today(root: str, listed: CopyList, added: Sequence[Source]) -> CopyList:
-    """Return the list with more files, and with the ids that its projects have now."""
-
     def renamed(source: Source) -> Source:
         return source._replace(project=source.project and registry.current_id(root, source.project))
 
@@ -154,7 +145,6 @@ def _may_be_read(root: str, source: Source) -> bool:
 
 
 def _withdraw(transaction: Transaction, said: Said, wanted: Wanted) -> list[Fact]:
-    """Archive the copies of what these files once said, unless it is still wanted."""
     unsaid = {(source.project, key) for source in said for key in said[source]}
     unsaid -= {(fact.project, digest(fact)) for facts in wanted.values() for fact in facts}
     # What the user has reworded has another digest, and what they have also stored is theirs.

@@ -29,12 +29,10 @@ class CopyList(NamedTuple):
     waiting: Sequence[str] = ()  # the projects with old copies, and no checkout on this machine
 
     def has_changed_files(self) -> bool:
-        """Return whether a file has changed since, or there has been no update yet."""
         changed = (version_of(path) != version for path, version in self.versions.items())
         return self.copies is None or any(changed)
 
     def is_outdated(self, view: View, here: Scope) -> bool:
-        """Return whether the copies need an update before a read."""
         if self.has_changed_files() or (here.checkout and here.project in self.waiting):
             return True
         with all_projects(view):

@@ -57,7 +57,6 @@ def expand(found: Iterable[Source], header_of: HeaderOf, problems: list[str]) ->
 
 
 def _widened(known: Source, again: Source) -> Source:
-    """Return a file as it holds now that a second link or include has led to it."""
     paths = (*known.paths, *again.paths) if known.paths and again.paths else ()
     trigger = ALWAYS if again.trigger == ALWAYS else known.trigger
     return known._replace(paths=tuple(dict.fromkeys(paths)), trigger=trigger)
@@ -81,7 +80,6 @@ def _is_safe_to_follow(real: str, top: str) -> bool:
 
 
 def _completed(source: Source, header: Header) -> Source:
-    """Add what a file says about itself to what its place says."""
     paths = source.paths
     if header.globs:
         is_one_folder = len(paths) == 1 and paths[0].endswith("/**")

@@ -33,8 +33,6 @@ T = TypeVar("T")
 
 
 class Library:
-    """The rules of a checkout's files, with what the user has chosen about them."""
-
     files: "SourceIndex"  # it is there only in a checkout
 
     def __init__(self, view: View, copied: Said) -> None:
@@ -49,7 +47,6 @@ class Library:
         self._left_out: tuple[str, ...] = ()  # the rules that are hidden, or are the user's facts
 
     def follow(self, files: "SourceIndex", top: str, project: str) -> None:
-        """Fill the library from a checkout's index."""
         self.files = files
         self.sources, self.problems = files.sources, files.problems
         self.stamps |= files.stamps
@@ -68,7 +65,6 @@ class Library:
         return wanted.without(Filter(ids=self._left_out)) if self._left_out else wanted
 
     def rule(self, hit: Hit) -> Rule:
-        """Return the rule that a hit in the index is."""
         headings, wording, kind, points = self.files.details(hit.file)[hit.fact.id]
         body = hit.text.removeprefix(f"{headings}: ") if headings else hit.text
         if wording in self.pinned:
@@ -86,24 +82,20 @@ class Library:
         return list(map(self.rule, sorted(hits, key=lambda hit: (order[hit.file], hit.line))))
 
     def rules_of(self, sources: Iterable[Source], *, hidden_too: bool = False) -> list[Rule]:
-        """Return the rules of some of the files."""
         names = tuple(source.name for source in sources)
         return self.rules(Filter(sources=names), hidden_too=hidden_too) if names else []
 
     def in_team_files(self) -> list[Rule]:
-        """Return the rules that people have shared, hidden or not."""
         from ai_context.rules.places import is_team_file
 
         return self.rules_of((x for x in self.sources if is_team_file(x.path)), hidden_too=True)
 
     def wordings_in(self, source: Source) -> Iterable[str]:
-        """Return the wordings of a followed or a copied file."""
         if source in self.copied:
             return self.copied[source].values()
         return (details.wording for details in self.files.details(source.path).values())
 
     def ids_with(self, wordings: set[str]) -> tuple[str, ...]:
-        """Return the ids of the rules that have one of these wordings."""
         return tuple(
             rule_id
             for source in (self.sources if wordings else ())
@@ -164,13 +156,11 @@ def with_library(
 
 
 def get(db: Database, fact_id: str, folder: str | None) -> Hit:
-    """Return the live fact with this id or, failing that, the rule that holds in `folder`."""
     here = scope.for_reading(db.root, None, folder)
     return with_library(db, here, lambda library: library.get(fact_id))
 
 
 def update_copies(db: Database) -> None:
-    """Replace the copies of the files that have changed, if any has."""
     if copy_list.load(db.root).has_changed_files():
         _update(db.root, Scope(GLOBAL)).save(db)
 

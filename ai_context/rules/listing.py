@@ -30,7 +30,6 @@ class Listing(NamedTuple):
 
 
 def rule_files(top: str, listing: Listing) -> list[str]:
-    """Return the paths of all rule files, from the top down."""
     nested = sorted(listing.nested, key=lambda path: (path.count("/"), path))
     return list(dict.fromkeys([*places.rule_files_in(top, ""), *nested]))
 
@@ -86,7 +85,6 @@ def _with_parents(folders: Iterable[str]) -> set[str]:
 
 
 def _ask_git(top: str, *which: str) -> list[str] | None:
-    """Return the paths that `git ls-files` prints, or None if git cannot say."""
     if (printed := printed_by_git(top, "ls-files", "-z", *which)) is not None:
         return printed.split("\0")[:-1]
     # On a slow disk, the tracked files are better than none.

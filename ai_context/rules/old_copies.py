@@ -50,8 +50,6 @@ def migrate(
 
 
 class _Migration:
-    """Decides what becomes of each old copy."""
-
     def __init__(
         self, transaction: Transaction, listed: CopyList, reader: Reader, here: Scope
     ) -> None:
@@ -69,7 +67,6 @@ class _Migration:
         return CopyList(self._imported, self._said, waiting=sorted(self._waiting))
 
     def keep_hidden(self, copy: Fact) -> None:
-        """Hide the rule of a copy that the user has forgotten or reworded."""
         where = self._checkout_of(copy.project, _path_of(copy))
         was_forgotten = copy.project and registry.forgotten_until(self._root, where.project)
         if copy.project and not (was_forgotten or marks_of(copy).copied or _is_memory(copy)):

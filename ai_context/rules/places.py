@@ -44,22 +44,18 @@ def owner_of(relative: str) -> str | None:
 
 
 def is_vendored(relative: str) -> bool:
-    """Return whether a path lies in a copy of somebody else's code."""
     return not _VENDORED.isdisjoint((owner_of(relative) or "").lower().split("/"))
 
 
 def is_skipped_folder(name: str) -> bool:
-    """Return whether a search for rule files need not enter a folder of this name."""
     return name.lower() in _VENDORED
 
 
 def is_team_file(path: str) -> bool:
-    """Return whether a file holds facts that somebody shared."""
     return f"/{TEAM_FOLDER}/" in path.replace(os.sep, "/")
 
 
 def is_memory_bank(path: str) -> bool:
-    """Return whether a file lies in a memory bank."""
     return not set(_MEMORY_BANKS).isdisjoint(re.split(r"[/\\]", path))
 
 
@@ -85,7 +81,6 @@ def rule_files_in(top: str, folder: str) -> list[str]:
 
 
 def _notes_below(top: str, folder: str) -> list[str]:
-    """Return the notes in a folder, and in the folders of the checkout that it links to."""
     found: list[str] = []
     entered = set()
     for parent, folders, names in os.walk(folder, followlinks=True):

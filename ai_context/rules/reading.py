@@ -29,7 +29,6 @@ class Reader:
         self._versions: dict[str, str] = {}
 
     def read(self, sources: Iterable[Source]) -> Contents:
-        """Return the rules of those files that can be read, and of the files that they include."""
         return {
             source: rule_file.facts_of(source, file)
             for source in expand.expand(sources, self._header_of, self.problems)
@@ -57,7 +56,6 @@ class Reader:
 
 
 def in_checkout(where: Scope) -> list[Source]:
-    """Return the rule files of a scope's checkout, if it has one."""
     if not where.checkout:
         return []
     top = where.checkout.top
@@ -66,7 +64,6 @@ def in_checkout(where: Scope) -> list[Source]:
 
 
 def memories(root: str, host: Host) -> Found:
-    """Return the files of a tool's own memory."""
     found = {}
     for memory in host.memories():
         where = scope_of_memory(root, memory.about)

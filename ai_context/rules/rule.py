@@ -11,8 +11,6 @@ _MOST_HEADINGS = 6  # colons that may each end the headings in front of a copy
 
 
 class WrittenRule(NamedTuple):
-    """A rule as it stands in its file."""
-
     headings: str  # and the lead-in above it
     body: str
     line: int
@@ -24,8 +22,6 @@ class WrittenRule(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A rule of a followed file."""
-
     hit: Hit  # its whole text, id, paths and place, in the form that searches and briefs share
     headings: str
     body: str
@@ -39,7 +35,6 @@ class Rule(NamedTuple):
 
 
 def plain_words(text: str) -> str:
-    """Return a text without its letter case and punctuation."""
     return " ".join(find_words(r"\w+|[<>=+]", fold(text)))
 
 

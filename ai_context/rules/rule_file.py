@@ -31,8 +31,6 @@ _LONGEST = MAX_TEXT_BYTES // 4  # characters, which are up to four bytes each
 
 
 class RuleFile(NamedTuple):
-    """What a rule file says."""
-
     header: Header
     fields: Fields  # of its front matter
     rules: list[WrittenRule]
@@ -74,7 +72,6 @@ def parse(path: str, text: str, original: str) -> RuleFile:
 
 
 def facts_of(source: Source, file: RuleFile) -> list[tuple[WrittenRule, Fact]]:
-    """Return each rule of a file with the undated fact that it makes."""
     template = Fact("", project=source.project, tool=source.tool, source=source.name)
     rules = file.rules
     if source.is_memory:
@@ -109,7 +106,6 @@ def _text_of(path: str, max_bytes: int) -> str:
 
 
 def _sides_of_conflicts(text: str) -> tuple[str, str]:
-    """Return the text with git's conflicts resolved for our side, and for theirs."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return text, text
     ours: list[str] = []
@@ -173,7 +169,6 @@ def _without_outer_fence(text: str) -> str:
 
 
 def _numbered(text: str, original: str) -> list[Line]:
-    """Give the lines that are left after cleaning the numbers that they have in the file."""
     numbers: defaultdict[str, deque[int]] = defaultdict(deque)
     for number, line in enumerate(original.split("\n"), 1):
         numbers[line.strip()].append(number)

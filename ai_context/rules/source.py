@@ -23,16 +23,12 @@ ON_REQUEST = "on request"  # when the user or the model asks for it
 
 
 class Header(NamedTuple):
-    """What a file says about itself."""
-
     trigger: str = ALWAYS
     globs: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()  # as they are written
 
 
 class Source(NamedTuple):
-    """A rule file, or a memory that a tool wrote for itself."""
-
     path: str
     project: str
     tool: str = "import"
@@ -99,5 +95,4 @@ def set_removed(root: str, paths: Iterable[str]) -> None:
 
 
 def lies_in(path: str, files_or_folders: Iterable[str]) -> bool:
-    """Return whether a path is one of the others, or lies below one."""
     return any(path == one or path.startswith(os.path.join(one, "")) for one in files_or_folders)

@@ -36,8 +36,6 @@ _SECONDS_IN_ALL = 1.2
 
 
 class Details(NamedTuple):
-    """What the index notes about a rule beside its text."""
-
     headings: str
     wording: str
     kind: str
@@ -65,7 +63,6 @@ class SourceIndex:
         self._removed = removed(root, self.problems)
 
     def _rule_files_of(self, top: str, project: str, near: Iterable[str]) -> list[Source]:
-        """Return the rule files of a checkout, including new ones in the folders `near`."""
         known = Listing(*(self.note("listing") or ()))
         current = listing.refreshed(top, known, near)
         self.set_note("listing", list(current))
@@ -102,24 +99,20 @@ class SourceIndex:
         self.set_note("headers", self._headers)
 
     def details(self, path: str) -> dict[str, Details]:
-        """Return what is noted about each rule of a file, by the rule's id."""
         if path not in self._details:
             noted = self.note(f"rules {path}") or {}
             self._details[path] = {rule_id: Details(*noted[rule_id]) for rule_id in noted}
         return self._details[path]
 
     def note(self, key: str) -> Any:
-        """Return what was noted in the index under a key, or None."""
         return self.index.note(f"{key} {_PARSER_VERSION}")
 
     def set_note(self, key: str, value: object) -> None:
-        """Note a JSON value in the index."""
         if self.note(key) != value:
             self.index.set_note(f"{key} {_PARSER_VERSION}", value)
             self._has_changed = True
 
     def save(self) -> None:
-        """Write the changes, if there are any."""
         if self._has_changed:
             self.index.save()
 

@@ -27,15 +27,12 @@ _NOTE = "<!-- Shared with `ai-context share`. Edit or delete these lines as you 
 
 
 class Shared(NamedTuple):
-    """What sharing did, or would do."""
-
     files: dict[str, str]  # the text of each new file, by its path
     facts: list[Fact]  # that are in those files
     known: dict[str, str]  # the file that had a fact already, by the fact's id
 
 
 def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shared:
-    """Write facts into the team's folder of the repository around `folder`."""
     here = scope.around(db.root, folder)
     if not here.checkout:
         raise InvalidInput("this folder is in no repository; run `share` in the one to share with")
@@ -127,7 +124,6 @@ def _new_files(facts: list[Fact], top: str) -> dict[str, str]:
 
 
 def _file_text(facts: list[Fact], top: str) -> str:
-    """Return Markdown for facts that all hold for the same paths."""
     lines = []
     if paths := facts[0].paths:
         lines += [

@@ -73,7 +73,6 @@ class Value(NamedTuple):
 
 
 def of_text(body: str, headings: str = "") -> Value:
-    """Judge a rule, or a stored fact, by its own words."""
     lowered = body.lower()
     if body.startswith("```"):  # an example of code
         return Value(OTHER, 0.2)
@@ -109,13 +108,11 @@ def _as_command(body: str) -> list[Value]:
 
 
 def is_command(text: str) -> bool:
-    """Return whether a line starts as a command does."""
     words = [word for word in text.removeprefix("$ ").split()[:4] if "=" not in word]
     return bool(words) and (words[0] in RUNNERS or words[0].startswith(("./", ".\\")))
 
 
 def of_file(source: Source, rules: list[WrittenRule]) -> list[Value]:
-    """Judge each rule of a file, by its words, its section, its place and its repeats."""
     mentions = Counter(name for one in rules for name in _names_in(one.body))
     weight = _weight_of(source)
     values = []

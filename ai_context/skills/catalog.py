@@ -19,8 +19,6 @@ _INDEX_TOP = "# Shared skills\n\nOpen a skill only when its description fits the
 
 
 class Skill(NamedTuple):
-    """One skill's folder, and what is wrong with it."""
-
     name: str  # its folder's
     folder: str
     description: str
@@ -89,7 +87,6 @@ def read(folder: str) -> Skill:
 
 
 def _errors(fields: Mapping[str, object], name: str) -> list[str]:
-    """Return what is wrong in the front matter of the skill whose folder has this name."""
     errors = [f"{key} is missing" for key in ("name", "description") if not fields.get(key)]
     for key, limit in _LIMITS.items():
         if not isinstance(value := fields.get(key, ""), str):

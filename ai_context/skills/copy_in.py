@@ -27,7 +27,6 @@ class Copied(NamedTuple):
 
 
 def of(host: Host) -> list[Skill]:
-    """Return the skills in a tool's own folders."""
     found = [skill for folder in host.skill_folders() for skill in catalog.find(folder)]
     return [skill for skill in found if os.path.exists(os.path.join(skill.folder, catalog.FILE))]
 
@@ -78,7 +77,6 @@ def _copied_before(root: str) -> files.Json:
 
 
 def _free_name(folder: str, tool: str, taken: Container[str]) -> str:
-    """Return a valid name for a skill: its folder's, with the tool and a number if need be."""
     words = re.findall("[a-z0-9]+", os.path.basename(folder).lower())
     name = "-".join(words)[: catalog.LONGEST_NAME] or "skill"
     if name not in taken:

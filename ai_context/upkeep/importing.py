@@ -211,7 +211,6 @@ def _follow_again(db: Database, paths: list[str]) -> None:
 
 
 def _bring_in(db: Database, found: Found, *, apply: bool, project_was_named: bool) -> Imported:
-    """Check the files that are followed, copy the other Markdown, and store the exports."""
     found = {source: where for source, where in found.items() if not where.is_off_limits(db.root)}
     exports = {one: at for one, at in found.items() if one.path.lower().endswith(EXPORT_SUFFIXES)}
     followed = _followed_among(db.root, found)
@@ -238,7 +237,6 @@ def _bring_in(db: Database, found: Found, *, apply: bool, project_was_named: boo
 
 
 def _followed_among(root: str, found: Found) -> Found:
-    """Return those files that are rule files of their project's checkout, or included by one."""
     followed = {}
     for where in {at for source, at in found.items() if source.top}:
         listed = reading.in_checkout(where)
@@ -289,8 +287,6 @@ def _absolute(path: str | os.PathLike[str], folder: str) -> str:
 
 
 def _with_includes(found: Iterable[Source]) -> list[str]:
-    """Return the paths of the files that exist, and of those that they include."""
-
     def header_of(path: str) -> Header:
         with suppress(HubError, OSError):
             return rule_file.read(path).header
@@ -309,7 +305,6 @@ def _chat_exports(paths: list[str]) -> dict[str, str]:
 
 
 def _global_instructions(host: Host) -> Found:
-    """Return the instruction files that a tool reads everywhere."""
     return {Source(path, GLOBAL, host.name): Scope(GLOBAL) for path in host.global_instructions()}
 
 
@@ -318,7 +313,6 @@ def _of_checkout(where: Scope) -> Found:
 
 
 def _usual(root: str, folder: str) -> Found:
-    """Return all that `import` reads when it is given no path."""
     found = _of_every_tool(root) | _of_checkout(scope.around(root, folder))
     graph = os.environ.get("MEMORY_FILE_PATH", "")  # that of the MCP reference memory server
     if os.path.isfile(graph):
@@ -341,7 +335,6 @@ def _named(root: str, path: str) -> Found:
 
 
 def _skills_below(path: str) -> list[str]:
-    """Return the SKILL.md files at any depth in a folder."""
     return [entry.path for _, entry in files.walk(path) if entry.name == catalog.FILE]
 
 

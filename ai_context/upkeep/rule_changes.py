@@ -27,8 +27,6 @@ from ai_context.util.files import Json
 
 
 class _Meant(NamedTuple):
-    """What an id stands for in one folder."""
-
     here: Scope
     fact: Fact
     is_stored: bool
@@ -46,7 +44,6 @@ class _Meant(NamedTuple):
 
 
 def forget(db: Database, fact_id: str, folder: str, *, by_person: bool) -> Fact:
-    """Move a fact to the archive, or hide a rule."""
     meant = _look_up(db, fact_id, folder)
     if not meant.rules:
         return editing.forget(db, fact_id, by_person=by_person)
@@ -61,7 +58,6 @@ def forget(db: Database, fact_id: str, folder: str, *, by_person: bool) -> Fact:
 
 
 def unforget(db: Database, fact_id: str, folder: str) -> Fact:
-    """Bring a fact back from the archive, or stop hiding a rule."""
     here = scope.around(db.root, folder)
 
     def look_up(found: Library) -> tuple[Rule | None, Fact | None, list[Fact]]:
@@ -89,7 +85,6 @@ def unforget(db: Database, fact_id: str, folder: str) -> Fact:
 
 
 def pin(db: Database, fact_id: str, folder: str, pinned: bool) -> Fact:
-    """Put a pin on a fact or a rule, or take it off."""
     meant = _look_up(db, fact_id, folder)
     if meant.is_stored:
         return editing.pin(db, fact_id, pinned)
@@ -130,7 +125,6 @@ def edit(db: Database, fact_id: str, text: str | None, fields: Json, folder: str
 
 
 def supersede(db: Database, record: Json, project: str | None, folder: str | None) -> Remembered:
-    """Do what `remember` does, for a record that supersedes a fact or a rule."""
     meant = _look_up(db, record["supersedes"], folder)
     if not meant.is_stored:
         record = record | {"supersedes": None, "paths": record["paths"] or meant.paths}

@@ -41,7 +41,6 @@ def scheduler() -> str:
 
 
 def export(job: Job) -> list[str]:
-    """Write a job's files for every system, and return their paths."""
     paths = []
     for name, content in job.definitions().items():
         path = os.path.join(job.folder, name)
@@ -114,7 +113,6 @@ def uninstall(db: Database, job: Job) -> None:
 
 
 def _parts(job: Job) -> list[Part]:
-    """Return the files that launchd or systemd reads for a job."""
     if scheduler() == LAUNCHD:
         folder = home("Library", "LaunchAgents")
         names = [f"{job.name}.plist"]
@@ -126,7 +124,6 @@ def _parts(job: Job) -> list[Part]:
 
 
 def _place(db: Database, job: Job, *, wanted: bool) -> list[Part]:
-    """Write or remove the files that launchd or systemd reads, and return them."""
     owner = f"schedule {job.name}"
     parts = _parts(job)
     with db.locked():

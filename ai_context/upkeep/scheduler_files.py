@@ -38,8 +38,6 @@ _TASK = """\
 
 
 class Job:
-    """A named job that runs `watch --once` on one hub every so many minutes."""
-
     def __init__(self, root: str, name: str, minutes: int) -> None:
         """Raises InvalidInput unless every scheduler can run this job."""
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.ASCII):
@@ -57,7 +55,6 @@ class Job:
         self.mark = f" # ai-context:{name}"  # ends our line in the user's crontab
 
     def definitions(self) -> dict[str, bytes]:
-        """Return the content of the scripts and of each scheduler's files, by file name."""
         command = [*launcher.argv(), "watch", "--once", "--root", self.root]
         script = os.path.join(self.folder, "watch-once.sh")
         return {

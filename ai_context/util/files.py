@@ -30,7 +30,6 @@ class ChangedMeanwhile(HubError):
 
 
 def reading(path: str) -> BinaryIO:
-    """Open a file to read its bytes."""
     return _retry_on_windows(lambda: open(path, "rb"), tries=10)
 
 
@@ -62,7 +61,6 @@ def read_text(path: str) -> str:
 
 
 def read_json(path: str) -> Json:
-    """Return the JSON object in a file. A missing or empty file is an empty object."""
     try:
         value = json.loads((read_bytes(path) or b"").strip() or b"{}")
     except (ValueError, RecursionError) as error:
@@ -169,14 +167,12 @@ def relative_to(path: str, folder: str) -> str:
 
 
 def read_only_address(path: str) -> str:
-    """Return the URI by which sqlite3.connect opens a file for reading only."""
     from pathlib import Path  # `remember` and most hooks open no database
 
     return f"{Path(path).absolute().as_uri()}?mode=ro"
 
 
 def tree_digest(folder: str) -> str:
-    """Return a hash of the names and contents of all files below a folder."""
     digest = sha256()
     for name, entry in sorted(walk(folder, hidden=True), key=lambda found: found[0]):
         if entry.name not in _LEFT_BY_FILE_BROWSERS:
@@ -186,7 +182,6 @@ def tree_digest(folder: str) -> str:
 
 
 def same_tree(one: str, other: str) -> bool:
-    """Return whether `one` is a folder that holds the same files as `other`."""
     return os.path.isdir(one) and tree_digest(one) == tree_digest(other)
 
 
@@ -253,12 +248,10 @@ def write(
 
 
 def write_json(path: str, value: Json) -> None:
-    """Replace a file by an indented JSON object."""
     write(path, json_file(value))
 
 
 def json_file(value: Json) -> bytes:
-    """Return the bytes that `write_json` writes."""
     text = json.dumps(value, ensure_ascii=False, indent=2) + "\n"
     return text.encode(errors="backslashreplace")  # which is JSON's escape too
 
@@ -274,7 +267,6 @@ def add_lines(path: str, lines: Iterable[bytes]) -> int:
 
 
 def remove(path: str) -> None:
-    """Delete a file, if it is there."""
     with suppress(FileNotFoundError):
         _retry_on_windows(lambda: os.unlink(path))
 
@@ -296,7 +288,6 @@ def _retry_on_windows(action: Callable[[], T], tries: int = 100) -> T:
 
 
 def flush_folder(folder: str) -> None:
-    """Make the renames in a folder durable, where the system can."""
     # Windows and some network file systems cannot flush a folder.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

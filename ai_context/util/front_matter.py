@@ -37,7 +37,6 @@ def split(text: str, *, strict: bool = True) -> tuple[Fields | None, str]:
 
 
 def _value(first: str, *rest: str) -> str | list[str] | dict[str, str]:
-    """Read a value from what follows its key, and from the indented lines below that."""
     if re.fullmatch(_BLOCK_TEXT_HEADER, first):
         return ("\n" if first[0] == "|" else " ").join(rest).strip()
     rows = [row for row in rest if row and not row.startswith("#")]
@@ -50,7 +49,6 @@ def _value(first: str, *rest: str) -> str | list[str] | dict[str, str]:
 
 
 def _inline_value(text: str) -> str | list[str] | dict[str, str]:
-    """Read `[a, b]` as a list, `{a: b}` as a mapping, and anything else as text."""
     if re.fullmatch(_QUOTED_LIST, text):
         text = f"[{text}]"
     items = _bracketed_items(re.sub(r"""(?<=["']\]) +#.*""", "", text))

@@ -24,7 +24,6 @@ class Repository(NamedTuple):
         return self._head()[0]
 
     def has_branch(self, name: str) -> bool:
-        """Return whether a local branch exists."""
         reference = f"refs/heads/{name}"
         if os.path.isdir(os.path.join(self.git_dir, "reftable")):
             return bool(printed_by_git(self.top, "show-ref", "--verify", reference))
@@ -43,7 +42,6 @@ class Repository(NamedTuple):
         return ""
 
     def has_submodule(self, folder: str) -> bool:
-        """Return whether .gitmodules lists a folder."""
         paths = values_in(os.path.join(self.top, ".gitmodules"), "path").values()
         return any(os.path.normpath(os.path.join(self.top, path)) == folder for path in paths)
 
@@ -52,7 +50,6 @@ class Repository(NamedTuple):
         return name.lower() in _read(self.git_dir, "config").lower()
 
     def move_stable_id(self) -> str:
-        """Return an id for the checkout that stays the same when it is moved."""
         written_once = files.stamp(os.path.join(self.git_dir, "description"))
         return written_once or f"inode:{os.stat(self.git_dir).st_ino}"
 
@@ -89,12 +86,10 @@ def open_checkout(folder: str) -> Repository | None:
 
 
 def index_file(top: str) -> str:
-    """Return the path of the file in which git lists a working tree's tracked files."""
     return os.path.join(_own_git_dir(top), "index")
 
 
 def git_program() -> str | None:
-    """Return the path of the git program, or None if there is none."""
     import shutil
     import subprocess
 
@@ -139,7 +134,6 @@ def printed_by(*command: str) -> str | None:
 
 
 def values_in(path: str, key: str) -> dict[str, str]:
-    """Return a key's value in each section of one of git's INI files, without running git."""
     lines = _read(path).splitlines()
     if not lines:
         return {}
@@ -152,7 +146,6 @@ def values_in(path: str, key: str) -> dict[str, str]:
 
 
 def _own_git_dir(top: str) -> str:
-    """Return a working tree's .git folder, or the folder to which its .git file points."""
     dot_git = os.path.join(top, ".git")
     if os.path.isfile(dot_git):
         return os.path.join(top, _read(dot_git).removeprefix("gitdir:").strip())
@@ -160,7 +153,6 @@ def _own_git_dir(top: str) -> str:
 
 
 def _read(*path: str) -> str:
-    """Return a file's text, or nothing if it cannot be read."""
     with suppress(OSError, ValueError):
         data = files.read_bytes(os.path.join(*path)) or b""
         return data.decode(errors="replace").removeprefix("\ufeff").strip()

@@ -40,7 +40,6 @@ def tidy(globs: Globs) -> tuple[str, ...]:
 
 
 def escape(path: str) -> str:
-    """Return the glob that matches just this path."""
     return re.sub(r"[*?[{]|(?<=[@+!])\(|\A\s|\s\Z", r"[\g<0>]", path)
 
 
@@ -109,7 +108,6 @@ def _expanded(globs: list[str]) -> list[str]:
 
 
 def _alternatives(glob: str) -> list[str]:
-    """Return a glob with each choice of `{a,b}`, `@(a|b)` and `?(a|b)` spelled out."""
     done: list[str] = []
     waiting = [glob]
     while waiting and len(done) < _MOST_ALTERNATIVES:

@@ -34,8 +34,6 @@ _TAKES_A_VALUE = (
 
 
 class Command(NamedTuple):
-    """One program that a line runs."""
-
     words: list[str]  # the program and its arguments, without their quotes
     variables: list[str]  # each `NAME=value` in front
     wrappers: list[str]  # the words that start it, such as `sudo`, `uv run` or `git -C dir`'s flag
@@ -140,7 +138,6 @@ def _script(words: list[str]) -> str:
 
 
 def _unwrapped(command: Command) -> Command:
-    """Move what stands before the program out of a command's words."""
     words, at = command.words, 0
     wrapper, operands = "", 0
     while at < len(words):

@@ -61,7 +61,6 @@ def name_key(name: str) -> str:
 
 
 def without_surrogates(text: str) -> str:
-    """Replace half characters, which JSON and file names can hold but UTF-8 cannot, by "?"."""
     return text.encode(errors="replace").decode()
 
 

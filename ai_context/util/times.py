@@ -57,7 +57,6 @@ def _zone(time: float) -> struct_time:
 
 
 def after(time: float) -> float:
-    """Return the earliest time that is later than this one."""
     return round(time + TICK, 6)
 
 

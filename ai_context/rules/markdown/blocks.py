@@ -22,15 +22,11 @@ _WRAP_SLACK = 8  # people and editors do not wrap at exactly one column
 
 
 class Line(NamedTuple):
-    """A line of the file, with its number there."""
-
     number: int
     text: str
 
 
 class Block(NamedTuple):
-    """One piece of a Markdown file."""
-
     kind: str
     line: int
     text: str = ""  # for code, its language
@@ -50,7 +46,6 @@ def parse(lines: list[Line], depth: int = 0) -> list[Block]:
 
 
 def _read_block(lines: list[Line], at: int, depth: int) -> tuple[list[Block], int]:
-    """Return the blocks that start at a line, and where the next one starts."""
     number, raw = lines[at]
     text = raw.strip()
     if not text or _DIVIDER.fullmatch(text):

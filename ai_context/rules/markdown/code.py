@@ -29,7 +29,6 @@ def pieces(block: Block) -> list[Line]:
 
 
 def whole(block: Block) -> str:
-    """Return a block as Markdown."""
     return "\n".join([f"```{block.text}", *(text for _, text in block.lines), "```"])
 
 
@@ -68,7 +67,6 @@ def _described(comment: str, steps: list[str], remark: str) -> str:
 
 
 def _joined(lines: tuple[Line, ...]) -> list[Line]:
-    """Return the lines with those joined that a backslash continues."""
     joined: list[Line] = []
     for number, text in lines:
         if joined and joined[-1].text.endswith((" \\", " `", "&&", "|")):

@@ -55,7 +55,6 @@ def split(blocks: list[Block], *, keep_all: bool = False) -> list[WrittenRule]:
 
 
 def _sections(blocks: list[Block]) -> Iterator[tuple[dict[int, str], list[Block]]]:
-    """Yield the blocks between each two headings, with the headings above them by level."""
     headings: dict[int, str] = {}
     section: list[Block] = []
     for block in blocks:
