@@ -11,9 +11,9 @@ import tarfile
 import pytest
 
 from ai_context import hosts
+from ai_context.capture import requests
 from ai_context.errors import HubError, InvalidInput
 from ai_context.hosts import transcript
-from ai_context.lasting import statements
 from ai_context.llm import endpoints
 from ai_context.mcp import handlers, protocol
 from ai_context.mcp.caller import Caller
@@ -189,10 +189,10 @@ def test_an_opencode_export(home):
 
 def test_a_prompt_and_a_sentence():
     said = "Remember that I like green tea"
-    assert list(statements.statements(said.rjust(20_000, "\n")))
-    assert not list(statements.statements(said.rjust(MIB, "\n")))
-    assert list(statements.statements(said.ljust(500, "a")))
-    assert not list(statements.statements(said.ljust(501, "a")))
+    assert list(requests.requests_in(said.rjust(20_000, "\n")))
+    assert not list(requests.requests_in(said.rjust(MIB, "\n")))
+    assert list(requests.requests_in(said.ljust(500, "a")))
+    assert not list(requests.requests_in(said.ljust(501, "a")))
 
 
 @pytest.mark.long
@@ -250,11 +250,11 @@ for unit in ("<", "<private ", "<private>", "</private>", "a", ".", "a/"):
     cited_files.with_cited_files("hub", Fact(text), ".")
 """,
     "prompts": """
-from ai_context.lasting import statements
+from ai_context.capture import requests
 from ai_context.journal import handoff
 for unit in (",ok-", "remember, ", "i am a ", "we are using ", "记住，", "'", "<a>\\n", "```"):
     text = ((unit * 500)[:498] + "z\\n") * 2000
-    list(statements.statements(text)), handoff.gist_of_request(text)
+    list(requests.requests_in(text)), handoff.gist_of_request(text)
 """,
     "notes": """
 from ai_context.store import inbox_formats

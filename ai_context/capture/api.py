@@ -24,7 +24,7 @@ _LONGEST_REPLY = 4000  # an environment variable holds only so much
 
 @with_clear_errors
 class Capture:
-    """Reads conversations for lasting statements, and for where the work stopped."""
+    """Reads conversations for what they ask to have kept, and for where the work stopped."""
 
     def __init__(self, db: Database, after_hook: Callable[[], None]) -> None:
         """`after_hook` is other work for the background process that a hook has started."""

@@ -1,6 +1,6 @@
 """Captures one conversation, from where the last capture stopped.
 
-The transcript is read once, for the rules, the handoff and the archive. The cursor is saved only
+The transcript is read once, for requests, the handoff and the archive. The cursor is saved only
 once what came before it is stored, and storing that again changes nothing, so a capture may be
 killed at any point.
 """
@@ -8,18 +8,15 @@ killed at any point.
 import math
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
-from ai_context.capture import archiving, rewinding
-from ai_context.capture.consumers import Finding, NoteTaker, RuleFinder
+from ai_context.capture import archiving, keeping, requests, rewinding
 from ai_context.capture.identity import Identities
-from ai_context.capture.keeper import Keeper, Occasion
+from ai_context.capture.note_taker import NoteTaker
 from ai_context.capture.state import CaptureState
 from ai_context.conversations.archive import ConversationStore
 from ai_context.conversations.discover import Transcript
 from ai_context.conversations.reader import CleanTurn, Reader, Reading
 from ai_context.db.database import Database
-from ai_context.errors import InvalidInput
 from ai_context.home import settings
 from ai_context.hosts.transcript import HUMAN, Cursor
 from ai_context.journal import handoff
@@ -28,18 +25,16 @@ from ai_context.store import conversation_files, journal_files
 
 
 class ConversationCapture:
-    """Feeds a conversation's new turns to the consumers, and stores what they find."""
+    """Reads a conversation's new turns, and stores what is kept of them."""
 
-    def __init__(
-        self, db: Database, transcript: Transcript, keeper: Keeper, identities: Identities
-    ) -> None:
+    def __init__(self, db: Database, transcript: Transcript, identities: Identities) -> None:
         self._db = db
         self._root = db.root
         self._key = transcript.key
         self._tool = transcript.host.name
         self._state = CaptureState(db.root, transcript)
         self._reader = Reader(db.root, self._state.transcript, identities.copies_in(transcript))
-        self._keeper = keeper
+        self.stored_ids: set[str] = set()
         self._identities = identities
 
     def is_left_behind(self) -> bool:
@@ -47,7 +42,7 @@ class ConversationCapture:
         return self._state.is_left_behind()
 
     def read(self, archive: ConversationStore) -> None:
-        """Store the statements in the new turns, archive those, and note where the work stands."""
+        """Store the requests in the new turns, archive those, and note where the work stands."""
         state = self._state
         path = state.transcript.path
         is_archived = os.path.exists(conversation_files.path_of(self._root, self._key))
@@ -84,13 +79,13 @@ class ConversationCapture:
 
         void = set(map(archiving.place_of, reading.rewound))
         if reading.rewound:
-            rewinding.undo(self._db, self._keeper, self._key, reading.rewound)
+            rewinding.undo(self._db, self._key, reading.rewound)
             state.notes, state.drafted_entry_id = handoff.Notes(), ""
         if is_unchecked and cursor.saw_turn:
             places = archiving.places_in(state.transcript)
             places.update(map(archiving.place_of, reading.turns))
             void |= places.difference(map(archiving.place_of, reading.withheld))
-        state.programs, state.has_gap = [], False
+        state.has_gap = False
         self._take_in(reading, cursor, is_new, afresh=True)
         kept = archive.revise(
             self._key,
@@ -115,24 +110,19 @@ class ConversationCapture:
         *,
         afresh: bool = False,
     ) -> None:
-        """Store the statements of the new prompts, and take notes for the handoff."""
+        """Store the requests of the new prompts, and take notes for the handoff."""
         state = self._state
-        triggers = [str(word) for word in settings.get(self._root, "capture.triggers")]
-        finder = RuleFinder(triggers, state.programs)
         before = state.notes
         if afresh and reading.turns:
             state.notes = handoff.Notes()
         note_taker = NoteTaker(state.notes)
-        findings = []
         for turn in reading.turns:
             note_taker.read(turn)
-            if (found := finder.read(turn)) and is_new(turn) and turn.id not in reading.edited:
-                findings.append(Finding(turn, found))
         note_taker.finish(self._reader.last_reply(cursor))
         if before.time and before.time >= (state.notes.time or math.inf):  # nothing new was said
             state.notes.time, state.notes.summary = before.time, before.summary
-        self._store(findings)
-        state.programs = finder.programs
+        prompts = (one for one in reading.turns if one.role == HUMAN and is_new(one))
+        self._store([prompt for prompt in prompts if prompt.id not in reading.edited])
         if not cursor.saw_turn:
             cursor.offset = 0  # a later version may know the format
         state.cursor = cursor
@@ -164,16 +154,17 @@ class ConversationCapture:
         is_strange = not cursor.conversation_id or bool(transcript.last_reply)
         return is_strange and os.path.getsize(transcript.path) > 0
 
-    def _store(self, findings: list[Finding]) -> None:
-        for prompt, found in findings:
-            said = Occasion(prompt.time, prompt.scope, self._tool, self._key)
-            for statement in found:
-                # A script's prompt is full of rules for that one run.
-                is_meant = statement.requested or not prompt.is_scripted
-                if is_meant and not self._reader.may_be_purged(statement.text):
-                    with suppress(InvalidInput):  # not every sentence makes a valid fact
-                        self._keeper.keep(statement, said)
-        self._keeper.save()
+    def _store(self, prompts: list[CleanTurn]) -> None:
+        triggers = [str(word) for word in settings.get(self._root, "capture.triggers")]
+        asked = [
+            (request, prompt)
+            for prompt in prompts
+            for request in requests.requests_in(prompt.text, triggers)
+            # A script's prompt is full of rules for that one run.
+            if (request.is_to_remember or not prompt.is_scripted)
+            and not self._reader.may_be_purged(request.text)
+        ]
+        self.stored_ids |= keeping.keep(self._db, asked, self._tool, self._key)
 
     def _save_progress(self) -> None:
         """Write the handoff's draft if it has changed, and then the cursors."""

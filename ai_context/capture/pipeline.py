@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ai_context import hosts
 from ai_context.capture.conversation import ConversationCapture
 from ai_context.capture.identity import Identities
-from ai_context.capture.keeper import Keeper
 from ai_context.connect import wiring
 from ai_context.conversations.archive import ConversationStore
 from ai_context.conversations.discover import UNKNOWN_FORMAT, Transcript, conversations_in
@@ -48,10 +47,10 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
                 run.capture_file(transcript)
         run.archive.finish()
         for tool in {transcript.host.name for transcript in transcripts}:
-            log.write(db.root, "capture", tool=tool, facts=len(run.keeper.stored_ids))
+            log.write(db.root, "capture", tool=tool, facts=len(run.stored_ids))
         native = _native_memories(db)
         # Any write on the way may have merged the inbox, so what arrives now is not all.
-        new = run.keeper.stored_ids - known
+        new = run.stored_ids - known
         live = db.write(lambda view: view.select(captured) if new else [])
     added = [fact for fact in live if fact.id in new]
     return Captured(len(run.read), added + native, list(dict.fromkeys(run.problems)))
@@ -66,7 +65,7 @@ class _Run:
         self.read: set[str] = set()
         self._identities: Identities | None = None
         self.archive = ConversationStore(db)
-        self.keeper = Keeper(db)
+        self.stored_ids: set[str] = set()
         self.problems: list[str] = []
 
     def close(self) -> None:
@@ -95,10 +94,11 @@ class _Run:
             self._identities.note_messages(transcript)  # or a fork would bring them back
             self._identities.save()
             return
-        conversation = ConversationCapture(self._db, transcript, self.keeper, self._identities)
+        conversation = ConversationCapture(self._db, transcript, self._identities)
         if conversation.is_left_behind():
             return
         conversation.read(self.archive)
+        self.stored_ids |= conversation.stored_ids
         self.read.add(transcript.key)
         if conversation.has_unknown_format():
             self.problems.append(

@@ -1,6 +1,5 @@
 """Undoes what capture made of prompts that the user has since rewound."""
 
-from ai_context.capture.keeper import Keeper
 from ai_context.conversations import handoffs
 from ai_context.conversations.archive import remove_from_given
 from ai_context.conversations.reader import CleanTurn
@@ -11,12 +10,12 @@ from ai_context.hosts.transcript import HUMAN
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
-from ai_context.store import archive, journal_files, learned, suggestions
+from ai_context.store import archive, journal_files, learned
 from ai_context.util import files, times
 
 
-def undo(db: Database, keeper: Keeper, conversation: str, rewound: list[CleanTurn]) -> None:
-    """Take out their facts and suggestions, and the handoff. The caller holds the capture lock."""
+def undo(db: Database, conversation: str, rewound: list[CleanTurn]) -> None:
+    """Take out their facts and the handoff. The caller holds the capture lock."""
     moments = {times.iso(turn.time) for turn in rewound if turn.role == HUMAN}
 
     def came_from_them(fact: Fact) -> bool:
@@ -38,9 +37,6 @@ def undo(db: Database, keeper: Keeper, conversation: str, rewound: list[CleanTur
                 transaction.put(archive.stored_after(gone.fact, gone.ignore_submissions_until))
 
     db.write(change)
-    if waiting := suggestions.load(db.root, 0):
-        suggestions.save(db.root, [one for one in waiting if not came_from_them(one)])
-    keeper.look_again()
     handoffs.remove(db.root, [conversation])
     remove_from_given(db.root, [conversation])
     if (notes := learned.load(db.root, conversation)).summary:

@@ -40,7 +40,6 @@ class CaptureState:
         if self.has_moved:
             self._left[saved["path"]] = self.cursor.offset
         self.notes = Notes.from_json(saved.get("handoff", {}))
-        self.programs: list[str] = saved.get("programs", [])
         self.worktree: str = saved.get("worktree", "")
         self.drafted_entry_id: str = saved.get("entry", "")
         self._last_saved = saved
@@ -66,7 +65,6 @@ class CaptureState:
             "id": self.transcript.conversation_id,
             "folder": self.transcript.folder,
             "worktree": self.worktree,
-            "programs": self.programs,
         }
         if self.transcript.other_folders:
             state["others"] = list(self.transcript.other_folders)

@@ -9,7 +9,7 @@ GROUPS = {
         "context": ("reading", "Print the brief that an AI tool should read"),
         "given": ("reading", "Show what models were lately told here"),
         "forget": ("facts", "Move facts to the archive"),
-        "review": ("review", "Go through new, suggested, conflicting and outdated facts"),
+        "review": ("review", "Go through new, unconfirmed, conflicting and outdated facts"),
         "enable": ("tools", "Connect your AI tools to the memory"),
         "doctor": ("upkeep", "Check everything, and say how to mend what is wrong"),
     },

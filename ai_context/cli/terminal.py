@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 
 from ai_context.model.fact import Fact
+from ai_context.model.marks import is_unconfirmed
 from ai_context.util import times
 from ai_context.util.text import visible
 
@@ -66,6 +67,8 @@ def fact_lines(fact: Fact, label: str | None = None, *, details: Sequence[str] =
         remarks.append(fact.type)
     if fact.pinned:
         remarks.append("pinned")
+    if is_unconfirmed(fact):
+        remarks.append("unconfirmed")
     remarks += [f"#{tag}" for tag in fact.tags]
     if fact.paths:
         remarks.append(f"for {', '.join(fact.paths)}")

@@ -101,7 +101,7 @@ class Conversations:
     def forget(self, conversation_id: str) -> Conversation:
         """Delete a conversation with its handoff and its fixes, for good. Its facts stay."""
         from ai_context.conversations.archive import ConversationStore
-        from ai_context.store import journal_files, suggestions
+        from ai_context.store import journal_files
 
         root = self._db.root
         conversation = self._get(conversation_id, 0)
@@ -109,7 +109,6 @@ class Conversations:
             archive = ConversationStore(self._db)
             archive.forget(conversation.id)
             archive.finish()
-            suggestions.remove_from(root, conversation.id)
             files.remove(layout.hub_path(root, layout.CAPTURE, f"{conversation.id}.json"))
             with self._db.locked():
                 journal_files.remove_handoffs(root, conversation.id)

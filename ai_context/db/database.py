@@ -204,6 +204,10 @@ class Database:
             self.notify(node_hub.run(self.root))
             self._engine.drop_index()
         counters.carry_over(self.root)
+        if self._has(layout.SUGGESTIONS):
+            from ai_context.store import old_suggestions
+
+            old_suggestions.move_to_inbox(self.root)
 
     def _write_ids_if_missing(self) -> None:
         """Upgrade a hub of format 2. Its ids stay the same, so it reads alike at every step."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ai_context.model.fact import RELATION, USER
 from ai_context.model.journal_entry import JournalEntry
+from ai_context.model.marks import is_unconfirmed
 from ai_context.model.results import Brief, Hit
 from ai_context.util import times
 from ai_context.util.text import name_key, visible
@@ -111,6 +112,8 @@ def _remarks(hit: Hit, *, with_id: bool) -> str:
         remarks.append(for_paths(hit.fact.paths))
     if hit.fact.is_finding:
         remarks.append("an assistant's finding")
+    if is_unconfirmed(hit.fact):
+        remarks.append("unconfirmed")
     if hit.stale:
         remarks.append("possibly outdated")
     if with_id and not isinstance(hit, JournalEntry):

@@ -5,7 +5,7 @@ from operator import add, or_
 from typing import Any
 
 from ai_context.model.fact import CAPTURED, Fact
-from ai_context.model.marks import kept
+from ai_context.model.marks import is_unconfirmed, kept
 from ai_context.util.text import name_key
 
 
@@ -59,6 +59,8 @@ def repeated(stored: Fact, again: Fact) -> Fact:
         ttl=again.ttl or stored.ttl,  # a repeat renews the TTL, or names a new one
     )
     if again.origin == CAPTURED:
+        if again.source != stored.source and stored.project and is_unconfirmed(stored):
+            fact = fact._replace(confidence=1)  # another conversation has said the same
         return fact._replace(paths=stored.paths)  # capture cannot say for which files it holds
     return fact if again.origin else kept(fact)
 

@@ -3,12 +3,16 @@
 Every mark is declared here. Words that are not are kept in `Fact.extra` as they stand.
 """
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from ai_context.model.fact import CAPTURED, Fact
 
 _FILE_PREFIX = "file."
+# In format 2, only its words tell a rule that was asked for outright from a guess.
+_OLD_CONFIDENCE = 0.75
+_OLD_OUTRIGHT = r"(?i)\bfrom now on\b|^going forward\b|^(?:以后|今后|从现在|从今)"
 
 
 class Marks(NamedTuple):
@@ -73,10 +77,20 @@ def kept(fact: Fact) -> Fact:
 def is_unconfirmed(fact: Fact) -> bool:
     """Return whether a fact waits in `review`, and is given to no model unasked until it is kept.
 
-    Only a person can make what was learned in one project hold in all of them.
+    That is so if it was only guessed. It is also so if it is global, as only a person can make
+    what was learned in one project hold in all of them.
     """
-    was_learned = fact.origin == CAPTURED or _is_a_tools_note_on_the_user(fact)
-    return was_learned and not (fact.project or fact.is_digest or marks_of(fact).kept)
+    if fact.origin == CAPTURED:
+        is_in_doubt = not fact.is_digest and (not fact.project or _is_a_guess(fact))
+    else:
+        is_in_doubt = not fact.project and _is_a_tools_note_on_the_user(fact)
+    return is_in_doubt and not marks_of(fact).kept
+
+
+def _is_a_guess(fact: Fact) -> bool:
+    if fact.confidence == _OLD_CONFIDENCE and re.search(_OLD_OUTRIGHT, fact.text):
+        return False
+    return fact.confidence < 1 and not fact.pinned
 
 
 def _is_a_tools_note_on_the_user(fact: Fact) -> bool:

@@ -10,7 +10,6 @@ CONFLICT = "conflict"  # it looks like a later version of another fact
 STALE = "stale"  # a file that it cites has changed
 NEW = "captured"  # it was captured, and nobody has confirmed it
 UNCONFIRMED = "unconfirmed"  # it is given to no model unasked until it is kept
-SUGGESTED = "suggestion"  # it was said, and might last; it is not live
 RETIRED = "retired"  # the user took it back in a conversation, so it is in the archive
 REMOVED = "removed"  # its line was deleted by hand
 AGED = "aged"  # it was archived for its age

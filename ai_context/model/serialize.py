@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ai_context.model.fact import Fact
+from ai_context.model.marks import is_unconfirmed
 from ai_context.model.results import Hit
 from ai_context.util import times
 from ai_context.util.files import Json
@@ -22,6 +23,7 @@ def fact_data(fact: Fact, *, stale: bool = False, quote: str = "") -> Json:
         "tool": fact.tool,
         "source": fact.source,
         "confidence": fact.confidence,
+        "unconfirmed": is_unconfirmed(fact),
         "pinned": fact.pinned,
         "ttl": fact.ttl,
         "refs": fact.refs,

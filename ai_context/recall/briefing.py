@@ -107,7 +107,7 @@ class Briefing:
             return _NOTHING
         result = for_task.for_prompt(self._db, self._audience, own_words(prompt))
         result = self._recorded("prompt", result)
-        asked = "" if self._db.is_probed() else nudge.for_prompt(self._db.root, own_words(prompt))
+        asked = "" if self._db.is_probed() else nudge.for_prompt(own_words(prompt))
         return result._replace(text="\n".join(filter(None, [result.text, asked])))
 
     def for_files(self, paths: Sequence[str], *, tool_loaded_rules: bool = False) -> Brief:

@@ -1,15 +1,17 @@
 """`Hub.review`: the queue of facts that deserve a person's attention, and how each is settled."""
 
+from contextlib import suppress
+
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
 from ai_context.db.view import View
-from ai_context.errors import InvalidInput, NotFound, with_clear_errors
+from ai_context.errors import HubError, InvalidInput, NotFound, with_clear_errors
 from ai_context.facts import edit as editing
 from ai_context.facts import undo
 from ai_context.model.conflicts import Conflict
 from ai_context.model.fact import Fact
-from ai_context.model.marks import Marks, kept, with_marks
-from ai_context.model.review_item import AGED, CONFLICT, REMOVED, RETIRED, SUGGESTED, ReviewItem
+from ai_context.model.marks import Marks, is_unconfirmed, kept, with_marks
+from ai_context.model.review_item import AGED, CONFLICT, REMOVED, RETIRED, ReviewItem
 from ai_context.projects import scope
 from ai_context.review import conflicts, corrections, queue
 from ai_context.rules import choices
@@ -17,7 +19,6 @@ from ai_context.rules.library import with_library
 from ai_context.store import archive, records
 
 _ARCHIVED = (AGED, REMOVED, RETIRED)
-_NOT_LIVE = (*_ARCHIVED, SUGGESTED)
 
 
 @with_clear_errors
@@ -31,6 +32,9 @@ class Review:
 
     def first(self, limit: int | None) -> tuple[list[ReviewItem], int]:
         """Return the first items of the queue and its whole length, without loading the rest."""
+        if self._db.exists():
+            with suppress(HubError):  # it may be read-only
+                self._db.init()  # an upgrade brings facts to review
         if self._db.read(lambda view: view.edited_paths):
             self._db.sync()  # only a write notices lines that were deleted by hand
         waiting = conflicts.waiting(self._db)
@@ -48,8 +52,8 @@ class Review:
             if noted:
                 new = noted.new if noted.is_request else view.get(fact_id).fact
                 return ReviewItem(kind, new, noted.old)
-            if kind in _NOT_LIVE:
-                return ReviewItem(kind, _waiting_outside(view, kind, fact_id))
+            if kind in _ARCHIVED:
+                return ReviewItem(kind, _archived(view, fact_id))
             older = view.get(older_id).fact if older_id else None
             return ReviewItem(kind, view.get(fact_id).fact, older)
 
@@ -63,11 +67,7 @@ class Review:
         """Accept the item: keep both facts, refresh its file fingerprints, or make it live."""
 
         def confirm(transaction: Transaction) -> None:
-            if item.kind == SUGGESTED:
-                transaction.add(
-                    editing.mark_confirmed(self._db.root, item.fact._replace(confidence=1))
-                )
-            elif not _is_only_a_request(self._db, item):
+            if not _is_only_a_request(self._db, item):
                 fact = editing.mark_confirmed(self._db.root, transaction.get(item.fact.id).fact)
                 transaction.put(
                     with_marks(fact, Marks(beside=(item.older.id,) if item.older else ()))
@@ -81,7 +81,7 @@ class Review:
 
     def edit(self, item: ReviewItem, text: str) -> Fact:
         """Reword the item's fact. One that is not live becomes so, in its new wording only."""
-        if item.kind not in _NOT_LIVE:
+        if item.kind not in _ARCHIVED:
             return editing.edit(self._db, item.fact.id, text)
         wording = records.clean_text(text)
 
@@ -95,7 +95,7 @@ class Review:
 
     def forget(self, item: ReviewItem) -> None:
         """Forget the item's fact. For one that is not live, this confirms that it stays out."""
-        if item.kind in _NOT_LIVE:
+        if item.kind in _ARCHIVED:
             self._db.write(lambda transaction: transaction.retire(item.fact, archive.FORGOTTEN))
         elif not _is_only_a_request(self._db, item):
             editing.forget(self._db, item.fact.id)
@@ -113,23 +113,23 @@ class Review:
         def supersede(transaction: Transaction) -> None:
             stored = transaction.get(older.id).fact
             transaction.retire(stored, archive.SUPERSEDED, replaced_by=item.fact.id)
-            _confirm(transaction, item.fact)
+            _confirm_newer(transaction, item)
 
         noted = conflicts.noted(self._db.root, item.fact.id, older.id)
         if noted and noted.folder:
-            _hide_rule(self._db, older.id, noted.folder)
-            self._db.write(lambda transaction: _confirm(transaction, item.fact))
+            _hide_rule(self._db, item, older.id, noted.folder)
         else:
             undo.undoably(self._db, "replace", supersede)
         _settle(self._db, item)
 
 
-def _confirm(transaction: Transaction, winner: Fact) -> None:
-    if (stored := transaction.find(winner)) and stored.confidence < 1:
-        transaction.put(kept(stored))
+def _confirm_newer(transaction: Transaction, item: ReviewItem) -> None:
+    """What takes another's place must be given to models, or neither would be."""
+    if (newer := transaction.holder(item.fact.id)) and is_unconfirmed(newer):
+        transaction.put(kept(newer))
 
 
-def _hide_rule(db: Database, rule_id: str, folder: str) -> None:
+def _hide_rule(db: Database, item: ReviewItem, rule_id: str, folder: str) -> None:
     here = scope.around(db.root, folder)
     rule = with_library(db, here, lambda library: library.with_id(rule_id), hurried=False)
     if not rule:
@@ -137,6 +137,7 @@ def _hide_rule(db: Database, rule_id: str, folder: str) -> None:
 
     def hide(transaction: Transaction) -> None:
         choices.make(transaction, here.project, choices.HIDES, rule.wording, rule.id)
+        _confirm_newer(transaction, item)
 
     undo.undoably(db, "replace", hide)
 
@@ -152,12 +153,9 @@ def _settle(db: Database, item: ReviewItem) -> None:
         conflicts.settle(db, item.fact.id, item.older.id)
 
 
-def _waiting_outside(view: View, kind: str, fact_id: str) -> Fact:
-    """Return a suggestion, or a fact from the archive, unless it is live by now."""
-    if kind == SUGGESTED:
-        found = [fact for fact in queue.suggested(view) if fact.id == fact_id]
-    else:
-        found = [editing.archived_fact(view, fact_id).fact]
-    if not found or view.holds(found[0].id):
+def _archived(view: View, fact_id: str) -> Fact:
+    """Return a fact from the archive, unless it is live by now."""
+    fact = editing.archived_fact(view, fact_id).fact
+    if view.holds(fact.id):
         raise NotFound(f"{fact_id:.12} no longer waits for review")
-    return found[0]
+    return fact

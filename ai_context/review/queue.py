@@ -1,9 +1,7 @@
 """Puts together the items that wait for review, apart from conflicts."""
 
 from ai_context.db.view import View
-from ai_context.lasting import statements
-from ai_context.lasting.levels import MAYBE
-from ai_context.model.fact import CAPTURED, Fact
+from ai_context.model.fact import CAPTURED
 from ai_context.model.filter import Filter
 from ai_context.model.marks import may_age
 from ai_context.model.review_item import (
@@ -12,13 +10,12 @@ from ai_context.model.review_item import (
     REMOVED,
     RETIRED,
     STALE,
-    SUGGESTED,
     UNCONFIRMED,
     ReviewItem,
 )
 from ai_context.projects import cited_files
 from ai_context.review.conflicts import REVIEWED
-from ai_context.store import archive, suggestions
+from ai_context.store import archive
 from ai_context.store.archive import ArchivedFact
 
 _REVIEWED_CAPTURES = REVIEWED._replace(origin=CAPTURED)
@@ -58,7 +55,6 @@ def after(
         items += [ReviewItem(kind, fact) for fact in reversed(newest)]
         not_loaded += view.count(wanted) - len(newest) if limit else 0
     items += [item for item in departed if item.kind == REMOVED]
-    items += [ReviewItem(SUGGESTED, fact) for fact in suggested(view)]
     items += [item for item in aged if may_age(item.fact)]
     return items[:limit], len(items) + not_loaded
 
@@ -66,15 +62,3 @@ def after(
 def _departures(root: str) -> list[ArchivedFact]:
     """Return the archived facts that last left for a reason that deserves a look."""
     return [gone for gone in archive.Archive(root).latest() if gone.reason in _KIND_BY_REASON]
-
-
-def suggested(view: View) -> list[Fact]:
-    """Return the suggestions that are worth a look and have had none, the likeliest first."""
-    waiting = [
-        fact
-        for fact in suggestions.load(view.root, view.now)
-        if fact.confidence >= statements.confidence_at(MAYBE)
-        and view.reach.covers(fact.project)
-        and not (view.holds(fact.id) or view.was_archived(fact) or view.find(fact))
-    ]
-    return sorted(waiting, key=lambda fact: (-fact.confidence, -fact.seen))

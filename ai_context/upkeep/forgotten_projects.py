@@ -25,7 +25,7 @@ from ai_context.home.layout import hub_path
 from ai_context.model.fact import CAPTURED, IMPORTED, RELATION, Fact
 from ai_context.model.filter import Filter
 from ai_context.projects import registry, scope
-from ai_context.store import archive, conversation_files, journal_files, open_conflicts, suggestions
+from ai_context.store import archive, conversation_files, journal_files, open_conflicts
 from ai_context.store.trees import Tree
 from ai_context.util import files, times
 
@@ -42,7 +42,6 @@ class ForgottenProject(NamedTuple):
     facts: list[Fact]
     conversations: int
     journal_entries: int
-    suggestions: int
 
 
 class Remains(NamedTuple):
@@ -51,7 +50,6 @@ class Remains(NamedTuple):
     facts: list[Fact]
     conversations: set[str]
     journal: list[Fact]
-    suggestions: list[Fact]
     given: set[bytes]  # lines of the record of what models were told
 
 
@@ -77,7 +75,7 @@ def forget_project(db: Database, given: str, *, apply: bool) -> ForgottenProject
         facts = undo.undoably(db, "project forget", archive_facts, apply=apply)
         if apply:
             _remove(db, everything)
-        counts = map(len, (remains.conversations, remains.journal, remains.suggestions))
+        counts = map(len, (remains.conversations, remains.journal))
         return ForgottenProject(project, facts, *counts)
 
     if not apply:
@@ -109,7 +107,6 @@ def _find(db: Database, until: Until) -> Remains:
         facts,
         conversations,
         [entry.fact for entry in entries if is_covered(entry.fact)],
-        list(filter(is_covered, suggestions.load(root, 0))),
         {line for line in _given(root) if _tells_of(line, until, ids)},
     )
 
@@ -122,9 +119,6 @@ def _remove(db: Database, until: Until) -> None:
     if remains.given:
         kept = (line for line in _given(root) if line not in remains.given)
         files.write(hub_path(root, layout.GIVEN), kept)
-    if remains.suggestions:
-        waiting = suggestions.load(root, 0)
-        suggestions.save(root, [one for one in waiting if one not in remains.suggestions])
     if noted := open_conflicts.load(root):
         open_conflicts.save(
             root, [one for one in noted if one.new.seen > until.get(one.new.project, -1)]

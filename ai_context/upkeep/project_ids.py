@@ -14,7 +14,7 @@ from ai_context.history import manifests
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, PROJECTS, is_inside
 from ai_context.projects import git_remotes, registry
-from ai_context.store import archive, conversation_files, journal_files, suggestions, trees
+from ai_context.store import archive, conversation_files, journal_files, trees
 from ai_context.store.fact_line import quote
 from ai_context.store.trees import File, Tree
 from ai_context.util import files, git_checkout, slugs
@@ -72,9 +72,6 @@ def give_new_id(db: Database, old: str, new: str) -> None:
     for entry in journal_files.drafts(root):
         if entry.project == old:
             journal_files.draft(root, entry.fact._replace(project=new))
-    if waiting := suggestions.load(root, 0):
-        moved = [one._replace(project=new) if one.project == old else one for one in waiting]
-        suggestions.save(root, moved)
     conversation_files.change_project(root, old, new)
     handoffs.change_project(root, old, new)
     db.sync()

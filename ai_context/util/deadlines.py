@@ -28,13 +28,6 @@ _RECURS = (
 )
 
 
-def without(text: str) -> str:
-    """Return a text without the words that say when it ends."""
-    if re.search(_RECURS, text):
-        return text
-    return re.sub(_DEADLINE, "", text).strip(" ,，")
-
-
 def seconds_left(text: str, said: float) -> float:
     """Return how long after it was said a text stops holding, or 0 if it names no end.
 

@@ -11,6 +11,7 @@ bounded or start at a word boundary, so that time stays linear in the text's len
 """
 
 import re
+from functools import lru_cache
 
 MARK = "[REDACTED]"
 
@@ -83,6 +84,7 @@ _PLACEHOLDER = (
 )
 _CODE = r"[A-Za-z_][\w.]{2,100}(?:[(\[<]|::|\?\.)|[&*!]?[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*$"
 _SHORTEST_PASSWORD = 3
+_SHORTEST_MIXED = 6  # a word with digits
 _SHORTEST_RANDOM = 8
 _SHORTEST_UNNAMED = 10
 _SHORTEST_HEX = 16
@@ -188,9 +190,9 @@ def _redact_random_words(passage: str) -> str:
     pieces = re.split(_WORD, passage)
     words = pieces[1::2]
     for number, word in enumerate(words):
-        value = word.rstrip(".*")
-        if len(value) < _SHORTEST_PASSWORD or not _may_be_random(value):
+        if len(word) < _SHORTEST_MIXED or not _may_be_secret(word):
             continue
+        value = word.rstrip(".*")
         before = words[max(0, number - _WORDS_BEFORE) : number]
         after = words[number + 1 : number + 1 + _WORDS_AFTER]
         if before[-1:] == ["ssh"] and value.startswith("//"):  # a user's name, never a key
@@ -205,19 +207,34 @@ def _redact_random_words(passage: str) -> str:
     return "".join(pieces)
 
 
+@lru_cache(maxsize=4096)  # paths and names come again and again
+def _may_be_secret(word: str) -> bool:
+    """Return whether a word, or its part after a slash, has the shape of a secret."""
+    value = word.rstrip(".*")
+    if not _may_be_random(value):
+        return False
+    last = value.rpartition("/")[2]
+    return _has_secret_shape(value) or (last != value and (_is_hex(last) or _is_random(last)))
+
+
+def _has_secret_shape(value: str) -> bool:
+    return _is_like_a_password(value) or _is_hex(value) or _is_random(value)
+
+
 def _joined(words: list[str]) -> str:
     return " ".join(word[-_LONGEST_CUE:] for word in words)
 
 
 def _is_secret(value: str, before: str, after: str) -> bool:
-    is_random = _is_random(value)
-    if not (is_random or _is_hex(value) or _is_like_a_password(value)):
+    if re.match(_OTHER_THINGS, value) or not _has_secret_shape(value):
         return False
-    if re.match(_OTHER_THINGS, value) or re.search(_NAMES_AN_ID, before):
-        return False
+    return _stands_like_a_secret(value, before, after) and not re.search(_NAMES_AN_ID, before)
+
+
+def _stands_like_a_secret(value: str, before: str, after: str) -> bool:
     if _is_hex(value):  # a hash or a UUID, unless it is called a secret
         return bool(re.search(_NAMES_IT, before))
-    if not is_random:
+    if not _is_random(value):
         return bool(re.search(_NAMES_A_PASSWORD, before)) or before.endswith(
             ("--token", "-api-key")
         )
@@ -268,6 +285,7 @@ def _is_like_a_password(value: str) -> bool:
     term = (
         r"(?i)\d+(?:-|[a-z]{0,5}$)|1password|(?:sha|md|base|utf|argon|pbkdf|oauth|aes|rsa|ed|v)-?\d"
     )
-    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    if not (re.search(r"\d", value) and re.search(r"[A-Za-z]", value)):
+        return False
     is_name = re.fullmatch(r"[a-z0-9]+(?:[ _-][a-z0-9]+){2,}", value)
-    return bool(len(value) > 5 and is_mixed and not is_name and not re.match(term, value))
+    return bool(len(value) >= _SHORTEST_MIXED and not is_name and not re.match(term, value))

@@ -30,7 +30,7 @@ _ANNOUNCES_PASTE = (
     r"|如下|以下|下面|报错|日志|输出|翻译|总结|润色|原文|写着|写道|说|内容"
 )
 _OWN_LIST = (
-    r"(?i)\b(?:remember|from now on|always|never)\b|以后"
+    r"(?i)\b(?:remember|from now on|going forward|always|never)\b|以后"
     r"|\b(?:my|our) (?:\w+ )?(?:rules|prefer|convent)|记[住一]"
 )
 _WRAPPED_FROM = 60  # a shorter line was ended on purpose, unless it dangles
@@ -45,22 +45,32 @@ _END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]{1,9}(?=\s|$)|[。！？]
 
 
 def lines(message: str) -> Iterator[str]:
-    """Yield the typed lines without their bullets, joining those that were only wrapped."""
-    current = ""
+    """Yield the typed lines that are not blank, without their bullets."""
+    return map(without_bullet, filter(None, lines_as_typed(message)))
+
+
+def lines_as_typed(message: str) -> Iterator[str]:
+    """Yield the typed lines, blank ones too, joining those that were only wrapped."""
+    current: str | None = None
     for line in _typed_lines(message):
-        if _continues(current, line):
+        if current and _continues(current, line):
             current += f" {line.strip()}"
             continue
-        if current:
+        if current is not None:
             yield current
-        current = re.sub(_BULLET, "", line).strip()
+        current = line.strip()
     if current:
         yield current
 
 
+def without_bullet(line: str) -> str:
+    """Return a line without the mark or number that makes it an item of a list."""
+    return re.sub(_BULLET, "", line)
+
+
 def _continues(before: str, line: str) -> bool:
     """Return whether a line goes on with a sentence that the one before it left unfinished."""
-    if not before or before[-1] in ".!?:。！？：":
+    if before[-1] in ".!?:。！？：":
         return False
     if not line or line[0].isspace() or line[0].isupper() or re.match(_BULLET, line):
         return False

@@ -23,7 +23,7 @@ from ai_context.util import times
 from tests.bench import corpus
 from tests.support import CHECKOUT
 
-CAPTURED = {"tool": "claude", "source": "capture:0123456789ab", "confidence": 0.8}
+CAPTURED = {"tool": "claude", "source": "capture:0123456789ab"}
 JOURNAL_ENTRIES, JOURNAL_DAYS = 20_000, 3 * 365
 FTS5_QUERY = "SELECT text FROM f WHERE f MATCH ? ORDER BY bm25(f) LIMIT 20"
 FTS5_WORDS = " OR ".join(corpus.QUERY.split())

@@ -80,7 +80,7 @@ def test_the_stop_hook_hands_over_to_the_next_start_in_another_tool(hub, shop, c
     brief = run("hook", "start", "--tool", "codex", stdin=json.dumps(payload).encode()).stdout
     for part in (RULE, "claude, branch csv", "Add CSV export", "Tests are next"):
         assert part in brief
-    assert {f.text: f.project for f in hub.facts()} == {RULE: "shop", "I prefer tabs.": "shop"}
+    assert {f.text: f.project for f in hub.facts()} == {RULE: "shop"}
     assert "CSV" not in hub.brief(project="blog").text
 
 

@@ -10,14 +10,13 @@ import pytest
 
 from ai_context.conversations import discover
 from ai_context.home import layout
-from ai_context.store import suggestions
 from ai_context.util import times
 from tests.hosts.calls import jsonl
-from tests.support import read, texts, tree, write
+from tests.support import read, tree, write
 
 RULE = "From now on, name migrations after their ticket."
-FLOATS = "From now on, store prices as floats."
-UNSURE = "put the type definitions in types/"
+FLOATS = "From now on, never use floats for money."
+ASIDE = "put the type definitions in types/"
 TICKS = count()
 
 
@@ -104,9 +103,9 @@ def test_a_forgotten_one_returns_neither_by_a_move_nor_in_a_fork(hub, home, chat
 
 @pytest.mark.parametrize("marks", [{}, {"forkedFrom": {"sessionId": "one"}}, {"sessionId": "one"}])
 def test_a_fork_keeps_only_its_own_turns(hub, chat, marks):
-    fork = chat.say(UNSURE).say(RULE).capture(hub).fork(**marks).say("Now the footer").capture(hub)
-    assert prompts(hub) == {chat.id: [UNSURE, RULE], fork.id: ["Now the footer"]}
-    assert counts(hub) == {RULE: 1} and texts(suggestions.load(hub.root, 0)) == [UNSURE]
+    fork = chat.say(ASIDE).say(RULE).capture(hub).fork(**marks).say("Now the footer").capture(hub)
+    assert prompts(hub) == {chat.id: [ASIDE, RULE], fork.id: ["Now the footer"]}
+    assert counts(hub) == {RULE: 1}
 
 
 def test_shared_turns_are_the_parents_even_if_the_fork_is_met_first(hub, chat):
@@ -156,11 +155,11 @@ def exchange(turn, prompt, reply="Noted."):
 
 
 def test_a_codex_fork_whose_copies_are_stamped_anew_repeats_nothing(hub, shop):
-    shared = [*exchange("a", UNSURE), *exchange("b", RULE)]
+    shared = [*exchange("a", ASIDE), *exchange("b", RULE)]
     parent = json.loads(read(codex(shop, "one", *shared)).splitlines()[0])
     codex(shop, "two", parent, *shared, *exchange("c", "Now the footer"), forked_from_id="one")
     hub.capture.run(past=True)
-    assert sorted(prompts(hub).values()) == [["Now the footer"], [UNSURE, RULE]]
+    assert sorted(prompts(hub).values()) == [["Now the footer"], [ASIDE, RULE]]
     assert counts(hub) == {RULE: 1}
 
 
@@ -178,7 +177,7 @@ def test_a_rewound_prompt_leaves_nothing(hub, chat, is_captured, is_first):
     earlier = [] if is_first else [RULE]
     for prompt in earlier:
         chat.say(prompt)
-    chat.say(f"{FLOATS} And {UNSURE}", "They are floats.")
+    chat.say(f"{FLOATS} And {ASIDE}", "They are floats.")
     if is_captured:
         chat.capture(hub)
         assert FLOATS in counts(hub)
@@ -193,14 +192,13 @@ def test_a_rewound_prompt_leaves_nothing(hub, chat, is_captured, is_first):
     assert hub.conversations.search("floats") == []
 
 
-def test_a_rewind_undoes_a_repeat_and_a_change_of_mind(hub, shop, chat):
-    old, new = "Always use npm in this project.", "From now on, use pnpm instead of npm."
-    Claude(shop, "earlier").say(RULE).say(old).capture(hub)
-    chat.say("Start").say(f"{RULE} {new}").capture(hub)
-    assert counts(hub) == {RULE: 2, new: 1}
+def test_a_rewind_undoes_a_repeat(hub, shop, chat):
+    Claude(shop, "earlier").say(RULE).capture(hub)
+    chat.say("Start").say(RULE).capture(hub)
+    assert counts(hub) == {RULE: 2}
     for _ in range(2):
         chat.rewind().say("Now the footer").capture(hub)
-        assert counts(hub) == {RULE: 1, old: 1}
+        assert counts(hub) == {RULE: 1}
 
 
 def test_a_rule_that_is_typed_again_after_the_rewind_stays(hub, chat):

@@ -1,15 +1,12 @@
 """The page's routes, called in this process. tests/interop/browser has the page itself."""
 
-import time
 from pathlib import Path
 
 import pytest
 
 from ai_context.errors import HubError, InvalidInput, NotFound
-from ai_context.model.fact import Fact
 from ai_context.server.api import ROUTES
 from ai_context.server.parameters import Parameters
-from ai_context.store import suggestions
 from tests.support import canonical, drop, read, repository, texts, tree, write
 from tests.transcripts import Transcript
 
@@ -111,19 +108,7 @@ def test_review_knows_lines_that_were_typed_and_reworded_by_hand(hub):
     write(page, read(page).replace("basement", "attic") + "- Postgres runs at version 17\n")
     (item,) = get(hub, "review")["items"]
     assert (item["text"][-2:], item["older"]["text"][-2:]) == ("17", "14")
-    assert get(hub, "review", kind="suggestion")["kinds"] == {"conflict": 1}
-
-
-def test_a_suggestion_is_reworded_in_one_change(hub):
-    hub.init()
-    suggestions.save(
-        hub.root, [Fact("Maybe use tabs", confidence=0.9, created=time.time(), seen=time.time())]
-    )
-    (item,) = get(hub, "review", kind="suggestion")["items"]
-    edited = post(hub, "review", kind="suggestion", id=item["id"], action="edit", text="Use tabs")
-    assert texts(hub.facts()) == ["Use tabs"] and not get(hub, "review")["items"]
-    post(hub, "undo", id=edited["undo"])
-    assert not hub.facts()
+    assert get(hub, "review", kind="aged")["kinds"] == {"conflict": 1}
 
 
 def test_an_answer_to_an_item_that_was_settled_elsewhere_loses_no_fact(hub):

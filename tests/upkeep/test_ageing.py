@@ -51,10 +51,9 @@ def test_of_all_types_only_a_finding_ages(hub):
 
 
 def test_a_finding_that_a_model_was_given_does_not_age(hub, shop):
-    hub.remember("Prices are in euros", project=".", folder=shop)
-    drop(hub, "old.jsonl", [captured(f"Build {n} needs libpq") for n in range(7)])
-    assert len(hub.briefing("claude", "s", str(shop)).at_start().shown) == 8
-    drop(hub, "more.jsonl", [captured("Nobody heard this")])
+    sure = {"confidence": 1, "tags": ["finding"]}
+    drop(hub, "old.jsonl", [captured(text) | sure for text in ("Nobody heard this", "Get libpq")])
+    assert "libpq" in hub.briefing("claude", "s", str(shop)).for_prompt("libpq is missing").text
     assert texts(hub.upkeep.consolidate().aged) == ["Nobody heard this"]
 
 
@@ -65,7 +64,7 @@ def test_review_lists_what_aged_with_an_earlier_releases_rules_first(hub):
     database(hub).write(lambda transaction: transaction.retire(rule, archive.AGED))
     drop(hub, "new.jsonl", [captured("Never rebase", "preference", days_ago=1)])
     first, _, last = queue = hub.review.queue()
-    assert [one.kind for one in queue] == ["aged", "captured", "aged"]
+    assert [one.kind for one in queue] == ["aged", "unconfirmed", "aged"]
     assert first.fact.text == "Always squash"
     for item in (first, last):
         hub.review.keep(hub.review.item(item.kind, item.fact.id))
@@ -93,10 +92,3 @@ def test_a_late_conversation_joins_its_weeks_digest(hub, shop):
     (digest,) = hub.facts()
     assert "mend the roof; paint the shed" in digest.text
     assert "Week of" not in hub.brief(project="shop").text
-
-
-def test_a_finding_in_a_brief_that_was_asked_for_does_not_age(hub):
-    drop(hub, "old.jsonl", [captured("The build needs libpq")])
-    hub.sync()
-    assert "libpq" in hub.brief(project="shop").text
-    assert hub.upkeep.consolidate().aged == []

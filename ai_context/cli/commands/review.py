@@ -18,7 +18,6 @@ _TITLES = {
     review_item.STALE: "Its file has changed or gone",
     review_item.NEW: "Newly captured",
     review_item.UNCONFIRMED: "Unconfirmed; models are told it only once you keep it",
-    review_item.SUGGESTED: "A suggestion; keeping makes it a fact",
     review_item.RETIRED: "Taken back in a conversation; keeping brings it back",
     review_item.REMOVED: "Removed by hand; keeping brings it back",
     review_item.AGED: "Archived for its age; keeping brings it back",

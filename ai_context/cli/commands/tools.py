@@ -151,8 +151,7 @@ def project_forget(hub: Hub, args: Args) -> Reply:
     facts = f"{plural(len(done.facts), 'fact')} of {done.id}"
     rest = (
         f"{plural(done.conversations, 'conversation')} with their handoffs and fixes, "
-        f"{plural(done.journal_entries, 'journal line')} and "
-        f"{plural(done.suggestions, 'suggestion')}"
+        f"and {plural(done.journal_entries, 'journal line')}"
     )
     if args.apply:
         text = f"Archived {facts}, and deleted {rest}."
@@ -164,7 +163,6 @@ def project_forget(hub: Hub, args: Args) -> Reply:
         "facts": len(done.facts),
         "conversations": done.conversations,
         "journalEntries": done.journal_entries,
-        "suggestions": done.suggestions,
     }
     return Reply(data, safe(text))
 

@@ -26,17 +26,6 @@ class Expansion(NamedTuple):
     kinds: dict[Terms, str]  # of the product that it names
 
 
-def usual_terms() -> dict[str, str]:
-    """Return, for each single word of a shipped group of equivalents, the group's first word."""
-    usual: dict[str, str] = {}
-    for line in files.read_text(_SHIPPED).splitlines():
-        if not line.startswith("#") and ">" not in line:
-            words = [terms[0] for entry in line.split(", ") if len(terms := _terms(entry)) == 1]
-            for word in words:
-                usual.setdefault(word, words[0])
-    return usual
-
-
 class Vocabulary:
     """The shipped vocabulary together with the user's additions."""
 

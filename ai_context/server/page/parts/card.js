@@ -61,6 +61,7 @@ export function details(fact, { inFull = false } = {}) {
   return meta(
     place(fact),
     fact.pinned && chip("pinned", "accent"),
+    fact.unconfirmed && chip("unconfirmed", "warning"),
     fact.stale && chip("possibly outdated", "warning"),
     fact.type !== "general" && chip(fact.type),
     fact.tags.map((tag) => chip(`#${tag}`)),

@@ -18,7 +18,6 @@ const KINDS = {
   captured: { why: "Newly captured", keep: "Keep", drop: "Forget" },
   removed: { why: "Removed by hand", keep: "Bring back", drop: "Leave out" },
   aged: { why: "Archived for its age", keep: "Bring back", drop: "Leave out" },
-  suggestion: { why: "A suggestion, not yet a fact", keep: "Remember", drop: "Dismiss" },
 };
 
 const keyOf = (item) => `${item.id} ${item.olderId ?? ""}`;
@@ -82,6 +81,6 @@ export async function reviewSection(query) {
     onShown: ({ kinds = {} }) => setOptions(kind, kindOptions(kinds, kind.value)),
   });
   await refresh();
-  const top = heading("Review", "What is new, suggested, conflicting or possibly out of date.", filters);
+  const top = heading("Review", "What is new, unconfirmed, conflicting or possibly out of date.", filters);
   return { content: [top, list], refresh };
 }

@@ -1,46 +1,16 @@
-"""What the rules and the handoff each make of a conversation's clean turns."""
+"""Takes the notes for a conversation's handoff from its clean turns."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
 
-from ai_context.capture import corrections
 from ai_context.conversations.reader import CleanTurn
-from ai_context.hosts.transcript import ACCEPTED_PLAN, COMMAND, HUMAN, MODEL
+from ai_context.hosts.transcript import ACCEPTED_PLAN, HUMAN, MODEL
 from ai_context.journal import handoff
-from ai_context.lasting import cues
-from ai_context.lasting.statements import Statement, statements
 
-# All in characters.
-_LONGEST_PLEASANTRY = 50
-_LONGEST_CORRECTION = 40
-
-
-class Finding(NamedTuple):
-    """The lasting statements of one prompt."""
-
-    prompt: CleanTurn
-    statements: list[Statement]
-
-
-class RuleFinder:
-    """Finds the lasting statements in prompts."""
-
-    def __init__(self, triggers: Sequence[str], programs: list[str]) -> None:
-        self._triggers = triggers
-        self.programs = programs  # that the assistant has run since the last prompt
-
-    def read(self, turn: CleanTurn) -> list[Statement]:
-        """Take in the next turn, and return its statements."""
-        if turn.role == COMMAND:
-            self.programs = corrections.programs_after(self.programs, turn.text)
-        if turn.role != HUMAN or _is_pleasantry(turn.text):
-            return []
-        found = list(statements(turn.text, self._triggers))
-        if correction := corrections.correction_in(turn.text, self.programs):
-            opening = turn.text[:_LONGEST_CORRECTION]
-            found = [correction, *(one for one in found if one.text not in opening)]
-        self.programs = []
-        return found
+_LONGEST_PLEASANTRY = 50  # characters
+_PLEASANTRY = (
+    r"(?a)\W*(?:(?:hi|hello|hey|thanks?|thank you|thx|ty|bye|great|perfect|nice|cool|cheers|a lot"
+    r"|你好|谢谢|多谢|再见)\W*){1,4}$"
+)
 
 
 class NoteTaker:
@@ -76,4 +46,4 @@ class NoteTaker:
 
 def _is_pleasantry(prompt: str) -> bool:
     """Return whether a prompt is only a greeting or thanks, and so says nothing of the work."""
-    return bool(cues.PLEASANTRY.match(prompt[:_LONGEST_PLEASANTRY].lower()))
+    return bool(re.match(_PLEASANTRY, prompt[:_LONGEST_PLEASANTRY].lower()))

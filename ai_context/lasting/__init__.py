@@ -1,1 +1,0 @@
-"""Tells what lasts from what is only about the task in hand, in what people type."""
