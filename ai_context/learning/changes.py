@@ -111,6 +111,9 @@ class _Editor:
         """Store a fact, or confirm the one that says it already."""
         new = self._as_fact(change, instead_of)
         if same := self._same_as(new, change, instead_of):
+            is_guess = _is_ours(same) and same.confidence < 1 and same.project == new.project
+            if is_guess and change.is_sure and change.by_user:
+                same = self._transaction.revise(same, same.changed(text=new.text, type=new.type))
             return self._confirm(same, change)
         for gone in self._dropped:
             if gone.time >= new.seen and _likeness(gone.fact, change) > _ALIKE:

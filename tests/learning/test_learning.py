@@ -10,7 +10,7 @@ from ai_context.model.budget import tokens
 from ai_context.model.marks import is_unconfirmed, marks_of
 from ai_context.store import learned
 from ai_context.util import times
-from tests.support import ask, database, repository, run, texts, tree, write
+from tests.support import ask, database, drop, repository, run, texts, tree, write
 from tests.transcripts import Transcript
 
 SAID = "ugh, why npm again when this is pnpm?"
@@ -228,6 +228,16 @@ def test_what_the_agent_stored_and_the_learner_finds_are_one_fact(hub, shop):
     done = learn(hub, *(PNPM | {"text": f"Always {rule}.", "quote": rule} for rule in rules))
     assert [fact.id for fact in done.confirmed] == [stored.id]
     assert any("linter" in text for text in texts(hub.facts()))
+
+
+def test_a_guess_from_the_same_prompt_takes_the_learners_words(hub, shop):
+    chat = Transcript(shop.parent / "chats/a.jsonl", shop).user(SAID).capture(hub)
+    guess = {"text": "why npm again when this is pnpm", "project": "shop", "confidence": 0.75}
+    said = {"source": f"capture:{chat.id}", "createdAt": times.iso(round(chat.time, 3))}
+    drop(hub, "old.jsonl", [guess | said])
+    (old,) = hub.facts()
+    learn(hub, PNPM)
+    assert [(one.id, one.text, one.confidence) for one in hub.facts()] == [(old.id, RULE, 1)]
 
 
 def test_a_forgotten_fact_does_not_return_in_other_words(hub, shop):
