@@ -52,8 +52,10 @@ def test_of_all_types_only_a_finding_ages(hub):
 
 def test_a_finding_that_a_model_was_given_does_not_age(hub, shop):
     sure = {"confidence": 1, "tags": ["finding"]}
-    drop(hub, "old.jsonl", [captured(text) | sure for text in ("Nobody heard this", "Get libpq")])
-    assert "libpq" in hub.briefing("claude", "s", str(shop)).for_prompt("libpq is missing").text
+    useful = "The psycopg build needs libpq"
+    hub.remember("Prices are in euros", project=".", folder=shop)
+    drop(hub, "old.jsonl", [captured(text) | sure for text in ("Nobody heard this", useful)])
+    assert useful in hub.briefing("claude", "s", str(shop)).for_prompt("psycopg libpq build").text
     assert texts(hub.upkeep.consolidate().aged) == ["Nobody heard this"]
 
 
@@ -69,7 +71,7 @@ def test_review_lists_what_aged_with_an_earlier_releases_rules_first(hub):
     for item in (first, last):
         hub.review.keep(hub.review.item(item.kind, item.fact.id))
     assert hub.upkeep.consolidate().aged == [] and len(hub.facts()) == 3
-    assert [one.kind for one in hub.review.queue()] == ["captured"]
+    assert [one.kind for one in hub.review.queue()] == ["unconfirmed"]
 
 
 @pytest.mark.long

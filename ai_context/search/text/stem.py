@@ -1,5 +1,7 @@
 """Word stems: Porter's 1980 algorithm for English, and a list of endings for Russian."""
 
+from functools import lru_cache
+
 
 def _pairs(text: str) -> dict[str, str]:
     """Read words such as `old>new` into a mapping. A word without `>` maps to nothing."""
@@ -44,6 +46,7 @@ _RUSSIAN = _pairs(
 )
 
 
+@lru_cache(maxsize=50_000)  # paths and identifiers are made of the same few words
 def stem(word: str) -> str:
     """Return the stem of a word, which must be in lower case."""
     if word.isascii():
