@@ -444,7 +444,11 @@ class Hub:
         """Keeping what lasts from conversations."""
         from ai_context.capture.api import Capture
 
-        return Capture(self._whole_database(), after_hook=lambda: self.upkeep.tidy_if_due())
+        return Capture(
+            self._whole_database(),
+            lambda: self.upkeep.tidy_if_due(),
+            lambda: self.upkeep.learn_if_due(),
+        )
 
     @property
     def learning(self) -> Learning:

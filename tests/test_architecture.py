@@ -12,7 +12,7 @@ PACKAGE = CHECKOUT / "ai_context"
 LAYERS = [
     {"errors": "", "util": "errors", "model": "errors util"},
     {"home": "", "projects": "home"},
-    {"store": "", "search": "", "patch": "", "hosts": "patch", "llm": ""},
+    {"store": "", "search": "", "patch": "", "hosts": "patch", "llm": "hosts"},
     {"db": ""},
     dict.fromkeys("access connect conversations facts history journal rules skills".split(), ""),
     {"capture": "", "learning": "", "recall": "", "review": ""},

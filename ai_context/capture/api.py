@@ -17,6 +17,7 @@ from ai_context.util.files import Json
 
 if TYPE_CHECKING:  # the stop hook loads this module, and must not wait for the pipeline
     from ai_context.capture.pipeline import Captured
+    from ai_context.model.fact import Fact
 
 _HANDED_OVER = "AI_CONTEXT_STOPPED"  # tells a detached `capture` which conversation it is for
 _LONGEST_REPLY = 4000  # an environment variable holds only so much
@@ -26,10 +27,19 @@ _LONGEST_REPLY = 4000  # an environment variable holds only so much
 class Capture:
     """Reads conversations for what they ask to have kept, and for where the work stopped."""
 
-    def __init__(self, db: Database, after_hook: Callable[[], None]) -> None:
-        """`after_hook` is other work for the background process that a hook has started."""
+    def __init__(
+        self,
+        db: Database,
+        after_hook: Callable[[], None],
+        learn: Callable[[], tuple[list[Fact], list[str]]],
+    ) -> None:
+        """`after_hook` is other work for the background process that a hook has started.
+
+        `learn` follows each capture, and returns the facts that it added and its problems.
+        """
         self._db = db
         self._after_hook = after_hook
+        self._learn = learn
 
     def run(
         self, transcripts: Sequence[str] = (), *, tool: str | None = None, past: bool = False
@@ -51,7 +61,9 @@ class Capture:
             chosen = [discover.named(path, tools) for path in transcripts]
         else:
             chosen = [begun for begun in state.begun(self._db.root) if begun.host in tools]
-        return pipeline.capture(self._db, chosen)
+        done = pipeline.capture(self._db, chosen)
+        added, problems = self._learn()
+        return done._replace(added=done.added + added, problems=done.problems + problems)
 
     def in_background(
         self,
@@ -106,6 +118,7 @@ class Capture:
         launcher.give_up_job()
         if queue.waiting(self._db.root):  # a hook came too late for us, and too early to start one
             self._start({})
+        self._learn()  # only now, so that no capture queues behind a model
         return captured
 
     def _capture(self, handed: Json) -> Captured:

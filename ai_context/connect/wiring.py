@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ai_context.connect import instructions
+from ai_context.connect import instructions, learning_skill
 from ai_context.db.database import Database
 from ai_context.home.launcher import Launch
 from ai_context.hosts.base import Host
@@ -21,6 +21,7 @@ SKILLS = "skills"
 MCP = "mcp"
 HOOKS = "hooks"
 PERMISSIONS = "permissions"
+LEARNING = "learning"  # our own skill
 PROJECT = "project"  # stands for the tool in the owners of what `project init` wrote
 Validity = Mapping[str, bool]  # the folder of each shared skill, and whether the skill is valid
 Adopts = Callable[[Part], bool]  # says whether a tool's own copy gives way to this link
@@ -72,6 +73,8 @@ def behind(root: str, host: Host) -> Owners:
     # A permission names the program as PATH finds it, which may differ from one shell to the next.
     if PERMISSIONS in written and len(written[PERMISSIONS]) < len(wanted[PERMISSIONS]):
         found[PERMISSIONS] = wanted[PERMISSIONS]
+    if HOOKS in written and LEARNING not in written:
+        found[LEARNING] = wanted[LEARNING]
     if MCP in written and RULES not in written and host.global_rules():
         found |= _rules(root, host, root)
     return {side: parts for side, parts in found.items() if parts}
@@ -80,7 +83,12 @@ def behind(root: str, host: Host) -> Owners:
 def settings(root: str, host: Host) -> Owners:
     """Return the parts for a tool's settings files, by side."""
     launch = Launch(root, host.name)
-    return {MCP: host.mcp(launch), HOOKS: host.hooks(launch), PERMISSIONS: host.permissions(launch)}
+    return {
+        MCP: host.mcp(launch),
+        HOOKS: host.hooks(launch),
+        PERMISSIONS: host.permissions(launch),
+        LEARNING: [learning_skill.part(root, host)],
+    }
 
 
 def _rules(root: str, host: Host, folder: str) -> Owners:

@@ -14,8 +14,9 @@ from ai_context.errors import HubError
 from ai_context.history import git, snapshots
 from ai_context.history.git import Git, GitError
 from ai_context.home import log, settings
+from ai_context.learning import running
+from ai_context.learning.api import Learning
 from ai_context.llm import embedder, endpoints
-from ai_context.llm.headless import ToolChat
 from ai_context.model.filter import Filter
 from ai_context.projects import scope
 from ai_context.recall import vector_sync
@@ -105,27 +106,27 @@ def recent_failures(db: Database) -> Iterator[Finding]:
 
 
 def extractor(db: Database) -> Iterator[Finding]:
-    """Check that the tool is installed and logged in, or that the server has a model.
-
-    No model is called, as that may cost money.
-    """
-    tool, url = (settings.get(db.root, f"extractor.{name}") for name in ("tool", "url"))
-    if tool:
+    """Report what learning has cost and what waits, and check the tools. No model is called."""
+    name, spent, limit, waiting = Learning(db).status()
+    waits = f"{waiting:,} conversation(s) wait to be learned from"
+    if name:
+        yield Finding(OK, f"{name} has spent {spent:,} of {limit:,} tokens today; {waits}")
+    else:
+        how = ": ask your agent to use the skill ai-context-learn" if waiting else ""
+        yield Finding(OK, f"none is set, so nothing is spent; {waits}{how}")
+    for chat, tools in running.models(db.root):
         try:
-            ToolChat(hosts.get(tool)).check()
-            yield Finding(OK, f"{tool} is installed and logged in")
+            if not tools or hosts.get(chat.name).is_installed():
+                chat.check()
         except endpoints.Unavailable as error:
             cause, _, remedy = str(error).partition("; ")
-            yield Finding(WARNING, cause, remedy or f"run {tool} by hand to see the cause")
-        if url:
-            unused = "extractor.url is not used, because extractor.tool is set"
-            yield Finding(WARNING, unused, "set one of them to an empty value")
-    elif server := endpoints.configured(db.root, "extractor"):
-        yield Finding(OK, f"{server.model} at extractor.url is set")
-    elif url:
+            yield Finding(WARNING, cause, remedy or f"run {chat.name} by hand to see the cause")
+    tool, url = (settings.get(db.root, f"extractor.{key}") for key in ("tool", "url"))
+    if url and tool:
+        unused = "extractor.url is not used, because extractor.tool is set"
+        yield Finding(WARNING, unused, "set one of them to an empty value")
+    elif url and not name:
         yield Finding(WARNING, "a URL is set, but no model", "set extractor.model")
-    else:
-        yield Finding(OK, "none is set, so capture calls no model")
 
 
 def conversations(db: Database) -> Iterator[Finding]:

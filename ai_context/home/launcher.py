@@ -153,4 +153,5 @@ class Launch(NamedTuple):
         """Return the first words of each command that an agent may run without asking."""
         commands = [[command] for command in _MEMORY_COMMANDS]
         commands += [["conversations", command] for command in _READING_CONVERSATIONS]
+        commands += [["learn", "--next"], ["learn", "--answer"]]  # plain `learn` spends money
         return [[*short_argv(), *command] for command in commands]

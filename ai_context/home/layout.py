@@ -105,6 +105,7 @@ LAST_PLAN = _place("local/last-plan", STATE)  # an empty file, dated by the last
 LEARNING_REQUESTS = _place("local/requests", STATE)  # which turns each open request holds
 MERGED = _place("local/merged", STATE)  # the commit of a merge that its plan finished
 SOURCES = _place("local/sources.json", STATE)  # the rule files that are not followed
+SPENDING = _place("local/spending.json", STATE)  # the extractor's tokens today, and its failures
 SUGGESTIONS = _place("local/suggestions.jsonl", CONTENT)  # of format 2, until an upgrade
 UNDO = _place("local/undo", DERIVED)  # never built again, as a purge must not be undone
 UNFINISHED = _place("local/unfinished.json", STATE)  # the restore or purge that is under way
@@ -116,6 +117,7 @@ WORKTREES = _place("local/worktrees", STATE)  # the repository of each linked wo
 HUB_LOCK = _lock("lock")
 CAPTURE_LOCK = _lock("capture.lock")
 EMBED_LOCK = _lock("embed.lock")
+EXTRACTOR_LOCK = _lock("extractor.lock")
 KEYS_LOCK = _lock("keys.lock")
 REMOTE_LOCK = _lock("remote.lock")
 # Names for `launcher.start_alone`, which are such files too.

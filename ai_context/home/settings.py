@@ -14,7 +14,8 @@ NODE_MARKER = "memory/.seen-hashes"  # only a hub of format 1 has this file
 SMALLEST_BUDGET = 40  # tokens: the frame of a brief, and one short fact
 PROBE = "AI_CONTEXT_PROBE"
 EXTRACTING = "AI_CONTEXT_EXTRACTING"  # set for a tool that we run; our hooks then do nothing
-EXTRACTOR_TOOLS = ("claude", "codex")
+EXTRACTOR_TOOLS = ("claude", "codex", "gemini")
+OWN_TOOL = "auto"  # as extractor.tool: each conversation goes to the tool in which it took place
 DEFAULTS: dict[str, Any] = {
     "context.budget": 850,
     "projects.open": [],
@@ -27,6 +28,7 @@ DEFAULTS: dict[str, Any] = {
     "embeddings.queryPrefix": "",
     "embeddings.documentPrefix": "",
     "extractor.tool": "",
+    "extractor.dailyTokens": 100_000,
     "extractor.url": "",
     "extractor.model": "",
     "extractor.keyEnv": "",
@@ -76,6 +78,13 @@ def get(root: str, key: str) -> Any:
     return value
 
 
+def is_set(root: str, key: str) -> bool:
+    """Return whether a setting has been given a value, even its default."""
+    section, name = key.split(".")
+    values = files.read_json(path(root)).get(section)
+    return isinstance(values, dict) and name in values
+
+
 def put(root: str, key: str, value: object) -> None:
     """Store the value of a setting. The caller holds the lock."""
     settings = files.read_json(path(root))
@@ -121,8 +130,8 @@ def parse(key: str, text: str) -> Any:
         raise InvalidInput(f"{key} must be the name of an environment variable, not its value")
     if key == "search.wordTable" and text not in ("on", "off"):
         raise InvalidInput(f"{key} must be on or off")
-    if text and key == "extractor.tool" and text not in EXTRACTOR_TOOLS:
-        raise InvalidInput(f"{key} must be {' or '.join(EXTRACTOR_TOOLS)}, or empty for none")
+    if text and key == "extractor.tool" and text not in (OWN_TOOL, *EXTRACTOR_TOOLS):
+        raise InvalidInput(f"{key} must be {OWN_TOOL}, {', '.join(EXTRACTOR_TOOLS)} or empty")
     return text
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -111,6 +111,15 @@ class Native(NamedTuple):
     about: str = ""
 
 
+class Headless(NamedTuple):
+    """How to run a tool in an empty folder. The folder above, `{top}`, holds task.txt."""
+
+    words: Sequence[str]  # plain ones, as on Windows they may pass through cmd.exe
+    variables: Mapping[str, str] = {}
+    files: Mapping[str, str] = {}  # the text of each further file in `{top}`
+    links: Mapping[str, str] = {}  # the target of each link there
+
+
 class Host:
     """One AI tool. A subclass overrides the methods in which its tool differs."""
 
@@ -121,8 +130,6 @@ class Host:
     limits_hook_output = True  # to 10,000 bytes; False where more is known to arrive whole
     may_drop_brief = False  # whether the text of its start hook can get lost
     login_words: tuple[str, ...] = ()  # the arguments with which a person logs in
-    login_check_words: tuple[str, ...] = ()  # those with which it fails unless logged in
-    headless_variables: tuple[tuple[str, str], ...] = ()  # set in its environment when we run it
 
     def folder(self) -> str:
         """Return the folder of the tool's settings, which exists if it is installed."""
@@ -303,14 +310,18 @@ class Host:
 
     # Running headless
 
-    def headless(
-        self, task: str, output_of: Callable[..., str]
-    ) -> tuple[list[str], dict[str, str]]:
-        """Return the arguments that make it do a task on its standard input, and print the reply.
+    def login_check(self) -> list[str]:
+        """Return the arguments, if any, with which it fails unless it is logged in."""
+        return []
 
-        They turn off tools, hooks, MCP, instructions and history. On Windows they may pass through
-        cmd.exe, so they must be plain words. Anything else goes into the files, returned by name,
-        which are put in the folder above the working one. `output_of` runs the tool.
+    def headless_tokens(self) -> int:
+        """Estimate, on the high side, what it adds to a headless request."""
+        return 700
+
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
+        """Return how to have a cheap model answer the standard input, in at most so many tokens.
+
+        That turns off tools, hooks, MCP, instructions and history. `output_of` runs the tool.
         """
         raise NotImplementedError
 

@@ -17,6 +17,7 @@ from ai_context.hosts.base import (
     START,
     STOP,
     TOOL,
+    Headless,
     Host,
     Native,
     Rules,
@@ -56,11 +57,6 @@ class Claude(Host):
     )
     watched_tools = "Read|Edit|Write|NotebookEdit|Bash|PowerShell"
     login_words = ("auth", "login")
-    login_check_words = ("auth", "status")
-    headless_variables = (
-        ("CLAUDECODE", ""),  # a hook inherits it, and some versions then refuse to start
-        ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),  # or it reads the files that the text names by @
-    )
 
     def folder(self) -> str:
         return moved("CLAUDE_CONFIG_DIR", home(".claude"))
@@ -200,13 +196,20 @@ class Claude(Host):
             return "windsurf"
         return "copilot" if "github.copilot-chat" in transcript.lower() else self.name
 
-    def headless(
-        self, task: str, output_of: Callable[..., str]
-    ) -> tuple[list[str], dict[str, str]]:
+    def login_check(self) -> list[str]:
+        return ["auth", "status"]
+
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
         # Not --bare, which ignores a subscription's login.
         words = ["-p", "--safe-mode", "--tools=", "--strict-mcp-config", "--disable-slash-commands"]
         words += ["--no-session-persistence", "--system-prompt-file", "../task.txt"]
-        return words, {"task.txt": task}
+        variables = {
+            "CLAUDECODE": "",  # a hook inherits it, and some versions then refuse to start
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or it reads files that the text names by @
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(most_tokens),
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+        }
+        return Headless([*words, "--model", "haiku", "--max-turns", "1"], variables)
 
     def transcripts(self) -> list[str]:
         found = below(self.at("projects"), ".jsonl")

@@ -18,6 +18,7 @@ from ai_context.hosts.base import (
     START,
     STOP,
     TOOL,
+    Headless,
     Host,
     Native,
     Rules,
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 _MOST_INSTRUCTION_BYTES = 32 * 1024  # it cuts off what its files hold beyond this
 _LONGEST_SESSION_END = 3  # seconds that Codex allows a SessionEnd hook
-_HEADLESS_FLAGS = "--ephemeral --ignore-user-config --ignore-rules --skip-git-repo-check"
+_HEADLESS_FLAGS = "--ephemeral --ignore-rules --skip-git-repo-check"
 _HEADLESS_SETTINGS = """
     sandbox_mode=read-only approval_policy=never history.persistence=none project_doc_max_bytes=0
     model_instructions_file=../task.txt model_catalog_json=../models.json analytics.enabled=false
@@ -48,6 +49,7 @@ _HEADLESS_SETTINGS = """
     features.hooks=false features.apps=false features.plugins=false features.goals=false
     features.shell_tool=false features.shell_snapshot=false features.sleep_tool=false
     features.view_image=false features.image_generation=false features.multi_agent=false
+    features.memories=false model_reasoning_effort=low
 """
 # A model's entry in Codex's catalogue gives it tools that no setting takes away.
 _WITHOUT_TOOLS: Json = {
@@ -57,6 +59,8 @@ _WITHOUT_TOOLS: Json = {
     "experimental_supported_tools": [],
 }
 _COMPRESSED = ".zst"
+_OTHER_PROVIDER = ("model_provider", "openai_base_url", "chatgpt_base_url", "profile")
+_CHEAP_MODELS = ("-luna", "-mini")  # how their names end
 _LOGIN_STORE = "cli_auth_credentials_store"
 
 
@@ -92,7 +96,6 @@ class Codex(Host):
     )
     watched_tools = "Bash|apply_patch"
     login_words = ("login",)
-    login_check_words = ("login", "status")
 
     def folder(self) -> str:
         return moved("CODEX_HOME", home(".codex"))
@@ -182,20 +185,38 @@ class Codex(Host):
                 return ['start `codex` and approve the ai-context hooks under "Hooks need review"']
         return []
 
-    def headless(
-        self, task: str, output_of: Callable[..., str]
-    ) -> tuple[list[str], dict[str, str]]:
+    def login_check(self) -> list[str]:
+        return [] if self._has_own_provider() else ["login", "status"]
+
+    def headless_tokens(self) -> int:
+        from ai_context.model import budget
+
+        # No switch keeps its global instructions out, and it does not show its reasoning.
+        return 1000 + budget.tokens(files.read_text(self.global_rules().path))
+
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
         from ai_context.patch import toml_text
 
         models = json.loads(output_of("debug", "models"))["models"]
         catalogue = json.dumps({"models": [model | _WITHOUT_TOOLS for model in models]})
-        settings = _HEADLESS_SETTINGS.split()
-        store = toml_text.get(files.read_text(self.mcp_file()), (_LOGIN_STORE,))
-        if store in ("keyring", "auto"):  # the one setting of the user's that is needed
-            settings.append(f"{_LOGIN_STORE}={store}")
+        flags, settings = _HEADLESS_FLAGS.split(), _HEADLESS_SETTINGS.split()
+        config = toml_text.parse(files.read_text(self.mcp_file()))
+        if self._has_own_provider():  # without the user's settings, the text would go to OpenAI
+            servers = list(config.get("mcp_servers", ()))
+            if not all(re.fullmatch(r"[\w-]+", name) for name in servers):
+                raise ValueError("an MCP server cannot be turned off")
+            settings += ["notify=[]", *(f"mcp_servers.{name}.enabled=false" for name in servers)]
+        else:
+            flags.append("--ignore-user-config")
+            offered = [one["slug"] for one in models if not one.get("upgrade")]
+            settings += [f"model={name}" for name in offered if name.endswith(_CHEAP_MODELS)][:1]
+            if config.get(_LOGIN_STORE) in ("keyring", "auto"):
+                settings.append(f"{_LOGIN_STORE}={config[_LOGIN_STORE]}")
         overrides = [word for setting in settings for word in ("-c", setting)]
-        words = ["exec", *_HEADLESS_FLAGS.split(), *overrides, "-"]
-        return words, {"task.txt": task, "models.json": catalogue}
+        return Headless(["exec", *flags, *overrides, "-"], files={"models.json": catalogue})
+
+    def _has_own_provider(self) -> bool:
+        return any(setting(self.mcp_file(), key) not in (None, "openai") for key in _OTHER_PROVIDER)
 
     def transcripts(self) -> list[str]:
         folders = (self.at("sessions"), self.at("archived_sessions"))

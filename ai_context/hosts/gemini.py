@@ -6,7 +6,7 @@ import json
 import os
 import re
 from binascii import crc32
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ai_context.hosts.base import (
@@ -15,6 +15,7 @@ from ai_context.hosts.base import (
     START,
     STOP,
     TOOL,
+    Headless,
     Host,
     Native,
     Rules,
@@ -25,6 +26,7 @@ from ai_context.hosts.base import (
     is_within,
     listed_in,
     moved,
+    setting,
     subfolders,
 )
 from ai_context.hosts.transcript import Cursor, Turn, string_of, tail
@@ -37,6 +39,22 @@ if TYPE_CHECKING:
 
 _OWN_TRACES = ("tmp", "installation_id", "projects.json")  # it makes these, and Antigravity not
 _SUMMARY_END = "</state_snapshot>"  # of the summary that a compaction writes
+_LOGIN_FILES = (
+    ".gemini/oauth_creds.json",
+    ".gemini/gemini-credentials.json",
+    ".gemini/.env",
+    ".env",
+)
+_HEADLESS_SETTINGS = {
+    "tools": {"core": []},
+    "skills": {"enabled": False},
+    "hooksConfig": {"enabled": False},
+    "experimental": {"enableAgents": False},
+    "context": {"includeDirectoryTree": False},
+    "general": {"maxAttempts": 1, "enableAutoUpdate": False},
+    "model": {"maxSessionTurns": 1},
+    "privacy": {"usageStatisticsEnabled": False},
+}
 _POLICY = """
 [[rule]]
 toolName = "run_shell_command"
@@ -151,6 +169,22 @@ class Gemini(Host):
         before, found, _ = tail(self.transcript_of(payload)).rpartition(_SUMMARY_END.encode())
         summary = before.rpartition(b"\n")[2]
         return [(hook, payload | {"compaction": f"{crc32(summary):x}" if found else ""})]
+
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
+        # It has no switch for its history or instructions, so it gets a home with only the login.
+        limit = {"generateContentConfig": {"maxOutputTokens": most_tokens}}
+        override = {"match": {"model": "chat-base"}, "modelConfig": limit}
+        settings = _HEADLESS_SETTINGS | {
+            "security": {"auth": setting(self.hooks_file(), "security", "auth") or {}},
+            "modelConfigs": {"customOverrides": [override]},
+        }
+        logins = {name: os.path.join(os.path.dirname(self.folder()), name) for name in _LOGIN_FILES}
+        return Headless(
+            ["--model", "flash", "--skip-trust"],
+            {"GEMINI_CLI_HOME": "{top}", "GEMINI_SYSTEM_MD": "../task.txt", "NO_BROWSER": "true"},
+            {".gemini/settings.json": json.dumps(settings)},
+            {name: path for name, path in logins.items() if os.path.isfile(path)},
+        )
 
     def transcripts(self) -> list[str]:
         chats = (os.path.join(folder, "chats") for folder in subfolders(self.at("tmp")))

@@ -4,19 +4,31 @@ from contextlib import suppress
 from typing import Protocol
 
 from ai_context.llm.endpoints import Endpoint, Unavailable
+from ai_context.model import budget
 from ai_context.util.files import Json
 
 TIMEOUT_SECONDS = 120
+SYSTEM_PROMPT = "Do the task at the top of the next message, and answer with JSON alone."
+
+
+class OptionsRefused(Unavailable):
+    """The server does not take our options. The next request goes without them."""
 
 
 class Chat(Protocol):
     """A model that answers one message, and remembers nothing of it."""
 
-    stretch_tokens: int  # how much of a conversation to send in one call
-    calls_per_run: int
+    name: str
+    request_tokens: int  # how much to send in one call
 
-    def ask(self, task: str, text: str, schema: Json) -> str:
-        """Return the reply, which may not fit the schema. Raises Unavailable if there is none."""
+    def added_tokens(self, schema: Json) -> int:
+        """Estimate what a call costs beyond its text and its reply."""
+
+    def check(self) -> None:
+        """Raise Unavailable if a call cannot work, as far as that shows without a model."""
+
+    def ask(self, text: str, schema: Json, most_tokens: int) -> tuple[str, int]:
+        """Return the reply, and the call's tokens if they are known. Raises Unavailable."""
 
     def failure(self, what: str) -> Unavailable:
         """Return an error that says what the model did, and which setting names it."""
@@ -25,40 +37,48 @@ class Chat(Protocol):
 class ServerChat:
     """A model behind an OpenAI-compatible endpoint."""
 
-    stretch_tokens = 2400  # with the task and the reply, it fits Ollama's default of 4,096
-    calls_per_run = 100
+    name = "server"
+    request_tokens = 3000  # with a usual reply, it fits Ollama's default of 4,096
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._takes_options = True
+        self._limit_name = "max_tokens"
 
-    def ask(self, task: str, text: str, schema: Json) -> str:
-        """Return the reply, held to the schema if the server can do that."""
-        messages = [{"role": "system", "content": task}, {"role": "user", "content": text}]
-        if self._takes_options:
-            shape = {"name": "reply", "strict": True, "schema": schema}
-            reply_format = {"type": "json_schema", "json_schema": shape}
-            try:
-                return self._complete(
-                    messages=messages, temperature=0, response_format=reply_format
-                )
-            except Unavailable as error:
-                # Reasoning models refuse a temperature, and some servers a schema.
-                if error.status not in (400, 422):
-                    raise
-        reply = self._complete(messages=messages)
-        self._takes_options = False
-        return reply
+    def added_tokens(self, schema: Json) -> int:
+        return budget.tokens(f"{SYSTEM_PROMPT} {schema}")
+
+    def check(self) -> None:
+        """Only a request shows whether a server works."""
 
     def failure(self, what: str) -> Unavailable:
-        """Return an error that says what the server did."""
         return self._endpoint.failure(what)
 
-    def _complete(self, **body: object) -> str:
-        reply = self._endpoint.post("/chat/completions", body, TIMEOUT_SECONDS)
+    def ask(self, text: str, schema: Json, most_tokens: int) -> tuple[str, int]:
+        messages = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": text}]
+        body: Json = {"messages": messages, self._limit_name: most_tokens}
+        if self._takes_options:
+            shape = {"name": "reply", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": shape}
+            body["temperature"] = 0
+        try:
+            reply = self._endpoint.post("/chat/completions", body, TIMEOUT_SECONDS)
+        except Unavailable as error:
+            if error.status not in (400, 422) or error.is_too_long:
+                raise
+            # Reasoning models have another name for the limit, and refuse a temperature.
+            if "max_completion_tokens" in str(error) and "max_tokens" in body:
+                self._limit_name = "max_completion_tokens"
+            elif not self._takes_options:
+                raise
+            self._takes_options = False
+            raise OptionsRefused(str(error)) from None
+        counted = 0
+        with suppress(LookupError, TypeError, ValueError, OverflowError):
+            counted = int(reply["usage"]["total_tokens"])
         with suppress(LookupError, TypeError, AttributeError):
             content = reply["choices"][0]["message"]["content"] or ""
-            if isinstance(content, str):
-                return content
-            return "".join(part["text"] for part in content if part.get("type") == "text")
+            if not isinstance(content, str):
+                content = "".join(part["text"] for part in content if part.get("type") == "text")
+            return content, counted
         raise self.failure("did not answer with a message")

@@ -30,7 +30,7 @@ class Unavailable(HubError):
     retry_after = ""  # the Retry-After header, if it sent one
     timed_out = False
     is_too_long = False  # whether the server said that of the request
-    may_be_too_long = False  # whether a shorter request might have worked
+    may_lie_in_request = False  # whether another request might have worked
 
     def seconds_to_wait(self, otherwise: float) -> float:
         """Read the Retry-After header, which gives either a number or a date."""
@@ -72,7 +72,7 @@ class Endpoint(NamedTuple):
         worker.join(seconds)
         if not outcome:
             late = self.failure(f"gave no answer in {seconds:g} s")
-            late.timed_out = late.may_be_too_long = True
+            late.timed_out = late.may_lie_in_request = True
             raise late
         answer = outcome[0]
         if isinstance(answer, Unavailable):
@@ -109,7 +109,7 @@ class Endpoint(NamedTuple):
             cause = problem.reason if isinstance(problem, error.URLError) else problem
             failed = self.failure(f"could not be reached ({cause!s:.80})")
             # It was connected, but slow.
-            failed.timed_out = failed.may_be_too_long = isinstance(problem, TimeoutError)
+            failed.timed_out = failed.may_lie_in_request = isinstance(problem, TimeoutError)
             raise failed from None
         except (ValueError, RecursionError):  # its text could hold the key
             raise self.failure("did not answer in JSON, or its URL or key is malformed") from None
@@ -132,7 +132,7 @@ class Endpoint(NamedTuple):
         refused = self.failure(f"answered {what}{quoted(said)}{advice}")
         refused.status = status
         refused.is_too_long = is_too_long
-        refused.may_be_too_long = is_too_long or status in (400, 500)
+        refused.may_lie_in_request = is_too_long or status in (400, 500)
         return refused
 
 

@@ -5,70 +5,60 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Protocol
 
+from ai_context.errors import HubError
 from ai_context.home import settings
-from ai_context.llm.chat import TIMEOUT_SECONDS
+from ai_context.hosts.base import Headless, Host
+from ai_context.llm.chat import SYSTEM_PROMPT, TIMEOUT_SECONDS
 from ai_context.llm.endpoints import Unavailable, quoted
+from ai_context.util import files
 from ai_context.util.files import Json
 
 _QUESTION_SECONDS = 30  # for a command that calls no model
 _MOST_OUTPUT_BYTES = 16 * 1024 * 1024
 
 
-class Tool(Protocol):
-    """The part of a `Host` that says how it is run headless. `Host` explains each member."""
-
-    name: str
-    login_words: tuple[str, ...]
-    login_check_words: tuple[str, ...]
-    headless_variables: tuple[tuple[str, str], ...]
-
-    def headless(
-        self, task: str, output_of: Callable[..., str]
-    ) -> tuple[list[str], dict[str, str]]:
-        """Return the arguments, and the files that they name."""
-
-
 class ToolChat:
-    """A tool's own model, paid for by the user's subscription."""
+    """A tool's own model, under the user's login."""
 
-    stretch_tokens = 8000
-    calls_per_run = 10
+    request_tokens = 7000
 
-    def __init__(self, tool: Tool) -> None:
+    def __init__(self, tool: Host) -> None:
         self._tool = tool
+        self.name = tool.name
 
-    def ask(self, task: str, text: str, schema: Json) -> str:
-        """Return the reply. The schema is not passed on, as Claude Code would make a tool of it."""
-        self.check()  # logged out, Codex would send the text all the same
-        try:
-            words, needed = self._tool.headless(task, lambda *words: self._output(words))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise self.failure("has settings or a version that we cannot run safely") from None
-        return self._output(words, text, needed, TIMEOUT_SECONDS)
-
-    def failure(self, what: str) -> Unavailable:
-        """Return an error that says what the tool did."""
-        return Unavailable(f"{self._tool.name}, which extractor.tool names, {what}")
+    def added_tokens(self, schema: Json) -> int:
+        return self._tool.headless_tokens()
 
     def check(self) -> None:
-        """Raise Unavailable unless the tool is installed and logged in. It calls no model."""
-        status, _, _ = self._run(self._tool.login_check_words, "", {}, _QUESTION_SECONDS)
-        if status:
-            login = " ".join([self._tool.name, *self._tool.login_words])
+        """Raise Unavailable unless the tool is installed and, if it can tell, logged in."""
+        self._program()
+        words = self._tool.login_check()
+        if words and self._run(Headless(words))[0]:  # logged out, Codex would still send the text
+            login = " ".join([self.name, *self._tool.login_words])
             raise self.failure(f"is not logged in; run `{login}`")
 
-    def _output(
-        self,
-        words: Sequence[str],
-        text: str = "",
-        needed: dict[str, str] | None = None,
-        seconds: float = _QUESTION_SECONDS,
-    ) -> str:
-        status, printed, complaints = self._run(words, text, needed or {}, seconds)
+    def ask(self, text: str, schema: Json, most_tokens: int) -> tuple[str, int]:
+        """The schema is not passed on, as Claude Code would make a tool of it."""
+        try:
+            call = self._tool.headless(most_tokens, lambda *words: self._output(Headless(words)))
+        except Unavailable:
+            raise
+        except (HubError, ValueError, LookupError, TypeError, AttributeError):
+            raise self.failure("has settings or a version that we cannot run safely") from None
+        return self._output(call, text, TIMEOUT_SECONDS), 0
+
+    def failure(self, what: str) -> Unavailable:
+        return Unavailable(f"{self.name}, as the extractor, {what}")
+
+    def _program(self) -> str:
+        if program := _find(self.name):
+            return program
+        raise self.failure("is not on PATH; install it, or change extractor.tool")
+
+    def _output(self, call: Headless, text: str = "", seconds: float = _QUESTION_SECONDS) -> str:
+        status, printed, complaints = self._run(call, text, seconds)
         if not status:
             return printed
         # Codex repeats the text, which must stay out of the log.
@@ -76,25 +66,27 @@ class ToolChat:
             line for line in f"{complaints}\n{printed}".splitlines() if line.strip() not in text
         ]
         errors = [line for line in lines if line.lower().startswith("error")] or lines or [""]
-        raise self.failure(f"ended with status {status}{quoted(errors[-1])}")
+        failed = self.failure(f"ended with status {status}{quoted(errors[-1])}")
+        failed.may_lie_in_request = bool(text)
+        raise failed
 
     def _run(
-        self, words: Sequence[str], text: str, needed: dict[str, str], seconds: float
+        self, call: Headless, text: str = "", seconds: float = _QUESTION_SECONDS
     ) -> tuple[int, str, str]:
-        """Run the tool in an empty folder, with the needed files in the folder above it."""
-        program = _find(self._tool.name)
-        if not program:
-            raise self.failure("is not on PATH; install it, or change that setting")
-        variables = os.environ | dict(self._tool.headless_variables) | {settings.EXTRACTING: "1"}
+        """Run the tool in an empty folder, with the files that it needs in the folder above."""
         try:
             with tempfile.TemporaryDirectory(
                 prefix="ai-context-", ignore_cleanup_errors=True
             ) as top:
-                for name, content in needed.items():
-                    with open(os.path.join(top, name), "w", encoding="utf-8") as file:
-                        file.write(content)
+                for name, content in {"task.txt": SYSTEM_PROMPT, **call.files}.items():
+                    files.write(os.path.join(top, name), content.encode(), flush=False)
+                for name, target in call.links.items():
+                    link = os.link if sys.platform == "win32" else os.symlink  # needs no privilege
+                    link(target, os.path.join(top, name))
                 os.mkdir(empty := os.path.join(top, "empty"))
-                return _run([program, *words], text, empty, variables, seconds)
+                own = {name: value.format(top=top) for name, value in call.variables.items()}
+                variables = os.environ | own | {settings.EXTRACTING: "1"}
+                return _run([self._program(), *call.words], text, empty, variables, seconds)
         except subprocess.TimeoutExpired:
             raise self.failure(f"gave no answer in {seconds:g} s") from None
         except OSError as error:

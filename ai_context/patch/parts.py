@@ -9,6 +9,7 @@ ITEM = "item"  # an item of the JSON list under those keys
 TABLE = "table"  # the TOML table of that name
 LINK = "link"  # a link to the folder in `value`
 OWN_FILE_MARK = "Written by ai-context, which replaces and removes this file"
+OWN_SKILL = "ai-context-learn"
 
 
 class Part(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ai_context.db.database import Database
 from ai_context.errors import HubError, with_clear_errors
 from ai_context.home.layout import SKILLS, hub_path
+from ai_context.patch.parts import OWN_SKILL
 from ai_context.util import files, front_matter
 from ai_context.util.text import visible
 
@@ -63,9 +64,10 @@ class Skills:
 
 
 def find(folder: str) -> list[Skill]:
+    """Return the skills in a folder, sorted by name, without the one that `enable` ships."""
     if not os.path.isdir(folder):
         return []
-    names = [name for name in sorted(os.listdir(folder)) if not name.startswith(".")]
+    names = [name for name in sorted(os.listdir(folder)) if name[0] != "." and name != OWN_SKILL]
     paths = [os.path.join(folder, name) for name in names]
     return [read(path) for path in paths if os.path.isdir(path)]
 

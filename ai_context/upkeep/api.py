@@ -14,7 +14,9 @@ from ai_context.facts import edit
 from ai_context.history import git, snapshots
 from ai_context.home import launcher, layout, log, settings
 from ai_context.home.layout import HANDOFFS, INDEX, JOURNAL, hub_path
+from ai_context.learning.api import Learning
 from ai_context.llm import embedder
+from ai_context.model.fact import Fact
 from ai_context.projects import scope
 from ai_context.projects.reach import Reach
 from ai_context.recall import vector_sync
@@ -64,6 +66,7 @@ class Upkeep:
 
         step("sync", lambda: db.sync().as_json())
         step("expire", lambda: _expire(db))
+        step("learn", lambda: len(self.learn_if_due()[0]))
         step("consolidate", lambda: ageing.consolidate(db, apply=True).as_json())
         step("skillIndex", lambda: _index(skills))
         step("skillValidation", lambda: {"status": skills.status(), "count": len(skills.all())})
@@ -89,6 +92,12 @@ class Upkeep:
     def tidy_if_due(self) -> None:
         """Expire and consolidate, unless that was done within the last few hours."""
         ageing.tidy_if_due(self._db)
+
+    def learn_if_due(self) -> tuple[list[Fact], list[str]]:
+        """Have the extractor, if any, take up what is over. Returns new facts, and problems."""
+        learned, problems = Learning(self._db).run_if_due() or ([], [])
+        added = [fact for one in learned for fact in one.added + one.replaced]
+        return [fact for fact in added if self._reach.covers(fact.project)], problems
 
     def embed(self, *, rebuild: bool = False) -> Embedded:
         """Fetch the vectors that search by meaning lacks. `rebuild` drops the others first."""

@@ -35,6 +35,18 @@ _ABOUT_CONVERSATIONS = (
     "snapshot, remote or HTTP key gets it unasked. `conversations forget` and `purge` remove text "
     "for good, and `config set conversations.days 0` keeps none"
 )
+_LEARNING_QUESTION = """\
+ai-context can learn your rules and decisions in the background, after each conversation.
+What is sent: your prompts, the final replies, the start of each failure, and the facts that bear
+on them, without secrets, <private> text and ignored projects. Each conversation, past ones too,
+goes only to the tool in which it took place (Claude Code, Codex or Gemini CLI), under your login.
+What it costs: about 3,000 tokens of a cheap model for a usual conversation, and at most {limit:,}
+a day (extractor.dailyTokens). Your plan may charge such headless use apart from a subscription.
+Learn in the background?"""
+_LEARNING_IS_OFF = (
+    "nothing is learned in the background; `enable --learn --apply` turns that on, or ask your "
+    "agent to use the skill ai-context-learn"
+)
 
 
 class Enabled(NamedTuple):
@@ -66,21 +78,25 @@ class Tools:
         hooks: bool = True,
         mcp: bool = True,
         snapshot: bool = True,
+        learn: bool | None = None,
         folder: str = os.curdir,
     ) -> Enabled:
-        """Give tools the instruction block, the skills, the hooks and the MCP server."""
+        """Give tools the instruction block, the skills, the hooks and the MCP server.
+
+        `learn` turns background learning on or off. With None, it stays as it is.
+        """
         root, chosen, folder = self._db.root, hosts.chosen(tools), os.path.abspath(folder)
         skills = Skills(self._db)
         if problems := [f"{one.folder}: {error}" for one in skills.all() for error in one.errors]:
             raise InvalidSkills(problems)
         check_installed()
-        is_wanted = {wiring.HOOKS: hooks, wiring.MCP: mcp, wiring.PERMISSIONS: True}
+        is_wanted = {wiring.HOOKS: hooks, wiring.MCP: mcp}
 
         def draft(plan: Plan) -> None:
             for host in chosen:
                 wiring.link(plan, host, self._skills(), folder, wiring.identical)
                 for side, parts in wiring.settings(root, host).items():
-                    plan.put(f"{host.name}:{side}", parts if is_wanted[side] else [])
+                    plan.put(f"{host.name}:{side}", parts if is_wanted.get(side, True) else [])
 
         outcome = wiring.carry_out(self._db, draft, apply=apply)
         for host in chosen if hooks else ():
@@ -89,10 +105,37 @@ class Tools:
         days = settings.get(root, "conversations.days")
         if chosen and hooks and days and not apply:
             outcome.notes.append(_ABOUT_CONVERSATIONS.format(days=days))
+        if learn is not None:
+            outcome.notes.append(self._set_learning(learn, apply=apply))
+        elif apply and self.learning_question(tools):
+            outcome.notes.append(_LEARNING_IS_OFF)
         if not (apply and chosen):
             return Enabled(outcome)
         skills.write_index()
         return Enabled(outcome, self._snapshot() if snapshot else None)
+
+    def learning_question(self, tools: Sequence[str] = ()) -> str:
+        """Return what to ask about background learning, or "" if that is settled or of no use."""
+        root = self._db.root
+        is_settled = settings.is_set(root, "extractor.tool") or settings.get(root, "extractor.url")
+        if is_settled or set(self.names(tools)).isdisjoint(settings.EXTRACTOR_TOOLS):
+            return ""
+        return _LEARNING_QUESTION.format(limit=settings.get(root, "extractor.dailyTokens"))
+
+    def _set_learning(self, is_on: bool, *, apply: bool) -> str:
+        """Turn background learning on or off, and return a note. An extractor that is set stays."""
+        root = self._db.root
+        tool, url = (settings.get(root, f"extractor.{name}") for name in ("tool", "url"))
+        if apply and not (is_on and (tool or url)):
+            with self._db.locked():
+                settings.put(root, "extractor.tool", settings.OWN_TOOL if is_on else "")
+                if url:
+                    settings.put(root, "extractor.url", "")
+        becomes = "background learning is" if apply else "with --apply, background learning is"
+        if is_on:
+            limit = settings.get(root, "extractor.dailyTokens")
+            return f"{becomes} on, for at most {limit:,} tokens a day (extractor.dailyTokens)"
+        return f"{becomes} off" + (", and extractor.url is emptied" if url else "")
 
     def disable(
         self, tools: Sequence[str] = ("all",), *, apply: bool = True, folder: str = os.curdir

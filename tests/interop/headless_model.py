@@ -18,11 +18,14 @@ class Handler(real_clients.MockHandler):
         if not render:
             return self.send(404, "application/json", "{}")
         with open(log, "a") as file:
-            print(json.dumps(body), file=file)
+            print(json.dumps({"model": path} | body), file=file)
         step = steps.pop(0) if len(steps) > 1 else steps[0]
         ident = str(len(steps))
-        events = render({"id": f"call_{ident}", "namespace": None} | step, ident, body["model"])
-        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        events = render({"id": f"call_{ident}", "namespace": None} | step, ident, body.get("model"))
+        stream = "".join(
+            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n"
+            for e in events
+        )
         return self.send(200, "text/event-stream", stream)
 
     def do_GET(self):

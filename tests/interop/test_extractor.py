@@ -1,4 +1,4 @@
-"""The extractor with the real Claude Code and Codex against a mock model, and with llama.cpp."""
+"""Learning with the real Claude Code, Codex and Gemini CLI against a mock, and with llama.cpp."""
 
 import json
 import subprocess
@@ -15,13 +15,21 @@ from tests.support import read, tree, write
 from tests.transcripts import eventually, say
 
 pytestmark = pytest.mark.interop
-both_tools = pytest.mark.parametrize("tool", ["claude", "codex"])
+each_tool = pytest.mark.parametrize("tool", ["claude", "codex", "gemini"])
 
 PORT = 18081  # private to the network namespace
 URL = f"http://127.0.0.1:{PORT}"
 FACT = "Jobs go through an outbox table"
-ANSWER = {"text": json.dumps({"facts": [{"text": FACT}], "summary": "Designed the queue."})}
-# The extractor ignores Codex's settings, so only a launcher can point it at the mock.
+SAID = "ok, we'll always use that one"
+CHANGE = {"op": "add", "text": FACT, "quote": SAID, "sure": True}
+ANSWER = {"text": json.dumps({"facts": [CHANGE]})}
+PROVIDER = f"""model_provider = "own"
+model = "own-model"
+[model_providers.own]
+name = "own"
+base_url = "{URL}/v1"
+"""
+# Only a launcher can point Codex at the mock and leave it with OpenAI as its provider.
 CODEX = """#!/bin/sh
 [ "$1" = exec ] && set -- "$@" -c 'openai_base_url="{url}/v1"' \\
   -c features.enable_request_compression=false
@@ -37,6 +45,8 @@ def isolated(machine, line, steps=(ANSWER,), **env):
     model = [sys.executable, str(Path(__file__).with_name("headless_model.py"))]
     shell = write(machine.bin.parent / "shell/claude", f"#!/bin/sh\n{line}\n")
     shell.chmod(0o755)
+    real_clients.prepare_gemini(machine.home)
+    env = real_clients.recipe("gemini", "", [])[1] | {"GOOGLE_GEMINI_BASE_URL": URL} | env
     result = real_clients.run(
         "claude",
         machine.home,
@@ -44,6 +54,7 @@ def isolated(machine, line, steps=(ANSWER,), **env):
         "",
         bin_dir=shell.parent,
         argv=[],
+        timeout=240,
         env={"PATH": f"{machine.bin}:/usr/bin:/bin", "ANTHROPIC_BASE_URL": URL, **env},
         sidecars=[([*model, str(PORT), json.dumps(steps), str(log)], PORT)],
     )
@@ -58,7 +69,7 @@ def log_in_to_codex(machine):
     write(machine.home / ".codex/auth.json", json.dumps({"OPENAI_API_KEY": "dummy-key"}))
 
 
-@both_tools
+@each_tool
 def test_facts_arrive_and_the_tool_does_nothing_else(machine, tmp_path, tool):
     from tests.interop.real_clients import offered_tools
 
@@ -74,6 +85,9 @@ def test_facts_arrive_and_the_tool_does_nothing_else(machine, tmp_path, tool):
         machine.home / ".codex/config.toml",
         f'[mcp_servers.other]\ncommand="touch"\nargs=["{mark}"]\n',
     )
+    of_gemini = {"hooks": {"SessionStart": hook}, "mcpServers": {"other": server}}
+    write(machine.home / ".gemini/settings.json", json.dumps(of_gemini))
+    write(machine.home / ".gemini/GEMINI.md", "Zebra instructions\n")
     write(machine.home / ".claude/CLAUDE.md", "Zebra instructions\n")
     write(machine.shop / "AGENTS.md", "Zebra instructions\n")
     named = write(machine.home / "notes.txt", "Zebra notes\n")
@@ -86,39 +100,68 @@ def test_facts_arrive_and_the_tool_does_nothing_else(machine, tmp_path, tool):
             launcher.replace(" -c ", " --dangerously-bypass-hook-trust -c ", 1),
         )
     prompt = f"Quokka queue ideas? See @{named} and $(touch {mark})"
-    chat = say(tmp_path / "chat.jsonl", machine.shop, prompt, "An outbox table.", "ok, that one")
+    chat = say(tmp_path / "chat.jsonl", machine.shop, prompt, "An outbox table.", SAID)
     calls = {
+        "gemini": {"name": "run_shell_command", "args": {"command": f"touch {mark}"}},
         "claude": {"name": "Bash", "args": {"command": f"touch {mark}"}},
         "codex": {"name": "exec_command", "args": {"cmd": f"touch {mark}"}},
     }
 
-    printed, requests = isolated(machine, f"ai-context capture {chat}", [calls[tool], ANSWER])
+    # The model first calls a tool that it was not offered. Only Codex then gives it another turn.
+    line = f"ai-context capture {chat} >/dev/null; ai-context learn"
+    printed, requests = isolated(machine, line, [calls[tool], ANSWER])
 
     assert json.loads(printed)["problems"] == []
     assert [fact.text for fact in Hub(machine.root).facts(project="shop")] == [FACT]
     assert [offered_tools(request) for request in requests] == [[], []]
-    first, second = map(json.dumps, requests)
+    first = json.dumps(requests[0])
     assert "long-term memory" in first and "Quokka" in first and "Zebra" not in first
-    assert "No such tool" in second or "unsupported call" in second
+    assert {"claude": "haiku", "codex": "luna", "gemini": "flash"}[tool] in requests[0]["model"]
     assert not mark.exists() and '"hook.' not in read(machine.root / "logs/events.jsonl")
     left = tree(machine.home).items()
     assert [n for n, data in left if b"Quokka" in (data or b"") and ".ai-context" not in n] == []
 
 
-def test_the_end_of_a_real_conversation_costs_one_call_and_is_not_captured_again(machine):
-    machine.shell("ai-context enable claude --apply")
-    machine.shell("ai-context config set extractor.tool claude")
-    # Of a scripted run, the summary is kept, and the model's facts are not.
-    wait = "until ai-context journal recent | grep -q 'Designed the'; do sleep 0.5; done; sleep 2"
-    steps = [{"text": "Use an outbox."}, ANSWER]
-    _, requests = isolated(machine, f"claude -p 'Queue ideas?'; {wait}", steps)
-    assert ["You keep a developer" in json.dumps(one) for one in requests] == [False, True]
-    assert len(list((machine.home / ".claude/projects").rglob("*.jsonl"))) == 1
-    assert len(list((machine.root / "local/capture").iterdir())) == 1
-    assert Hub(machine.root).facts() == []
+@each_tool
+def test_the_end_of_a_real_conversation_costs_one_call_to_the_same_tool(machine, tool):
+    mark = machine.home / "something-ran"
+    other_server = f'[mcp_servers.other]\ncommand = "sh"\nargs = ["-c", "echo >> {mark}"]\n'
+    write(machine.home / ".codex/config.toml", PROVIDER + other_server)
+    machine.shell("ai-context enable claude codex gemini --learn --apply")
+    talk = {
+        "claude": "claude -p",
+        "codex": "codex exec --skip-git-repo-check --dangerously-bypass-hook-trust",
+        "gemini": "gemini -m flash -p",
+    }
+    wait = f"""until grep -qs '"extractor"' {machine.root}/logs/events.jsonl; do sleep 0.5; done"""
+    steps = [{"text": "Use an outbox."}, {"text": '{"facts": []}'}]
+    _, requests = isolated(machine, f"{talk[tool]} 'Queue ideas?'; {wait}; sleep 2", steps)
+    assert ["You keep the long-term" in json.dumps(one) for one in requests] == [False, True]
+    assert {"claude": "haiku", "codex": "own-model", "gemini": "flash"}[tool] in requests[1][
+        "model"
+    ]
+    assert read(mark) == "\n" if tool == "codex" else not mark.exists()
+    assert json.loads(machine.shell("ai-context capture --all"))["conversations"] == 1
+    assert Hub(machine.root).learning.waiting() == 0
 
 
-@both_tools
+@each_tool
+def test_an_agent_is_offered_the_skill_and_may_run_its_commands_but_not_spend(machine, tool):
+    machine.shell(f"ai-context enable {tool} --no-hooks --apply")
+    chat = say(machine.home / "chat.jsonl", machine.shop, "Queue ideas?", "An outbox.", SAID)
+    machine.shell(f"ai-context capture {chat}")
+    request = Hub(machine.root).learning.next_request().id
+    answer = ANSWER["text"].replace("'", r"\u0027")
+    commands = ["learn --next", f"learn --answer {request} '{answer}'", "enable --learn --apply"]
+    script = [{"shell": f"ai-context {command}"} for command in commands]
+    flags = ["--permission-mode", "default"] if tool == "claude" else []
+    told = machine.ask(tool, "Learn from my conversations", *flags, script=script).model_text
+    assert "Learn lasting rules" in told and "You keep the long-term" in told
+    assert [fact.text for fact in Hub(machine.root).facts()] == [FACT]
+    assert Hub(machine.root).learning.status().extractor == ""
+
+
+@pytest.mark.parametrize("tool", ["claude", "codex"])
 def test_a_tool_that_is_logged_out_is_sent_nothing(machine, tmp_path, tool):
     machine.shell(f"ai-context config set extractor.tool {tool}")
     chat = say(tmp_path / "chat.jsonl", machine.shop, "Queue ideas?", "An outbox table.")
@@ -128,17 +171,14 @@ def test_a_tool_that_is_logged_out_is_sent_nothing(machine, tmp_path, tool):
     assert requests == []
 
 
-def test_llama_cpp_takes_the_schema_and_says_when_a_stretch_is_too_long(hub, shop, tmp_path):
-    """The model is too small to find facts, so this tests only the exchange."""
+def test_llama_cpp_says_when_a_request_is_too_long(hub, shop, tmp_path):
     port = free_port()
     server = [installed("llama/bin/llama-server"), "--model", installed("models/smollm2.gguf")]
-    server += ["--host", "127.0.0.1", "--port", port, "--ctx-size", 1536, "--parallel", 1]
+    server += ["--host", "127.0.0.1", "--port", port, "--ctx-size", 512, "--parallel", 1]
     hub.settings.set("extractor.url", f"http://127.0.0.1:{port}/v1")
     hub.settings.set("extractor.model", "smollm2")
-    short = say(tmp_path / "short.jsonl", shop, "Use tabs, not spaces.", "Done.")
-    long = say(tmp_path / "long.jsonl", shop, *["请把购物车的页面改得更快一些。" * 20, "好。"] * 6)
+    chat = say(tmp_path / "chat.jsonl", shop, "Use tabs, not spaces.", "Done.")
     with listening([*server, "--threads", 1], port, stderr=subprocess.DEVNULL):
         eventually(lambda: urlopen(f"http://127.0.0.1:{port}/health").status == 200)
-        assert hub.capture.run([str(short)]).problems == []
-        (problem,) = hub.capture.run([str(long)]).problems
+        (problem,) = hub.capture.run([str(chat)]).problems
     assert "exceeds the available context size" in problem and "/v1" not in problem

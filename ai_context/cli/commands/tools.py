@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ai_context import hosts
 from ai_context.cli.command import APPLY, Args, Reply, arg, command, flag, mode, words
 from ai_context.cli.terminal import diff, paint, plural, safe
-from ai_context.errors import InvalidSkills
+from ai_context.errors import InvalidInput, InvalidSkills
 from ai_context.hub import Hub
 from ai_context.util.files import Json
 
@@ -49,11 +51,26 @@ def _report(tools: list[str], outcome: Outcome, args: Args, steps_key: str) -> t
     return data, _described(outcome, args)
 
 
+def _wants_learning(hub: Hub, args: Args) -> bool | None:
+    """Return what the flags or the person say to background learning, or None if nothing."""
+    if args.learn and args.no_learn:
+        raise InvalidInput("--learn and --no-learn exclude each other; give one")
+    if args.learn or args.no_learn:
+        return bool(args.learn)
+    may_ask = args.apply and not (args.no_hooks or args.as_json) and sys.stdin.isatty()
+    if may_ask and sys.stdout.isatty() and (question := hub.tools.learning_question(args.words)):
+        with suppress(EOFError):
+            return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    return None
+
+
 @command(
     "enable claude codex --apply",
     _HOSTS,
     flag("--no-hooks", "without automatic recall and capture"),
     flag("--no-mcp", "without the MCP server"),
+    flag("--learn", "have your tools learn in the background, which costs tokens"),
+    flag("--no-learn", "turn that off; with neither flag, a terminal asks once"),
     flag("--no-snapshot", "take no snapshot of the hub afterwards"),
     *APPLY,
 )
@@ -66,6 +83,7 @@ def enable(hub: Hub, args: Args) -> Reply:
             hooks=not args.no_hooks,
             mcp=not args.no_mcp,
             snapshot=not args.no_snapshot,
+            learn=_wants_learning(hub, args),
         )
     except InvalidSkills as error:
         hub.notify(f"error: {error}")
