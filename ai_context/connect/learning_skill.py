@@ -26,9 +26,10 @@ many conversations still wait. `{run} forget ID{root}` takes a fact back.
 """
 
 
-def part(root: str, host: Host) -> Part:
+def parts(root: str, host: Host) -> list[Part]:
     """Return the skill's file. Several tools read one folder, so the text names none of them."""
     run = launcher.shell(launcher.short_argv())
     root_flag = f" {launcher.shell(launcher.root_flag(root))}".rstrip()
     text = _TEXT.format(name=OWN_SKILL, mark=OWN_FILE_MARK, run=run, root=root_flag)
-    return Part(os.path.join(host.skill_folders()[0], OWN_SKILL, "SKILL.md"), OWN_FILE, text)
+    paths = [os.path.join(folder, OWN_SKILL, "SKILL.md") for folder in host.skill_folders()[:1]]
+    return [Part(path, OWN_FILE, text) for path in paths]

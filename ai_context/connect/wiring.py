@@ -87,7 +87,7 @@ def settings(root: str, host: Host) -> Owners:
         MCP: host.mcp(launch),
         HOOKS: host.hooks(launch),
         PERMISSIONS: host.permissions(launch),
-        LEARNING: [learning_skill.part(root, host)],
+        LEARNING: learning_skill.parts(root, host),
     }
 
 
