@@ -205,6 +205,8 @@ class Codex(Host):
             servers = list(config.get("mcp_servers", ()))
             if not all(re.fullmatch(r"[\w-]+", name) for name in servers):
                 raise ValueError("an MCP server cannot be turned off")
+            # With those settings, it refuses relative paths.
+            settings = [one.replace("=../", "={top}/") for one in settings]
             settings += ["notify=[]", *(f"mcp_servers.{name}.enabled=false" for name in servers)]
         else:
             flags.append("--ignore-user-config")

@@ -84,9 +84,10 @@ class ToolChat:
                     link = os.link if sys.platform == "win32" else os.symlink  # needs no privilege
                     link(target, os.path.join(top, name))
                 os.mkdir(empty := os.path.join(top, "empty"))
-                own = {name: value.format(top=top) for name, value in call.variables.items()}
+                own = {name: one.replace("{top}", top) for name, one in call.variables.items()}
                 variables = os.environ | own | {settings.EXTRACTING: "1"}
-                return _run([self._program(), *call.words], text, empty, variables, seconds)
+                words = [word.replace("{top}", top) for word in call.words]
+                return _run([self._program(), *words], text, empty, variables, seconds)
         except subprocess.TimeoutExpired:
             raise self.failure(f"gave no answer in {seconds:g} s") from None
         except OSError as error:

@@ -156,7 +156,7 @@ def test_an_agent_is_offered_the_skill_and_may_run_its_commands_but_not_spend(ma
     script = [{"shell": f"ai-context {command}"} for command in commands]
     flags = ["--permission-mode", "default"] if tool == "claude" else []
     told = machine.ask(tool, "Learn from my conversations", *flags, script=script).model_text
-    assert "Learn lasting rules" in told and "You keep the long-term" in told
+    assert "ai-context-learn" in told and "You keep the long-term" in told
     assert [fact.text for fact in Hub(machine.root).facts()] == [FACT]
     assert Hub(machine.root).learning.status().extractor == ""
 
