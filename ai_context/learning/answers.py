@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from itertools import islice
 from unicodedata import normalize
 
@@ -111,17 +110,20 @@ def _answer_in(text: str) -> Json:
     if len(text) > _LONGEST_ANSWER:
         raise InvalidInput(f"the answer is over the limit of {_LONGEST_ANSWER:,} characters")
     answer: Json = {}
+    fault = ""
     for brace in islice(re.finditer(r'\{\s*"(?:facts|conversations)"|\A\s*\{', text), _MOST_BRACES):
-        with suppress(ValueError, RecursionError):
+        try:
             found = json.JSONDecoder().raw_decode(text, text.index("{", brace.start()))[0]
             answer = found if "facts" in found else answer
+        except (ValueError, RecursionError) as error:
+            fault = f" ({error})"
     lists = {"facts": answer.get("facts"), "conversations": answer.get("conversations") or []}
     for name, items in lists.items():
         is_list = isinstance(items, list) and len(items) <= _MOST_ITEMS
         if not (is_list and all(isinstance(item, dict) for item in items or ())):
             raise InvalidInput(
                 f'the answer must be JSON whose "{name}" is a list of at most {_MOST_ITEMS} '
-                "objects; nothing was changed, and the turns still wait"
+                f"objects{fault}; nothing was changed, and the turns still wait"
             )
     return lists
 
