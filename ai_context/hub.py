@@ -446,6 +446,7 @@ class Hub:
 
         return Capture(
             self._whole_database(),
+            lambda: self._database().reach,
             lambda: self.upkeep.tidy_if_due(),
             lambda: self.upkeep.learn_if_due(),
         )
@@ -462,16 +463,14 @@ class Hub:
         """Connecting AI tools and repositories to the hub."""
         from ai_context.upkeep.tools import Tools
 
-        return Tools(self._whole_database())
+        return Tools(self._whole_database(), reach=lambda: self._database().reach)
 
     @property
     def history(self) -> History:
         """Snapshots, backups, the remote and purging."""
         from ai_context.upkeep.history import History
 
-        db = self._whole_database()
-        db.wait_until_whole()
-        return History(db)
+        return History(self._whole_database(), self._database().reach)
 
     @property
     def upkeep(self) -> Upkeep:

@@ -11,6 +11,7 @@ import pytest
 
 from ai_context import Hub
 from ai_context.errors import HubError
+from ai_context.hosts import folder_names
 from ai_context.util import times
 from tests import transcripts
 from tests.support import ask, drop, read, repository, run, texts, write
@@ -49,6 +50,36 @@ def test_what_is_stored_in_a_repository_stays_in_it(hub, client, shop):
     ]
     assert SECRET not in hub.brief(folder=str(shop)).text
     assert "Globex likes blue" in hub.brief(folder=str(client)).text
+
+
+@pytest.mark.long
+def test_reports_on_the_whole_hub_show_an_agent_nothing_of_another_project(home, hub, client, shop):
+    hub.remember("The shop sells tea", folder=str(shop))
+    commit, backup = hub.history.snapshot().commit, hub.history.backup().path
+    hub.remember("Globex pays late", folder=str(client))
+    hub.sync()
+    slug = folder_names.of(str(client))
+    write(home / f".claude/projects/{slug}/memory/Globex.md", "Their office is in Leeds.\n")
+    for status, *command in [
+        (0, "restore", "--to", commit),
+        (0, "backup", "restore", backup),
+        (0, "scan"),
+        (0, "import", "--dry-run"),
+        (1, "project", "rename", "client", "shop"),
+    ]:
+        assert SECRET in run(*command, cwd=shop).stdout
+        assert SECRET not in run(*command, cwd=shop, env=AGENT, status=status).stdout
+    run("project", "rename", "shop", "client", "--apply", cwd=shop, env=AGENT, status=1)
+    run("project", "init", "--id", "client", cwd=repository(home / "new"), env=AGENT, status=1)
+
+
+def test_capture_shows_an_agent_nothing_of_another_project(home, hub, client, shop):
+    row = {"type": "user", "cwd": str(client), "sessionId": "s", "uuid": "u"}
+    row |= {"message": {"role": "user", "content": "Remember that Globex pays by cheque."}}
+    write(home / ".claude/projects/client/s.jsonl", json.dumps(row) + "\n")
+    [shown] = hub.for_model_in(str(shop)).capture.run(past=True).added
+    assert SECRET not in shown.text
+    assert "Globex pays by cheque" in hub.brief(folder=str(client)).text
 
 
 def test_correcting_a_global_fact_in_a_repository_does_not_spread(hub, client, notices):

@@ -18,6 +18,7 @@ from ai_context.util.files import Json
 if TYPE_CHECKING:  # the stop hook loads this module, and must not wait for the pipeline
     from ai_context.capture.pipeline import Captured
     from ai_context.model.fact import Fact
+    from ai_context.projects.reach import Reach
 
 _HANDED_OVER = "AI_CONTEXT_STOPPED"  # tells a detached `capture` which conversation it is for
 _LONGEST_REPLY = 4000  # an environment variable holds only so much
@@ -30,6 +31,7 @@ class Capture:
     def __init__(
         self,
         db: Database,
+        reach: Callable[[], Reach],
         after_hook: Callable[[], None],
         learn: Callable[[], tuple[list[Fact], list[str]]],
     ) -> None:
@@ -38,6 +40,7 @@ class Capture:
         `learn` follows each capture, and returns the facts that it added and its problems.
         """
         self._db = db
+        self._reach = reach
         self._after_hook = after_hook
         self._learn = learn
 
@@ -63,7 +66,8 @@ class Capture:
             chosen = [begun for begun in state.begun(self._db.root) if begun.host in tools]
         done = pipeline.capture(self._db, chosen)
         added, problems = self._learn()
-        return done._replace(added=done.added + added, problems=done.problems + problems)
+        shown = self._reach().masked(done.added + added)
+        return done._replace(added=shown, problems=done.problems + problems)
 
     def in_background(
         self,

@@ -9,6 +9,7 @@ from ai_context.db.database import Database
 from ai_context.errors import HubError
 from ai_context.patch.plan import Plan
 from ai_context.projects import registry
+from ai_context.projects.reach import Reach
 from ai_context.projects.registry import Project
 from ai_context.util import files
 
@@ -51,9 +52,13 @@ def _missing_pages(root: str, project_id: str) -> dict[str, str]:
     return {path: text for path, text in paths.items() if not os.path.exists(path)}
 
 
-def init(db: Database, folder: str, given_id: str | None, *, apply: bool) -> InitialisedProject:
+def init(
+    db: Database, reach: Reach, folder: str, given_id: str | None, *, apply: bool
+) -> InitialisedProject:
     """Put the instruction block into a project's rule files, and register it with its pages."""
     project = _identify(db.root, folder, given_id)
+    if project.id in registry.ids(db.root):  # joining a project opens it
+        reach.check(project.id)
     pages = list(_missing_pages(db.root, project.id))
 
     def draft(plan: Plan) -> None:

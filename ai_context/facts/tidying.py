@@ -123,6 +123,8 @@ class Tidying:
             known = {*registry.ids(root), *(one.project for one in transaction.entities())}
             if not old or old not in known:
                 raise NotFound(f"there is no project {old!r:.60}; see `project list`")
+            for merged in known & {old, new_id}:
+                transaction.reach.check(merged)
             if old == new_id and project != scope.HERE and registry.valid_id(project) in known:
                 old = registry.valid_id(project)  # a former id, under which facts have come in
             if old == new_id:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from ai_context.errors import HubError
 from ai_context.home import settings
+from ai_context.model.fact import Fact
 from ai_context.projects import registry, scope
 from ai_context.util.text import name_key
 
 SETTING = "projects.open"
 _ALL = "all"
+_OUT_OF_REACH = Fact("(a fact of another project)")
 
 
 class Closed(HubError):
@@ -36,6 +38,10 @@ class Reach(NamedTuple):
     def check(self, project: str) -> None:
         if not self.covers(project):
             raise Closed(project)
+
+    def masked(self, facts: list[Fact]) -> list[Fact]:
+        """Return facts for a report on the whole hub: those out of reach count, but say nothing."""
+        return [one if self.covers(one.project) else _OUT_OF_REACH for one in facts]
 
     def narrowed(self, named: tuple[str, ...] | None) -> tuple[str, ...] | None:
         """Return the projects that were named, having checked them, or else all within reach."""

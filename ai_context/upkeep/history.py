@@ -9,6 +9,7 @@ from ai_context.history import git, restore, snapshots
 from ai_context.history.restore import Difference, RestorePoint
 from ai_context.history.snapshots import Snapshot, Taken
 from ai_context.home import layout, lock
+from ai_context.projects.reach import Reach
 from ai_context.store import backups, inbox
 from ai_context.upkeep import purge, remote, unfinished
 from ai_context.upkeep.purge import Findings
@@ -50,8 +51,10 @@ class Purged(NamedTuple):
 class History:
     """The hub over time and across machines. Without `apply`, a method only previews."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, reach: Reach) -> None:
+        """It works on all of `db`, but shows the caller only the facts within `reach`."""
         self._db = db
+        self._reach = reach
 
     def snapshot(self, message: str = "") -> Taken:
         """Commit the hub to its git history. Facts that wait in the inbox are not part of it."""
@@ -139,12 +142,16 @@ class History:
 
     def _restore(self, point: RestorePoint, apply: bool) -> Restored:
         if not apply:
-            return Restored(point.name, restore.preview(self._db, point), previous="")
+            return Restored(point.name, self._preview(point), previous="")
         with self._db.locked():
-            difference = restore.preview(self._db, point)  # which refuses a damaged backup
+            difference = self._preview(point)  # which refuses a damaged backup
             previous = restore.save_present(self._db, point)
             unfinished.run_restore(self._db, point)
         return Restored(point.name, difference, previous)
+
+    def _preview(self, point: RestorePoint) -> Difference:
+        coming, going, other_files = restore.preview(self._db, point)
+        return Difference(self._reach.masked(coming), self._reach.masked(going), other_files)
 
 
 def _describe(path: str) -> Backup:

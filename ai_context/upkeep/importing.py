@@ -29,8 +29,6 @@ from ai_context.skills.copy_in import Copied
 from ai_context.store import archive, blocklist, inbox
 from ai_context.util import files
 
-_OUT_OF_REACH = "(a fact of another project)"
-
 
 class ToolFiles(NamedTuple):
     """The paths of what one tool knows everywhere."""
@@ -82,12 +80,17 @@ class Importer:
 
     def scan(self, folder: str = os.curdir) -> Scan:
         """List each tool's instructions, memories and skills, and those of the project here."""
-        root = self._db.root
+        root, reach = self._db.root, self._narrowed.reach
+        closed = {one.path for one in _of_every_tool(root) if not reach.covers(one.project)}
         tools = {
             host.name: ToolFiles(
                 installed=host.is_installed(),
                 instructions=_with_includes(_global_instructions(host)),
-                memories=_with_includes(reading.memories(root, host)),
+                memories=[
+                    path
+                    for path in _with_includes(reading.memories(root, host))
+                    if path not in closed
+                ],
                 skills=[skill.folder for skill in copy_in.of(host)],
             )
             for host in hosts.every()
@@ -151,8 +154,8 @@ class Importer:
         ]
         reach = self._narrowed.reach
         return Imported(
-            [file._replace(new=_within(reach, file.new)) for file in done.files],
-            _within(reach, done.withdrawn),
+            [_masked(reach, file) for file in done.files],
+            reach.masked(done.withdrawn),
             copy_in.bring_in(self._db, skills, apply=apply),
             done.problems + unfollowed,
             chats,
@@ -194,11 +197,7 @@ class Importer:
             with db.locked():
                 set_removed(db.root, [*removed(db.root), real])
                 archived = db.write(archive_copies)
-        return Removed(absolute, _within(self._narrowed.reach, archived))
-
-
-def _within(reach: Reach, facts: list[Fact]) -> list[Fact]:
-    return [one if reach.covers(one.project) else Fact(_OUT_OF_REACH) for one in facts]
+        return Removed(absolute, self._narrowed.reach.masked(archived))
 
 
 def _follow_again(db: Database, paths: list[str]) -> None:
@@ -310,6 +309,13 @@ def _global_instructions(host: Host) -> Found:
 
 def _of_checkout(where: Scope) -> Found:
     return dict.fromkeys(reading.in_checkout(where), where)
+
+
+def _masked(reach: Reach, file: ImportedFile) -> ImportedFile:
+    if reach.covers(file.source.project):
+        return file
+    unnamed = file.source._replace(path="(a file of another project)")
+    return file._replace(source=unnamed, new=reach.masked(file.new))
 
 
 def _usual(root: str, folder: str) -> Found:

@@ -25,6 +25,7 @@ from ai_context.hosts.base import SERVER, Host
 from ai_context.patch import toml_text
 from ai_context.patch.parts import TABLE, Part
 from ai_context.patch.plan import Plan
+from ai_context.projects.reach import Reach
 from ai_context.skills.catalog import Skills
 from ai_context.util import files
 from ai_context.util.files import Json
@@ -63,8 +64,9 @@ class Tools:
     Tools are given by name, or as "all". With no name, those that are installed are meant.
     """
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, reach: Callable[[], Reach]) -> None:
         self._db = db
+        self._reach = reach
 
     def names(self, tools: Sequence[str] = ()) -> list[str]:
         """Return the names of the tools that are meant."""
@@ -190,7 +192,7 @@ class Tools:
         self, project_id: str | None = None, *, apply: bool = True, folder: str = os.curdir
     ) -> project_init.InitialisedProject:
         """Give a repository, or a plain folder with an id, its own part of the memory."""
-        return project_init.init(self._db, folder, project_id, apply=apply)
+        return project_init.init(self._db, self._reach(), folder, project_id, apply=apply)
 
     def remote_snippets(self, url: str) -> dict[str, str]:
         """Return each tool's settings for reaching `serve`. They name the key's variable only."""

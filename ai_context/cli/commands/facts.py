@@ -114,7 +114,7 @@ def edit(hub: Hub, args: Args) -> Reply:
         hub.notify(REDACTED_NOTICE)
     if SHARED in old.tags and (new.text, new.paths) != (old.text, old.paths):
         hub.notify(_STILL_SHARED)
-    remark = "" if new.id == old.id else "; it has joined a fact that said the same"
+    remark = "" if new.id == old.id else "; it now has this id"
     return _done("edited", new, remark, previousId=old.id)
 
 
