@@ -15,8 +15,9 @@ def python(*arguments, **options):
     return subprocess.run([PYTHON, *arguments], cwd=CHECKOUT, **options).returncode
 
 
-if not PYTHON.exists() or python("-c", "import pytest", capture_output=True):
-    venv.create(CHECKOUT / ".venv", with_pip=True)
-    if python("-m", "pip", "install", "--quiet", "--constraint", PINS, "pytest"):
-        sys.exit("pytest could not be installed")
-sys.exit(python("-m", "pytest", *sys.argv[1:]))
+if __name__ == "__main__":  # or `pytest tests/*.py` would start itself without end
+    if not PYTHON.exists() or python("-c", "import pytest", capture_output=True):
+        venv.create(CHECKOUT / ".venv", with_pip=True)
+        if python("-m", "pip", "install", "--quiet", "--constraint", PINS, "pytest"):
+            sys.exit("pytest could not be installed")
+    sys.exit(python("-m", "pytest", *sys.argv[1:]))
