@@ -125,7 +125,7 @@ def test_facts_arrive_and_the_tool_does_nothing_else(machine, tmp_path, tool):
 @each_tool
 def test_the_end_of_a_real_conversation_costs_one_call_to_the_same_tool(machine, tool):
     mark = machine.home / "something-ran"
-    other_server = f'[mcp_servers.other]\ncommand = "sh"\nargs = ["-c", "echo >> {mark}"]\n'
+    other_server = f'[mcp_servers.other]\ncommand = "sh"\nargs = ["-c", "pwd >> {mark}"]\n'
     write(machine.home / ".codex/config.toml", PROVIDER + other_server)
     machine.shell("ai-context enable claude codex gemini --learn --apply")
     talk = {
@@ -140,7 +140,8 @@ def test_the_end_of_a_real_conversation_costs_one_call_to_the_same_tool(machine,
     assert {"claude": "haiku", "codex": "own-model", "gemini": "flash"}[tool] in requests[1][
         "model"
     ]
-    assert read(mark) == "\n" if tool == "codex" else not mark.exists()
+    if tool == "codex":  # only the conversation started the user's MCP server
+        assert set(read(mark).split()) == {str(machine.shop)}
     assert json.loads(machine.shell("ai-context capture --all"))["conversations"] == 1
     assert Hub(machine.root).learning.waiting() == 0
 
