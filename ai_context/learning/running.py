@@ -12,7 +12,7 @@ from ai_context.learning import answers, requests
 from ai_context.learning.requests import Request
 from ai_context.learning.spending import Rest, Spending
 from ai_context.llm import endpoints
-from ai_context.llm.chat import Chat, OptionsRefused, ServerChat
+from ai_context.llm.chat import OptionsRefused, ServerChat
 from ai_context.llm.endpoints import Unavailable
 from ai_context.llm.headless import ToolChat
 from ai_context.model import budget
@@ -20,6 +20,7 @@ from ai_context.model.fact import is_id
 from ai_context.model.results import Learned
 from ai_context.util import times
 
+Chat = ServerChat | ToolChat
 _SHORTEST_ANSWER, _LONGEST_ANSWER = 1000, 4000  # tokens of room, with the model's reasoning
 _FAILURES_PER_RUN = 3  # of one model
 _MOST_HALVINGS = 2  # of the request for a conversation that has failed

@@ -1,7 +1,6 @@
-"""Chat: what the extractor needs of a model, and how a server provides it."""
+"""ServerChat: a model at a server. ToolChat has the same methods."""
 
 from contextlib import suppress
-from typing import Protocol
 
 from ai_context.llm.endpoints import Endpoint, Unavailable
 from ai_context.model import budget
@@ -13,25 +12,6 @@ SYSTEM_PROMPT = "Do the task at the top of the next message, and answer with JSO
 
 class OptionsRefused(Unavailable):
     """The server does not take our options. The next request goes without them."""
-
-
-class Chat(Protocol):
-    """A model that answers one message, and remembers nothing of it."""
-
-    name: str
-    request_tokens: int  # how much to send in one call
-
-    def added_tokens(self, schema: Json) -> int:
-        """Estimate what a call costs beyond its text and its reply."""
-
-    def check(self) -> None:
-        """Raise Unavailable if a call cannot work, as far as that shows without a model."""
-
-    def ask(self, text: str, schema: Json, most_tokens: int) -> tuple[str, int]:
-        """Return the reply, and the call's tokens if they are known. Raises Unavailable."""
-
-    def failure(self, what: str) -> Unavailable:
-        """Return an error that says what the model did, and which setting names it."""
 
 
 class ServerChat:
@@ -46,6 +26,7 @@ class ServerChat:
         self._limit_name = "max_tokens"
 
     def added_tokens(self, schema: Json) -> int:
+        """Estimate what a call costs beyond its text and its reply."""
         return budget.tokens(f"{SYSTEM_PROMPT} {schema}")
 
     def check(self) -> None:
@@ -55,6 +36,7 @@ class ServerChat:
         return self._endpoint.failure(what)
 
     def ask(self, text: str, schema: Json, most_tokens: int) -> tuple[str, int]:
+        """Return the reply, and the call's tokens if they are known. Raises Unavailable."""
         messages = [{"role": "system", "content": SYSTEM_PROMPT}, {"role": "user", "content": text}]
         body: Json = {"messages": messages, self._limit_name: most_tokens}
         if self._takes_options:
