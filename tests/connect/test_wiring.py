@@ -124,7 +124,7 @@ def test_a_windows_path_gives_valid_toml_and_json(hub, home, monkeypatch):
         == path
     )
     assert json.loads(read(home / ".claude.json"))["mcpServers"]["ai-context"]["command"] == path
-    assert len(tomllib.loads(read(home / ".gemini/policies/ai-context.toml"))["rule"]) == 7
+    assert len(tomllib.loads(read(home / ".gemini/policies/ai-context.toml"))["rule"]) == 9
 
 
 @posix
