@@ -39,16 +39,17 @@ def test_moving_or_adding_a_remote_changes_nothing(home):
 
 
 @pytest.mark.long
-def test_remember_files_under_a_project_only_after_init(home):
+def test_remember_files_under_a_project_before_and_after_init(home):
     shop = repository(home / "shop")
-    assert ask("remember", "Before", "--entity", "infra", cwd=shop)["project"] is None
+    assert ask("remember", "Before", "--entity", "infra", cwd=shop)["project"] == "shop"
     assert ask("project", "init", cwd=shop)["mode"] == "dry-run"
-    assert ask("remember", "Still", cwd=shop)["project"] is None
+    assert ask("remember", "Still", cwd=shop)["project"] == "shop"
     assert ask("project", "init", "--apply", cwd=shop)["projectId"] == "shop"
     told = ask("remember", "After", cwd=shop)
     assert (told["project"], told["entity"]) == ("shop", "shop")
-    for flags in ("--type preference", "--entity user", "--global", "--entity infra"):
-        assert ask("remember", "Mine", *flags.split(), cwd=shop)["project"] is None
+    for flags in ("--type preference", "--entity user", "--entity infra"):
+        assert ask("remember", "Mine", *flags.split(), cwd=shop)["project"] == "shop"
+    assert ask("remember", "Mine", "--global", cwd=shop)["project"] is None
     assert ask("search", "after")["results"][0]["project"] == "shop"
     assert ask("search", "after", "--global")["count"] == 0
     assert "After" in run("context", cwd=shop).stdout and "After" not in run("context").stdout
