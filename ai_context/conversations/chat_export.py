@@ -15,7 +15,7 @@ from ai_context.conversations.archive import ConversationStore, bounded, missing
 from ai_context.db.database import Database
 from ai_context.errors import HubError
 from ai_context.home import layout, lock
-from ai_context.hosts.transcript import HUMAN, MODEL, Turn, text_in, time_of
+from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Turn, text_in, time_of
 from ai_context.model.conversation import KeptTurn
 from ai_context.projects.scope import Scope
 from ai_context.store import blocklist, conversation_files
@@ -31,7 +31,6 @@ _LARGEST_CONVERSATION = 16 * _PIECE
 _WIDGET = r"( ?)\ue200(?:([^\ue200\ue201]*)\ue201|[^\ue200\n]*)"
 _MARKS = r"[\ue200-\ue2ff]| ?【\d[\d:]*†[^【】\n]*】"
 _TOOL_CALL = "```\nThis block is not supported on your current device yet.\n```"  # of claude.ai
-_DAMAGED = (LookupError, TypeError, AttributeError, ValueError)
 _ROLES = {"user": HUMAN, "human": HUMAN, "assistant": MODEL}
 
 
@@ -138,7 +137,7 @@ def _chats(db: Database, path: str) -> Iterator[tuple[str, str, list[Turn]]]:
     for element in _elements(db, path):
         try:
             chat = _chatgpt(element) if "mapping" in element else _claude(element)
-        except _DAMAGED:
+        except ODD_ROW:
             damaged += 1
         else:
             read += 1
@@ -208,7 +207,7 @@ def _claude(chat: Json) -> tuple[str, str, list[Turn]]:
         last = max(leaves, key=lambda key: time_of(messages[key].get("created_at")), default=None)
     turns = []
     for one in map(messages.__getitem__, _branch(parents, last)):
-        with suppress(*_DAMAGED):
+        with suppress(*ODD_ROW):
             text = text_in(one.get("content")) or text_in(one.get("text")).replace(_TOOL_CALL, "")
             time = time_of(one.get("created_at") or chat.get("created_at"))
             turns.append(Turn(_ROLES[one["sender"]], text, time))
@@ -221,7 +220,7 @@ def _chatgpt(chat: Json) -> tuple[str, str, list[Turn]]:
     parents = {key: node.get("parent") for key, node in nodes.items()}
     turns = []
     for key in _branch(parents, last if last in nodes else next(reversed(nodes), None)):
-        with suppress(*_DAMAGED):  # also a node without a message, or with a tool's
+        with suppress(*ODD_ROW):  # also a node without a message, or with a tool's
             message = nodes[key]["message"]
             is_hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
             if not is_hidden and message.get("recipient") in ("all", None):
@@ -240,7 +239,7 @@ def _words_of_widget(widget: re.Match[str]) -> str:
     if kind in ("url", "link_title", "video"):
         return widget[1] + fields.partition("\ue202")[0]
     if kind.endswith("entity"):
-        with suppress(*_DAMAGED, RecursionError):
+        with suppress(*ODD_ROW, RecursionError):
             return f"{widget[1]}{json.loads(fields)[1]}"
     return ""
 

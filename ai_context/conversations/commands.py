@@ -21,8 +21,6 @@ _FILTER = r"(?:tail|head|grep|rg|tee|cat|less|sed|cut|sort|uniq|Select-\w+)(?!\S
 _NOT_KEPT = r"/dev/.*|/tmp/.*|.*\.log|(?i:\$?nul+)"  # where output goes that is no one's work
 _END_READ = 10_000  # characters; only a script's end decides its status
 
-without_file_contents = shell.without_here_documents
-
 
 def spelled(command: Command) -> str:
     return " ".join([*map(shell.program, command.words[:1]), *command.words[1:]])
@@ -30,7 +28,7 @@ def spelled(command: Command) -> str:
 
 def without_filters(line: str) -> str:
     """Return a line without what only trims its output at the end, such as `2>&1 | tail`."""
-    line = without_file_contents(line)
+    line = shell.without_here_documents(line)
     outer = [command for command in shell.read(line) if not command.is_inner]
     if outer and not line[outer[-1].end :].strip():  # or else a closing bracket would be lost
         line = line[: next((one.end for one in reversed(outer) if not _is_filter(one)), None)]

@@ -202,7 +202,7 @@ def _shows_no_result(line: str, work: Command) -> bool:
 
 def _up_to(line: str, last: Command) -> str:
     """Return a line without what follows its last command of interest, unless in a block."""
-    line = commands.without_file_contents(line)
+    line = shell.without_here_documents(line)
     start = line[: last.end]
     is_closed = start.count("(") == start.count(")") and start.count("{") == start.count("}")
     is_in_a_block = re.search(r"(?:^|[;&|\n]) *(?:if|for|while|until|case) ", start)

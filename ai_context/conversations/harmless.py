@@ -143,9 +143,8 @@ def is_variation(command: Command, failed: Command) -> bool:
         if re.match(r"-[^-]", word) and word not in command.wrappers:
             has_value = "=" in word or not (after.startswith("-") or after in old)
             known = [_LETTERS, _LETTER_WITH_VALUE] if has_value else [_LETTERS]
-            if not any(re.fullmatch(one, f"{name} {word}") for one in known) and not is_set_up(
-                command
-            ):
+            is_known = any(re.fullmatch(one, f"{name} {word}") for one in known)
+            if not is_known and not is_set_up(command):
                 return False
         if not _is_setting(before, word):
             return False

@@ -36,7 +36,7 @@ from ai_context.model.fact import GLOBAL
 from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
 from ai_context.store import blocklist
-from ai_context.util import files
+from ai_context.util import files, shell
 from ai_context.util.redact import MARK, redact
 
 _TIME_DECIMALS = 3  # facts keep their times to the millisecond
@@ -222,7 +222,7 @@ def _what_is_kept(deed: Turn, cursor: Cursor, where: Scope) -> Turn:
     if len(cursor.running) > _MOST_RUNNING:
         del cursor.running[next(iter(cursor.running))]
     if deed.role == COMMAND:
-        command = commands.without_file_contents(deed.text)
+        command = shell.without_here_documents(deed.text)
         cursor.running[deed.id] = commands.hides_its_status(command)
         return deed._replace(text=command)
     if deed.role == FILE and deed.text:

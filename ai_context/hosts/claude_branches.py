@@ -4,6 +4,7 @@ import os
 import re
 
 from ai_context.hosts.base import subfolders
+from ai_context.hosts.claude_transcript import has_result
 from ai_context.hosts.transcript import HUMAN, REWIND, Cursor, Turn, rows, string_of, tail
 from ai_context.util.files import Json
 
@@ -44,7 +45,8 @@ def with_rewind(row: Json, turns: list[Turn], cursor: Cursor) -> list[Turn]:
     prompts = cursor.notes["prompts"] = dict(cursor.notes.get("prompts", {}))  # ids, by parent
     if parent and parent == prompts.get(_UNLINKED):
         prompts[_NO_PARENT] = prompts.pop(_UNLINKED)
-    is_users = row["type"] == HUMAN and not _has_result(row)
+    # The results of calls that ran side by side may share a parent, and hold the user's words.
+    is_users = row["type"] == HUMAN and not has_result(row)
     prompt = turns[0].id if is_users and turns and turns[0].role == HUMAN else ""
     replaced = prompts.pop(parent, "") if is_users or not parent else ""
     if prompt:
@@ -54,12 +56,6 @@ def with_rewind(row: Json, turns: list[Turn], cursor: Cursor) -> list[Turn]:
     # Any other row without a parent starts afresh, as on an accepted plan, and undoes nothing.
     is_rewind = replaced not in ("", prompt) and bool(parent or prompt)
     return [Turn(REWIND, "", id=replaced), *turns] if is_rewind else turns
-
-
-def _has_result(row: Json) -> bool:
-    """The results of calls that ran side by side may share a parent, and hold the user's words."""
-    content = row["message"]["content"]
-    return isinstance(content, list) and any(one.get("type") == "tool_result" for one in content)
 
 
 def _first_row(path: str) -> Json:

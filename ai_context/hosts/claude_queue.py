@@ -6,12 +6,11 @@ attachment, which is preferred, as it says who the prompt is from.
 """
 
 import re
-from binascii import crc32
 from collections.abc import Iterator
 from contextlib import suppress
 
 from ai_context.hosts import claude_transcript, transcript
-from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Cursor, text_in, time_of
+from ai_context.hosts.transcript import HUMAN, MODEL, ODD_ROW, Cursor, checksum, text_in, time_of
 from ai_context.util.files import Json
 
 # The cursor's notes.
@@ -45,10 +44,8 @@ def _resolved(path: str, cursor: Cursor, row: Json, start: int) -> Json:
         return _removed(path, cursor, text) or row
     elif row["type"] == MODEL:
         cursor.notes[_GIVEN] = []
-    elif _checksum(text) in cursor.notes.get(
-        _GIVEN, ()
-    ):  # its own row was written after we had looked
-        return {"type": "repeat"}
+    elif checksum(text) in cursor.notes.get(_GIVEN, ()):
+        return {"type": "repeat"}  # its own row was written after we had looked
     return row
 
 
@@ -64,7 +61,7 @@ def _removed(path: str, cursor: Cursor, named: str) -> Json | None:
             continue
         cursor.notes[_WAITING] = [one for one in cursor.notes.get(_WAITING, ()) if one != start]
         if enqueued.get("operation") == "enqueue" and _is_given(enqueued, later, place, cursor):
-            cursor.notes[_GIVEN] = [*cursor.notes.get(_GIVEN, ()), _checksum(text)]
+            cursor.notes[_GIVEN] = [*cursor.notes.get(_GIVEN, ()), checksum(text)]
             message = {"type": HUMAN, "message": {"content": enqueued["content"]}}
             return enqueued | message | {"uuid": f"queued {enqueued.get('timestamp', start)}"}
     return None
@@ -93,10 +90,7 @@ def _is_given(enqueued: Json, later: Iterator[Json], place: Cursor, removal: Cur
 
 
 def _is_prompt(row: Json) -> bool:
-    has_result = "toolUseResult" in row or any(
-        isinstance(part, dict) and part.get("type") == "tool_result"
-        for part in row["message"]["content"]
-    )
+    has_result = "toolUseResult" in row or claude_transcript.has_result(row)
     is_added = row.get("isMeta") or row.get("isCompactSummary") or row.get("isSidechain")
     return not (has_result or is_added or claude_transcript.is_notice(_text(row)))
 
@@ -105,7 +99,3 @@ def _text(row: Json) -> str:
     row = claude_transcript.as_message(row)
     holder = row["message"] if row["type"] == HUMAN else row
     return text_in(holder.get("content")).strip()
-
-
-def _checksum(text: str) -> int:
-    return crc32(text.encode(errors="replace"))

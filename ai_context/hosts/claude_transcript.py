@@ -6,18 +6,8 @@ The tool writes much in the user's name, and files some of the user's words as a
 import re
 from collections.abc import Iterator
 
-from ai_context.hosts import tool_calls
-from ai_context.hosts.transcript import (
-    ACCEPTED_PLAN,
-    HUMAN,
-    MODEL,
-    PLAN,
-    Cursor,
-    Turn,
-    string_of,
-    text_in,
-    time_of,
-)
+from ai_context.hosts import tool_calls, transcript
+from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.util.files import Json
 
 # A row with one of these is not something that the user or the main agent said.
@@ -82,6 +72,10 @@ def is_notice(text: str) -> bool:
     return bool(re.match(_NOTICE, text) or re.fullmatch(_ONE_ELEMENT, text))
 
 
+def has_result(row: Json) -> bool:
+    return any(part.get("type") == "tool_result" for part in _parts(row))
+
+
 def _without_additions(text: str) -> str:
     return re.sub(_ADDED_IN_FRONT, "", text, count=1)
 
@@ -119,7 +113,7 @@ def _accepted_plan(text: str, known_plan: str) -> Iterator[tuple[str, str]]:
     plan, _, rest = text.removeprefix(_PLAN).partition(_AFTER_PLAN)
     if known_plan and known_plan in text:
         plan, rest = known_plan, text.partition(known_plan)[2]
-    yield MODEL, ACCEPTED_PLAN + plan.strip()
+    yield MODEL, transcript.ACCEPTED_PLAN + plan.strip()
     yield HUMAN, rest.partition(_FEEDBACK)[2]
 
 
@@ -163,14 +157,14 @@ def _deeds(part: Json, row: Json, time: float) -> list[Turn]:
     given = part["input"]
     if part["name"] == "TaskUpdate" and "status" in given:
         item = tool_calls.plan_item(given.get("subject", ""), given["status"])
-        return [Turn(PLAN, item, time, str(given["taskId"]))]
+        return [Turn(transcript.PLAN, item, time, str(given["taskId"]))]
     return tool_calls.turns_of(part["name"], given, str(part.get("id")), time)
 
 
 def _outcome(result: Json, version: str, time: float) -> Turn:
     call_id, output = str(result.get("tool_use_id")), text_in(result.get("content"))
     if task := re.match(r"Task #(\S+) created successfully: (.+)", output):
-        return Turn(PLAN, tool_calls.plan_item(task[2], "pending"), time, task[1])
+        return Turn(transcript.PLAN, tool_calls.plan_item(task[2], "pending"), time, task[1])
     failed = bool(result.get("is_error"))
     status = re.match(r"(?:Error: )?Exit code -?\d+\s*", output)
     # Blocks have many wordings, but since 2.1 every command that ran has a status.

@@ -8,20 +8,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from ai_context.hosts import tool_calls
-from ai_context.hosts.transcript import (
-    ACCEPTED_PLAN,
-    FILE,
-    HUMAN,
-    MODEL,
-    PLAN,
-    REWIND,
-    Cursor,
-    Turn,
-    string_of,
-    text_in,
-    time_of,
-)
+from ai_context.hosts import tool_calls, transcript
+from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.util.files import Json
 
 _AFTER_IDE_CONTEXT = "## My request for Codex:"  # before it, an editor lists tabs and selections
@@ -83,7 +71,7 @@ def _turns_of_event(event: Json, time: float, cursor: Cursor) -> list[Turn]:
         case "thread_rolled_back" if event["num_turns"] > 0:
             prompts, count = notes["prompts"], event["num_turns"]
             notes["prompts"] = prompts[:-count]
-            return [Turn(REWIND, "", time, prompt) for prompt in reversed(prompts[-count:])]
+            return [Turn(transcript.REWIND, "", time, one) for one in reversed(prompts[-count:])]
         case "CommandExecution" if event.get("status") != "declined":
             output, status = string_of(event.get("aggregated_output")), event.get("exit_code")
             command = tool_calls.turns_of("shell", event, item_id, time)
@@ -91,7 +79,7 @@ def _turns_of_event(event: Json, time: float, cursor: Cursor) -> list[Turn]:
         case "FileChange" if event["status"] == "completed":
             moved = [change.get("move_path") for change in event["changes"].values()]
             paths = filter(None, [*event["changes"], *moved])
-            return [Turn(FILE, string_of(path), time, item_id) for path in paths]
+            return [Turn(transcript.FILE, string_of(path), time, item_id) for path in paths]
     return []
 
 
@@ -106,7 +94,7 @@ def _message_id(message: Json, cursor: Cursor) -> str:
 def _who_said(message: str) -> tuple[str, str]:
     text = message.rpartition(_AFTER_IDE_CONTEXT)[2].strip()
     if text.startswith(_ACCEPTED_PLANS):
-        return MODEL, ACCEPTED_PLAN + text.partition("\n")[2].strip()
+        return MODEL, transcript.ACCEPTED_PLAN + text.partition("\n")[2].strip()
     if text.startswith(f"<{_ANSWERS_TAG}>"):
         listed = text.removeprefix(f"<{_ANSWERS_TAG}>").removesuffix(f"</{_ANSWERS_TAG}>")
         return HUMAN, "\n".join(one["answer"] for one in json.loads(listed))
@@ -130,7 +118,7 @@ def _calls(item: Json, time: float, cursor: Cursor, *, has_items: bool) -> list[
         return [Turn(HUMAN, "\n".join(answers), time, call_id)]
     elif item["type"] in ("function_call_output", "custom_tool_call_output"):
         turns = _result(call_id, text_in(item["output"]), time)
-    return [turn for turn in turns if turn.role == PLAN or not has_items]
+    return [turn for turn in turns if turn.role == transcript.PLAN or not has_items]
 
 
 def _script(code: str, call_id: str, time: float) -> Iterator[Turn]:

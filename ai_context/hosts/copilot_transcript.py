@@ -1,9 +1,8 @@
 """Reads the events that Copilot's CLI records, and VS Code in the same form."""
 
 import re
-from binascii import crc32
 
-from ai_context.hosts import tool_calls
+from ai_context.hosts import tool_calls, transcript
 from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.util.files import Json
 
@@ -23,7 +22,7 @@ def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
             cursor.branch = string_of(context.get("branch"))
             cursor.conversation_id = string_of(data.get("sessionId"))
         case "hook.end":  # the reason for which a hook makes the model go on comes as a prompt
-            cursor.notes["reason"] = _checksum(data["output"]["reason"])
+            cursor.notes["reason"] = transcript.checksum(data["output"]["reason"])
         case "user.message" if _is_typed(data, cursor):
             return [Turn(HUMAN, text_in(data["content"]), time, row_id)]
         case "permission.completed" if data["result"]["kind"] == "denied-interactively-by-user":
@@ -45,12 +44,8 @@ def _is_typed(message: Json, cursor: Cursor) -> bool:
     return (
         message.get("source") in (None, "user")
         and not message.get("isAutopilotContinuation")
-        and _checksum(message["content"]) != cursor.notes.get("reason")
+        and transcript.checksum(message["content"]) != cursor.notes.get("reason")
     )
-
-
-def _checksum(text: object) -> int:
-    return crc32(string_of(text).strip().encode())
 
 
 def _ending(call: Json, time: float, cursor: Cursor) -> Turn:

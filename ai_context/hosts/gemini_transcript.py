@@ -2,24 +2,12 @@
 
 import json
 import re
-from binascii import crc32
 from collections.abc import Iterator
 from contextlib import suppress
 
 from ai_context.errors import HubError
 from ai_context.hosts import tool_calls, transcript
-from ai_context.hosts.transcript import (
-    EDIT,
-    HUMAN,
-    MODEL,
-    ODD_ROW,
-    REWIND,
-    Cursor,
-    Turn,
-    string_of,
-    text_in,
-    time_of,
-)
+from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.util import files
 from ai_context.util.files import Json
 
@@ -52,11 +40,11 @@ def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
         cursor.is_subagent = row.get("kind") == "subagent"
         return []
     if "$rewindTo" in row:
-        return [Turn(REWIND, "", id=str(row["$rewindTo"]))]
+        return [Turn(transcript.REWIND, "", id=str(row["$rewindTo"]))]
     # A patch's removeIds are passed over: resuming uses them on prompts that still stand.
     if "$patch" in row:
         updates = row["$patch"]["updates"]
-        return [Turn(EDIT, "", id=str(one["id"])) for one in updates if "content" in one]
+        return [Turn(transcript.EDIT, "", id=str(one["id"])) for one in updates if "content" in one]
     time = time_of(row.get("timestamp"))
     if row["type"] == "user":
         return [Turn(HUMAN, _typed(row, cursor), time, str(row["id"]))]
@@ -64,7 +52,7 @@ def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
         return []
     turns = [Turn(MODEL, text_in(row["content"]), time, str(row["id"]))]
     for call in row.get("toolCalls") or ():
-        with suppress(*ODD_ROW):
+        with suppress(*transcript.ODD_ROW):
             turns += _turns_of_call(call, time)
     return turns
 
@@ -86,7 +74,7 @@ def _typed(message: Json, cursor: Cursor) -> str:
         shown = re.sub(_HOOK_CONTEXT, "", text_in(message["displayContent"])).strip()
     elif notes.get("displays") and whole.endswith("</hook_context>"):
         return ""  # a prompt to which a hook added would have it
-    previous, notes["prompt"] = notes.get("prompt"), crc32(string_of(shown).strip().encode())
+    previous, notes["prompt"] = notes.get("prompt"), transcript.checksum(shown)
     if sent.startswith(shown):
         return shown
     if notes["prompt"] == previous or re.match(_STEERING, shown):

@@ -8,19 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.errors import HubError
-from ai_context.hosts import opencode_commands, tool_calls
-from ai_context.hosts.transcript import (
-    HUMAN,
-    MODEL,
-    ODD_ROW,
-    Cursor,
-    Turn,
-    is_database,
-    query,
-    string_of,
-    text_in,
-    time_of,
-)
+from ai_context.hosts import opencode_commands, tool_calls, transcript
+from ai_context.hosts.transcript import HUMAN, MODEL, Cursor, Turn, string_of, text_in, time_of
 from ai_context.util import files
 from ai_context.util.files import Json
 
@@ -57,14 +46,14 @@ class _Message(NamedTuple):
 
 def conversations(path: str) -> list[str]:
     """Return the ids of the sessions in a database, or one empty id for an export."""
-    if not is_database(path):
+    if not transcript.is_database(path):
         return [""]
-    listed = (query(path, _SESSIONS.format(table)) for table in _session_tables(path))
+    listed = (transcript.query(path, _SESSIONS.format(table)) for table in _session_tables(path))
     return list(dict.fromkeys(session_id for rows in listed for (session_id,) in rows))
 
 
 def turns(path: str, cursor: Cursor, settings_folder: str) -> Iterator[Turn]:
-    read = _messages_in_database if is_database(path) else _messages_in_export
+    read = _messages_in_database if transcript.is_database(path) else _messages_in_export
     messages = [one for one in read(path, cursor) if time_of(one.created) > cursor.offset]
     templates = opencode_commands.templates(settings_folder, cursor.folder) if messages else []
     for role, created, parts in messages:
@@ -73,15 +62,15 @@ def turns(path: str, cursor: Cursor, settings_folder: str) -> Iterator[Turn]:
         texts = [part for part in parts if part.get("type") == "text"]
         typed = []
         if role == HUMAN:
-            with suppress(*ODD_ROW):
+            with suppress(*transcript.ODD_ROW):
                 typed.append(_typed(texts, templates))
         elif role == MODEL:
             if reply := text_in(texts):
                 yield Turn(MODEL, reply, time, message_id)
             for part in parts:
-                with suppress(*ODD_ROW):
+                with suppress(*transcript.ODD_ROW):
                     yield from _deeds(part, time)
-                with suppress(*ODD_ROW):
+                with suppress(*transcript.ODD_ROW):
                     typed += _answers(part)
         if any(typed):
             # A reply may still be growing, so only the user's words count as read.
@@ -124,7 +113,7 @@ def _deeds(call: Json, time: float) -> list[Turn]:
 
 def _note_session(session: Json, cursor: Cursor) -> None:
     cursor.folder = string_of(session.get("location", session).get("directory"))
-    with suppress(*ODD_ROW):  # `opencode run` of version 1 has nobody to ask
+    with suppress(*transcript.ODD_ROW):  # `opencode run` of version 1 has nobody to ask
         rules = session["permission"]
         cursor.is_scripted = any(
             (rule["permission"], rule["action"]) == ("question", "deny")
@@ -133,7 +122,7 @@ def _note_session(session: Json, cursor: Cursor) -> None:
 
 
 def _session_tables(path: str) -> list[str]:
-    if tables := [name for (name,) in query(path, _SESSION_TABLES)]:
+    if tables := [name for (name,) in transcript.query(path, _SESSION_TABLES)]:
         return tables
     raise HubError(f"{path} has none of OpenCode's known tables, so its format is unknown")
 
@@ -142,8 +131,8 @@ def _messages_in_database(path: str, cursor: Cursor) -> list[_Message]:
     session_id = cursor.conversation_id
     copies = []
     for table in _session_tables(path):
-        columns = [name for (name,) in query(path, _COLUMNS, table)]
-        for session in query(path, _SESSION.format(table), session_id):
+        columns = [name for (name,) in transcript.query(path, _COLUMNS, table)]
+        for session in transcript.query(path, _SESSION.format(table), session_id):
             _note_session(dict(zip(columns, session, strict=True)), cursor)
             read = _messages_of_v1 if table == "session" else _messages_of_v2
             copies.append(list(read(path, session_id, cursor.offset * 1000)))
@@ -152,14 +141,14 @@ def _messages_in_database(path: str, cursor: Cursor) -> list[_Message]:
 
 
 def _messages_of_v1(path: str, session_id: str, after: float) -> Iterator[_Message]:
-    for message_id, created, role in query(path, _MESSAGES_AFTER, session_id, after):
-        parts = [json.loads(data) for (data,) in query(path, _PARTS, message_id)]
+    for message_id, created, role in transcript.query(path, _MESSAGES_AFTER, session_id, after):
+        parts = [json.loads(data) for (data,) in transcript.query(path, _PARTS, message_id)]
         yield _Message(role, created, parts)
 
 
 def _messages_of_v2(path: str, session_id: str, after: float) -> Iterator[_Message]:
-    for role, created, data in query(path, _MESSAGES_AFTER_V2, session_id, after):
-        with suppress(*ODD_ROW):
+    for role, created, data in transcript.query(path, _MESSAGES_AFTER_V2, session_id, after):
+        with suppress(*transcript.ODD_ROW):
             yield _Message(role, created, _parts_in(json.loads(data)))
 
 
@@ -172,13 +161,13 @@ def _parts_in(message: Json) -> list[Json]:
 def _messages_in_export(path: str, cursor: Cursor) -> Iterator[_Message]:
     if os.path.getsize(path) >= _LARGEST_EXPORT:
         return
-    with suppress(HubError, *ODD_ROW):
+    with suppress(HubError, *transcript.ODD_ROW):
         export = files.read_json(path)
         session = export["info"]
         cursor.conversation_id = string_of(session["id"])
         _note_session(session, cursor)
         for message in () if session.get("parentID") else export["messages"]:
-            with suppress(*ODD_ROW):
+            with suppress(*transcript.ODD_ROW):
                 info = message.get("info", message)  # version 2 has all in one object
                 role = info.get("role") or info["type"]
                 yield _Message(role, info["time"]["created"], _parts_in(message))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from binascii import crc32
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any, BinaryIO, NamedTuple
@@ -104,9 +105,7 @@ class Cursor:
         return {key: value for key, value in fields.items() if value}
 
     def copy(self) -> "Cursor":
-        duplicate = Cursor()
-        vars(duplicate).update(vars(self), running=dict(self.running), notes=dict(self.notes))
-        return duplicate
+        return Cursor.from_json(self.as_json())
 
 
 def rows(path: str, cursor: Cursor) -> Iterator[Json]:
@@ -116,10 +115,8 @@ def rows(path: str, cursor: Cursor) -> Iterator[Json]:
     rewritten is read from its start.
     """
     with open(path, "rb") as file:
-        if _is_between_rows(file, int(cursor.offset)):
-            file.seek(int(cursor.offset))
-        else:
-            file.seek(0)
+        start = int(cursor.offset)
+        file.seek(start if _is_between_rows(file, start) else 0)
         while line := file.readline(MAX_ROW_BYTES):
             row = None
             if len(line) == MAX_ROW_BYTES:
@@ -179,6 +176,11 @@ def string_of(value: object) -> str:
     return without_surrogates(str(value or "")).replace("\0", "?")
 
 
+def checksum(text: object) -> int:
+    """Return what a cursor may note of a text, to know it again."""
+    return crc32(string_of(text).strip().encode())
+
+
 def text_in(content: object) -> str:
     if isinstance(content, str):
         return content
@@ -207,8 +209,6 @@ def own_words(text: str) -> str:
     """
     if text.lstrip().startswith(_NOT_TYPED):
         return ""
-    if "<" not in text:
-        return text.strip()
     kept = []
     open_tags: list[str] = []
     position = 0
