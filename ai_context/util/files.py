@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any, BinaryIO, TypeVar
 
@@ -102,12 +102,7 @@ def walk(
 
     Names that start with a dot are passed over unless `hidden` is set, and .git always is.
     """
-    try:
-        with os.scandir(folder) as listing:
-            entries = list(listing)
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    for entry in entries:
+    for entry in _entries(folder):
         if entry.name[0] == "." and (not hidden or entry.name == ".git"):
             continue
         if entry.is_file():
@@ -120,34 +115,29 @@ def stamps_below(folder: str, suffix: str, prefix: str = "", tries: int = 3) -> 
     """Return the stamp of each file that `walk` yields and that has a suffix, in any case.
 
     A placeholder for such a file is listed too, with an empty stamp.
-    Every read does this for thousands of files. A file's status comes a third quicker through
-    its open folder than by its path, where the system allows that.
     """
     stamps = {}
-    with suppress(FileNotFoundError, NotADirectoryError), ExitStack() as stack:
-        opened: int | str = folder
-        if sys.platform != "win32":
-            opened = os.open(folder, os.O_RDONLY | os.O_NONBLOCK)
-            stack.callback(os.close, opened)
-        entries = os.scandir(opened)
-        stack.callback(entries.close)  # `enter_context` loads `inspect` since Python 3.15
-        for entry in entries:
-            name = entry.name
-            if name[0] == ".":
-                if name.lower().endswith(suffix + PLACEHOLDER):
-                    stamps[prefix + name] = ""
-                continue
-            if entry.is_file():
-                try:
-                    if name.lower().endswith(suffix):
-                        status = entry.stat()
-                        stamps[prefix + name] = f"{status.st_size}:{status.st_mtime_ns}"
-                except FileNotFoundError:  # if it was just renamed, its new name is not listed yet
-                    if tries > 1:
-                        return stamps_below(folder, suffix, prefix, tries - 1)
-            elif entry.is_dir() and not _leads_back(path := os.path.join(folder, name)):
-                stamps |= stamps_below(path, suffix, f"{prefix}{name}/")
+    for entry in _entries(folder):
+        name = entry.name
+        if name[0] == ".":
+            if name.lower().endswith(suffix + PLACEHOLDER):
+                stamps[prefix + name] = ""
+        elif entry.is_file() and name.lower().endswith(suffix):
+            try:
+                stamps[prefix + name] = stamp_of(entry.stat())
+            except FileNotFoundError:  # if it was just renamed, its new name is not listed yet
+                if tries > 1:
+                    return stamps_below(folder, suffix, prefix, tries - 1)
+        elif entry.is_dir() and not _leads_back(entry.path):
+            stamps |= stamps_below(entry.path, suffix, f"{prefix}{name}/")
     return stamps
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def is_link(path: str) -> bool:

@@ -6,7 +6,9 @@ come from other people's repositories.
 """
 
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 Globs = tuple[str, ...] | list[str]
 
@@ -57,17 +59,7 @@ def matches(globs: Globs, path: str) -> bool:
 def matches_as_written(globs: Globs, path: str) -> bool:
     """Return whether a glob matches a whole path, in its letter case, with nothing implied."""
     parts = path.replace("\\", "/").split("/")
-    for glob in _expanded(list(globs)):
-        reached = {0}  # as in `_matches_start`
-        for segment in glob.split("/"):
-            if segment == "**" and reached:
-                reached = set(range(min(reached), len(parts) + 1))
-            else:
-                next_parts = reached - {len(parts)}
-                reached = {at + 1 for at in next_parts if fnmatchcase(parts[at], segment)}
-        if len(parts) in reached:
-            return True
-    return False
+    return any(len(parts) in _reach(glob, parts, fnmatchcase) for glob in _expanded(list(globs)))
 
 
 def covers_folder(globs: Globs, folder: str) -> bool:
@@ -128,27 +120,26 @@ def _any_matches(globs: list[str], path: str) -> bool:
 
 
 def _comparable(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    from unicodedata import normalize  # macOS may spell an accent in a file's name apart
-
-    return normalize("NFC", text).lower()
+    return normalize("NFC", text).lower()  # macOS may spell an accent in a file's name apart
 
 
 def _matches_start(glob: str, parts: list[str]) -> bool:
     """Return whether a glob without choices matches the path, or a folder above it."""
     if "/" not in glob.rstrip("/"):
         glob = f"**/{glob}"
-    reached = {0}  # how many of the path's parts the glob so far can have matched
-    for segment in glob.strip("/").split("/"):
-        if segment.startswith("**"):  # `**.ts` is meant as `**/*.ts`
+    glob = re.sub(r"(?<![^/])(?=\*\*[^/])", "**/", glob)  # `**.ts` is meant as `**/*.ts`
+    return bool(_reach(glob.strip("/"), parts, _is_named))
+
+
+def _reach(glob: str, parts: list[str], is_named: Callable[[str, str], bool]) -> set[int]:
+    """Return each number of a path's first parts that a glob can match."""
+    reached = {0}
+    for segment in glob.split("/"):
+        if segment == "**" and reached:
             reached = set(range(min(reached), len(parts) + 1))
-            if segment == "**":
-                continue
-        reached = {at + 1 for at in reached if at < len(parts) and _is_named(parts[at], segment)}
-        if not reached:
-            return False
-    return True
+        else:
+            reached = {at + 1 for at in reached - {len(parts)} if is_named(parts[at], segment)}
+    return reached
 
 
 def _is_named(name: str, pattern: str) -> bool:
