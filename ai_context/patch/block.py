@@ -1,11 +1,14 @@
-"""A marked block of our own inside someone else's Markdown."""
+"""What is ours in someone else's Markdown: a marked block, or all of a file of the Node hub's."""
 
+import glob
 import re
 
 from ai_context.errors import HubError
+from ai_context.util import files
 
 BEGIN = "<!-- ai-context:begin -->"
 END = "<!-- ai-context:end -->"
+_NODE_HUB_MARKS = ("<!-- AI-CONTEXT-HUB-MANAGED", "<!-- AI-CONTEXT-HUB-PROJECT")
 
 
 def newline_of(text: str) -> str:
@@ -59,3 +62,22 @@ def remove(text: str) -> str:
             before = before.removesuffix(newline)
         text = before + text[end:]
     return text
+
+
+def _is_by_node_hub(text: str) -> bool:
+    start = text.lstrip("\ufeff \r\n")
+    if start.startswith("---"):
+        start = start[3:].partition("\n---")[2].lstrip()
+    return start.startswith(_NODE_HUB_MARKS)
+
+
+def users_own(path: str, text: str) -> str | None:
+    """Return the text or, if the Node hub wrote it, what the user had before (None if nothing)."""
+    if not _is_by_node_hub(text):
+        return text
+    # It replaced the whole file, and left the original beside it.
+    for copy in sorted(glob.glob(f"{glob.escape(path)}.bak-*"), reverse=True):
+        earlier = files.decode(files.read_bytes(copy) or b"", copy)
+        if not _is_by_node_hub(earlier):
+            return earlier
+    return None

@@ -53,9 +53,7 @@ def _put_json(text: str, part: Part) -> str:
 
 def _is_up_to_date(present: Any, wanted: Any) -> bool:
     """Return whether a value is as wanted, apart from keys that the user has added to it."""
-    if present == wanted:
-        return True
-    return isinstance(present, dict) and present | wanted == present
+    return present == wanted or (isinstance(present, dict) and present | wanted == present)
 
 
 def remove(text: str, part: Part, original: str | None) -> str:

@@ -8,7 +8,7 @@ import difflib
 import os
 
 from ai_context.errors import HubError
-from ai_context.patch import contents, node_hub_files
+from ai_context.patch import block, contents
 from ai_context.patch.ledger import Ledger, Owners, digest
 from ai_context.patch.parts import ITEM, Part
 from ai_context.util import files
@@ -36,7 +36,7 @@ class TextEdit:
         try:
             text = self._before
             if text:
-                text = node_hub_files.users_own(path, text)
+                text = block.users_own(path, text)
             self._original = self._without_our_parts(text, had, wanted)
             self._after = self._original
             if wanted:

@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterable
 
 from ai_context.hosts.base import Host, is_within
+from ai_context.rules import places
 from ai_context.rules.source import ALWAYS, Source
-from ai_context.util import files, globs
+from ai_context.util import files, front_matter, globs
 
 _DEEPEST_INCLUDE = 4
 _PLAIN_INCLUDE = r"(?<!\S)@([\w~./-]+)(?!\S)"
@@ -62,8 +63,6 @@ class ToolsFiles:
             return True
         if not opened or not globs.matches(source.paths, opened):
             return False
-        from ai_context.rules import places
-
         owner = places.owner_of(os.path.relpath(path, self._top).replace(os.sep, "/"))
         return globs.matches_as_written(_globs_in(path), opened.removeprefix(f"{owner}/"))
 
@@ -93,8 +92,6 @@ class ToolsFiles:
 
 
 def _globs_in(path: str) -> list[str]:
-    from ai_context.util import front_matter
-
     field = next(name for ending, name in _GLOB_FIELDS.items() if path.endswith(ending))
     written = (front_matter.split(_text_of(path), strict=False)[0] or {}).get(field) or ""
     entries = [written] if isinstance(written, str) else written

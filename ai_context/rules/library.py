@@ -19,10 +19,11 @@ from ai_context.projects import scope
 from ai_context.projects.scope import Scope
 from ai_context.rules import choices, copy_list
 from ai_context.rules.copy_list import Said
+from ai_context.rules.places import is_team_file
 from ai_context.rules.rule import Rule
 from ai_context.rules.source import Source, stamps_of
 from ai_context.search.index import bitsets
-from ai_context.search.index.index import Index
+from ai_context.search.index.index import Index, with_cached_index
 from ai_context.search.index.integrity import CORRUPTION_ERRORS
 
 if TYPE_CHECKING:
@@ -86,8 +87,6 @@ class Library:
         return self.rules(Filter(sources=names), hidden_too=hidden_too) if names else []
 
     def in_team_files(self) -> list[Rule]:
-        from ai_context.rules.places import is_team_file
-
         return self.rules_of((x for x in self.sources if is_team_file(x.path)), hidden_too=True)
 
     def wordings_in(self, source: Source) -> Iterable[str]:
@@ -180,9 +179,7 @@ def _answer_in(
 ) -> T:
     if not here.checkout:
         return answer(library)
-    # Outside a repository, a read does without these.
-    from ai_context.rules.source_index import SourceIndex
-    from ai_context.search.index.index import with_cached_index
+    from ai_context.rules.source_index import SourceIndex  # not needed outside a repository
 
     root, top = library.view.root, here.checkout.top
 

@@ -112,7 +112,7 @@ def _walk(top: str) -> list[str]:
     for count, (parent, folders, names) in enumerate(os.walk(top)):
         if count == _MOST_WALKED_FOLDERS:
             break
-        folders[:] = sorted(name for name in folders if not places.is_skipped_folder(name))
+        folders[:] = sorted(name for name in folders if name.lower() not in places.VENDORED)
         paths = (os.path.relpath(os.path.join(parent, name), top) for name in names)
         found += [path.replace(os.sep, "/") for path in paths if files.is_unicode(path)]
     return found

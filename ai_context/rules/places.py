@@ -18,7 +18,7 @@ TEAM_FOLDER = ".ai-context/team"  # where `share` writes
 # No tool reads .cursor/rules.md, but people who write one mean it as their rules.
 _FILES += [f"{folder}.md" for folder in _RULE_FOLDERS if folder.endswith("rules")]
 _MEMORY_BANKS = ["memory-bank", ".memory-bank", "memory_bank", "cline_docs"]
-_VENDORED = frozenset(
+VENDORED = frozenset(
     """node_modules bower_components vendor vendors vendored _vendor third_party third-party
     thirdparty 3rdparty 3rd_party external extern deps _deps site-packages .venv venv pods
     .git""".split()
@@ -44,11 +44,7 @@ def owner_of(relative: str) -> str | None:
 
 
 def is_vendored(relative: str) -> bool:
-    return not _VENDORED.isdisjoint((owner_of(relative) or "").lower().split("/"))
-
-
-def is_skipped_folder(name: str) -> bool:
-    return name.lower() in _VENDORED
+    return not VENDORED.isdisjoint((owner_of(relative) or "").lower().split("/"))
 
 
 def is_team_file(path: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from ai_context.errors import HubError, translate_os_errors
+from ai_context.errors import HubError
 from ai_context.hosts.base import Host
 from ai_context.model.fact import Fact
 from ai_context.projects import scope
@@ -12,7 +12,7 @@ from ai_context.rules import expand, listing, rule_file
 from ai_context.rules.listing import Listing
 from ai_context.rules.rule import WrittenRule
 from ai_context.rules.rule_file import RuleFile
-from ai_context.rules.source import MAX_FOLLOWED_BYTES, Header, Source, lies_in, removed, version_of
+from ai_context.rules.source import Header, Source, lies_in, removed, version_of
 
 Found = dict[Source, Scope]  # each file, with the scope that is registered when it is imported
 Contents = dict[Source, list[tuple[WrittenRule, Fact]]]
@@ -21,7 +21,7 @@ Contents = dict[Source, list[tuple[WrittenRule, Fact]]]
 class Reader:
     """Reads each file once, and passes over those that the user has removed."""
 
-    def __init__(self, root: str, max_bytes: int = MAX_FOLLOWED_BYTES) -> None:
+    def __init__(self, root: str, max_bytes: int = rule_file.MAX_FOLLOWED_BYTES) -> None:
         self.problems: list[str] = []
         self.removed = removed(root)
         self._max_bytes = max_bytes
@@ -40,19 +40,14 @@ class Reader:
         return self._versions.get(os.path.realpath(path)) or version_of(path)
 
     def _header_of(self, path: str) -> Header | None:
-        if path not in self._files:
-            self._files[path] = None if lies_in(path, self.removed) else self._read(path)
-        file = self._files[path]
+        if path not in self._files and not lies_in(path, self.removed):
+            self._files[path], self._versions[path] = None, version_of(path)
+            try:
+                self._files[path] = rule_file.read(path, self._max_bytes)
+            except HubError as error:
+                self.problems.append(str(error))
+        file = self._files.get(path)
         return file.header if file else None
-
-    def _read(self, path: str) -> RuleFile | None:
-        self._versions[path] = version_of(path)
-        try:
-            with translate_os_errors():
-                return rule_file.read(path, self._max_bytes)
-        except HubError as error:
-            self.problems.append(str(error))
-            return None
 
 
 def in_checkout(where: Scope) -> list[Source]:

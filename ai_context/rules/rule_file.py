@@ -5,10 +5,10 @@ import re
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from ai_context.errors import HubError
+from ai_context.errors import HubError, translate_os_errors
 from ai_context.hosts.transcript import own_words
 from ai_context.model.fact import MAX_TEXT_BYTES, USER, Fact
-from ai_context.patch import block, node_hub_files
+from ai_context.patch import block
 from ai_context.rules import places
 from ai_context.rules.markdown import blocks, splitting
 from ai_context.rules.markdown.blocks import Line
@@ -18,6 +18,7 @@ from ai_context.util import files, front_matter, globs
 from ai_context.util.front_matter import Fields
 from ai_context.util.redact import redact
 
+MAX_FOLLOWED_BYTES = 512 * 1024
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _GLOB_FIELDS = ("globs", "paths", "applyto", "filematchpattern")
 _INCLUDE = r"(?<![\w@/`])@([\w~./\\-]{1,200}\.(?:md|mdc|markdown|txt))\b"
@@ -36,6 +37,7 @@ class RuleFile(NamedTuple):
     rules: list[WrittenRule]
 
 
+@translate_os_errors()
 def read(path: str, max_bytes: int = MAX_FILE_BYTES) -> RuleFile:
     """Read a file, without anything that we or the Node hub wrote into it. Raises HubError."""
     original = _text_of(path, max_bytes)
@@ -56,7 +58,7 @@ def read(path: str, max_bytes: int = MAX_FILE_BYTES) -> RuleFile:
 def parse(path: str, text: str, original: str) -> RuleFile:
     """Return what a text says as the file at `path`. Lines are numbered as in `original`."""
     try:
-        own = node_hub_files.users_own(path, text) or ""
+        own = block.users_own(path, text) or ""
         text = block.remove(own.removeprefix("\ufeff"))
     except HubError as error:
         raise HubError(str(error) if path in str(error) else f"{path}: {error}") from None

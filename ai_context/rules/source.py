@@ -13,7 +13,6 @@ from ai_context.home.layout import SOURCES, hub_path
 from ai_context.model.fact import IMPORTED
 from ai_context.util import files
 
-MAX_FOLLOWED_BYTES = 512 * 1024
 _RECENT_SECONDS = 0.05  # file times are coarse, so a file this new may change unnoticed
 
 # When a file's own tool reads it.

@@ -6,23 +6,15 @@ branch, and nothing about a branch reaches the hub's history.
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ai_context.errors import HubError, translate_os_errors
+from ai_context.errors import HubError
 from ai_context.model.fact import Entity
 from ai_context.rules import expand, listing
 from ai_context.rules.listing import Listing
 from ai_context.rules.rule import wording_of
-from ai_context.rules.source import (
-    MAX_FOLLOWED_BYTES,
-    Header,
-    Source,
-    lies_in,
-    removed,
-    stamps_of,
-    version_of,
-)
+from ai_context.rules.source import Header, Source, lies_in, removed, stamps_of, version_of
 from ai_context.search.index.index import Index
 from ai_context.util import globs
 
@@ -62,13 +54,6 @@ class SourceIndex:
         self._details: dict[str, dict[str, Details]] = {}
         self._removed = removed(root, self.problems)
 
-    def _rule_files_of(self, top: str, project: str, near: Iterable[str]) -> list[Source]:
-        known = Listing(*(self.note("listing") or ()))
-        current = listing.refreshed(top, known, near)
-        self.set_note("listing", list(current))
-        self.stamps |= {os.path.join(top, *path.split("/")): "" for path in current.passed_over}
-        return expand.in_checkout(top, project, listing.rule_files(top, current))
-
     def follow(self, top: str, project: str, near: Sequence[str]) -> None:
         """Make the index hold the rules of a checkout's files and of what they include.
 
@@ -80,14 +65,17 @@ class SourceIndex:
                 globs.covers_folder(source.paths, folder) for folder in near if folder
             )
 
-        found = self._rule_files_of(top, project, near)
+        current = listing.refreshed(top, Listing(*(self.note("listing") or ())), near)
+        self.set_note("listing", list(current))
+        self.stamps |= {os.path.join(top, *path.split("/")): "" for path in current.passed_over}
+        found = expand.in_checkout(top, project, listing.rule_files(top, current))
         self._started = time.monotonic()
         self.stamps |= {source.path: "" for source in found}
         unknown = (one for one in found if one.paths and one.path not in self._old_headers)
         expand.expand((one for one in unknown if not is_elsewhere(one)), self._header_of, [])
         self.sources = expand.expand(found, self._header_of, self.problems)
         self.stamps = stamps_of(self.stamps)
-        outdated = filter(self._is_outdated, self.sources)
+        outdated = (x for x in self.sources if self.index.stamps.get(x.path) != self._stamp_of(x))
         for source in sorted(outdated, key=is_elsewhere):
             self._index_file(source)
         # No file has this stamp, so whoever watches the stamps comes back for the rest.
@@ -146,8 +134,7 @@ class SourceIndex:
 
         if path not in self._just_read:
             try:
-                with translate_os_errors():
-                    self._just_read[path] = rule_file.read(path, MAX_FOLLOWED_BYTES)
+                self._just_read[path] = rule_file.read(path, rule_file.MAX_FOLLOWED_BYTES)
             except HubError as error:
                 self.problems.append(str(error))
         return self._just_read.get(path)
@@ -155,9 +142,6 @@ class SourceIndex:
     def _stamp_of(self, source: Source) -> str:
         version = self._headers[os.path.realpath(source.path)]["stamp"]
         return f"{_PARSER_VERSION} {version} {tuple(source)}"
-
-    def _is_outdated(self, source: Source) -> bool:
-        return self.index.stamps.get(source.path) != self._stamp_of(source)
 
     def _index_file(self, source: Source) -> None:
         real = os.path.realpath(source.path)

@@ -126,13 +126,8 @@ def _new_files(facts: list[Fact], top: str) -> dict[str, str]:
 def _file_text(facts: list[Fact], top: str) -> str:
     lines = []
     if paths := facts[0].paths:
-        lines += [
-            "---",
-            "paths:",
-            *(f"  - {files.to_json(shared_facts.public(glob, top))}" for glob in paths),
-            "---",
-            "",
-        ]
+        quoted = (files.to_json(shared_facts.public(glob, top)) for glob in paths)
+        lines += ["---", "paths:", *(f"  - {glob}" for glob in quoted), "---", ""]
     lines += [_NOTE, ""]
     by_heading: dict[str, list[Fact]] = {"": []}
     for fact in facts:

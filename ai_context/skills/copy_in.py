@@ -1,5 +1,6 @@
 """Copies a tool's skills into the hub, under names that are valid and free."""
 
+import itertools
 import json
 import os
 import re
@@ -79,15 +80,9 @@ def _copied_before(root: str) -> files.Json:
 def _free_name(folder: str, tool: str, taken: Container[str]) -> str:
     words = re.findall("[a-z0-9]+", os.path.basename(folder).lower())
     name = "-".join(words)[: catalog.LONGEST_NAME] or "skill"
-    if name not in taken:
-        return name
     stem = f"{name[:_LONGEST_STEM].strip('-')}-{tool}"
-    name = stem
-    number = 1
-    while name in taken:
-        number += 1
-        name = f"{stem}{number}"
-    return name
+    numbered = (f"{stem}{number}" for number in itertools.count(2))
+    return next(one for one in itertools.chain([name, stem], numbered) if one not in taken)
 
 
 def _copy_and_rename(folder: str, copy: str) -> None:

@@ -287,7 +287,7 @@ def _absolute(path: str | os.PathLike[str], folder: str) -> str:
 
 def _with_includes(found: Iterable[Source]) -> list[str]:
     def header_of(path: str) -> Header:
-        with suppress(HubError, OSError):
+        with suppress(HubError):
             return rule_file.read(path).header
         return Header()
 
