@@ -216,7 +216,7 @@ def test_what_was_learned_and_is_global_waits_until_it_is_kept(hub, home, shop, 
     assert hub.review.queue() == []
 
 
-@pytest.mark.parametrize("how", ["pin", "remember", "move"])
+@pytest.mark.parametrize("how", ["pin", "pin several", "remember", "move"])
 def test_a_person_confirms_a_learned_fact_by_choosing_it(hub, shop, how):
     record = {"text": "Answer briefly", "source": "capture:3f2a9c000000"}
     drop(hub, "old.jsonl", [record | {"project": "blog" if how == "move" else ""}])
@@ -224,6 +224,8 @@ def test_a_person_confirms_a_learned_fact_by_choosing_it(hub, shop, how):
     assert hub.brief(folder=str(shop)).text == ""
     if how == "pin":
         hub.pin(fact.id)
+    elif how == "pin several":
+        hub.tidy.pin([fact.id])
     elif how == "remember":
         hub.remember(fact.text, project="")
     else:

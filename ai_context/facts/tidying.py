@@ -13,6 +13,7 @@ from ai_context.facts.moving import Moved
 from ai_context.facts.reverting import Undone
 from ai_context.model.fact import GLOBAL, RELATION, Entity, Fact
 from ai_context.model.filter import Filter, Matching
+from ai_context.model.marks import kept
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
 from ai_context.store import archive, records
@@ -85,7 +86,8 @@ class Tidying:
 
         def change(transaction: Transaction) -> list[Fact]:
             facts = _facts(transaction, ids, None)
-            return [transaction.put(fact._replace(pinned=pinned)) for fact in facts]
+            chosen = map(kept, facts) if pinned else facts
+            return [transaction.put(fact._replace(pinned=pinned)) for fact in chosen]
 
         return undo.undoably(self._db, "pin" if pinned else "unpin", change)
 
