@@ -1,5 +1,6 @@
 """A conversation in the archive, and what searching the archive returns."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 SCRIPT = "script"
@@ -29,11 +30,28 @@ class Conversation(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """What the learner made of a conversation as a whole. `store.learned.summary_of` reads it."""
+    """What a conversation came to. `conversations.summary.of` reads it."""
 
-    title: str
+    title: str  # the task
     conclusion: str  # what was found, decided or ruled out
-    open: list[str]  # what was left to do
+    open: Sequence[str]  # what was left to do
+    last_asked: str = ""  # the request that the conclusion answers, if that is not the task
+    files: Sequence[str] = ()  # the one that was edited last comes first
+    failure: str = ""  # the last command that failed and was not cured, with its error
+    branch: str = ""
+    conversation: str = ""
+    tool: str = ""
+    project: str = ""
+    worktree: str = ""
+    time: float = 0  # of the last turn that was more than a goodbye
+    turn: int = 0  # that turn's number
+    is_learned: bool = False  # the words are the learner's, and no quotations
+    is_scripted: bool = False
+    is_in_journal: bool = True
+
+    @property
+    def has_details(self) -> bool:
+        return bool(self.open or self.files or self.failure)
 
 
 class Passage(NamedTuple):

@@ -39,7 +39,7 @@ def load(root: str, conversation: str) -> Notes:
 
 def save(root: str, conversation: str, notes: Notes) -> None:
     """Replace a conversation's notes. The caller holds the capture lock."""
-    summary = notes.summary._asdict() if notes.summary else {}
+    summary = dict(zip(("title", "conclusion", "open"), notes.summary or (), strict=False))
     saved = {"until": notes.until, **summary, "quotes": notes.quotes}
     files.write_json(path_of(root, conversation), saved)
 
