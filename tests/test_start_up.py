@@ -12,7 +12,7 @@ FEATURES = """access capture connect conversations doctor facts history journal 
 USED = {
     "remember more": "facts",
     "hook start": "conversations recall rules search sqlite3",
-    "hook prompt": "recall rules search sqlite3",
+    "hook prompt": "conversations recall rules search sqlite3",
     "hook stop": "capture subprocess",
 }
 LIST_PACKAGES = """

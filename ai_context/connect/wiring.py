@@ -91,19 +91,23 @@ def settings(root: str, host: Host) -> Owners:
     }
 
 
-def _rules(root: str, host: Host, folder: str) -> Owners:
+def _rules(root: str, host: Host, folder: str, *, briefed: bool = False) -> Owners:
     """Return the block for a tool's global rule file or, if it has none, for the project's."""
     if rules := host.global_rules():
-        return {RULES: [instructions.part(rules, root, host.name, shared=False), *rules.listed_by]}
+        block = instructions.part(rules, root, host.name, shared=False, briefed=briefed)
+        return {RULES: [block, *rules.listed_by]}
     project = registry.find(root, folder)
     if project and (rules := host.project_rules(project.top)):
         return {f"{RULES}:{project.top}": [instructions.part(rules, root, host.name, shared=True)]}
     return {}
 
 
-def link(plan: Plan, host: Host, skills: Validity, folder: str, adopts: Adopts) -> None:
+def link(
+    plan: Plan, host: Host, skills: Validity, folder: str, adopts: Adopts, *, hooks: bool
+) -> None:
     """Add a tool's instruction block and skills to the plan."""
-    rules = _rules(plan.ledger.root, host, folder)
+    root = plan.ledger.root
+    rules = _rules(root, host, folder, briefed=hooks and bool(settings(root, host)[HOOKS]))
     linked, left = skill_links(plan.ledger, host, skills, adopts, new=True)
     for side, parts in (rules | {SKILLS: linked}).items():
         plan.put(f"{host.name}:{side}", parts)

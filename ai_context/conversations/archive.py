@@ -56,7 +56,7 @@ class ConversationStore:
         new = missing(kept, turns)
         if not new or max(turn.time for turn in kept + new) < self.oldest_kept:
             return kept
-        self._note_change(conversation)
+        self.note_change(conversation)
         conversation_files.append(self._root, conversation, tool, project, new)
         return kept + new
 
@@ -81,7 +81,7 @@ class ConversationStore:
         staying = (turn for turn in others.values() if not is_void(turn))
         revised = missing([], list(heapq.merge(staying, read, key=lambda turn: turn.time)))
         if revised != old.turns:
-            self._note_change(conversation)
+            self.note_change(conversation)
             if revised:
                 conversation_files.write(self._root, conversation, tool, old.project, revised)
             else:
@@ -108,7 +108,8 @@ class ConversationStore:
             if not is_busy(error):  # else the next reader sees that it is behind
                 raise StorageError(f"the conversations could not be indexed: {error}") from None
 
-    def _note_change(self, conversation: str) -> None:
+    def note_change(self, conversation: str) -> None:
+        """Have `finish` index a conversation again."""
         if not self._changed and self._folder_stamp:
             # If we are killed, this tells the next reader that the index is behind.
             os.utime(self._folder, ns=(time.time_ns(), time.time_ns()))

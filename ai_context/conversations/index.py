@@ -9,9 +9,10 @@ from typing import Any
 from ai_context.model.conversation import Conversation, Fix, KeptTurn, Selection
 from ai_context.model.filter import label
 from ai_context.search.index import bitsets, integrity, postings, tables, terms
+from ai_context.search.text.tokens import terms_of
 from ai_context.util.files import to_json
 
-_VERSION = 100 * tables.VERSION + 3  # raise the 3 when these tables, or what is learned, change
+_VERSION = 100 * tables.VERSION + 4  # raise the 4 when these tables, or what is learned, change
 _EVERY_TURN = label("turn")
 _COLUMNS = ", ".join(Conversation._fields)
 # A turn is a document. `ranges` lists a conversation's document numbers, as starts and ends.
@@ -146,6 +147,12 @@ class TurnIndex(postings.TermIndex):
         ranges.append((first, self.size))
         row = (*conversation[:-1], to_json(conversation.files), to_json(ranges), *version)
         self._run(f"REPLACE INTO conversations VALUES ({', '.join('?' * len(row))})", row)
+
+    def add_words(self, conversation: str, text: str) -> None:
+        """Let a conversation be found by a text, as if its first turn held that too."""
+        first, _ = self.ranges_of(conversation)[0]
+        for term in set(terms_of(text)):
+            self.postings.unsaved[term].append(first)
 
     def set_fixes(self, conversation: Conversation, fixes: Iterable[Fix], first_turn: int) -> None:
         """Replace what was learned from a conversation's turns, from one of them on."""

@@ -9,7 +9,7 @@ from ai_context.home.layout import CONVERSATIONS, hub_path
 from ai_context.hosts.transcript import HUMAN
 from ai_context.model.conversation import Conversation
 from ai_context.model.results import Progress
-from ai_context.store import conversation_files
+from ai_context.store import conversation_files, learned
 from ai_context.store.conversation_files import ConversationFile
 from ai_context.util import files
 
@@ -58,8 +58,12 @@ def _index_file(root: str, index: TurnIndex, conversation_id: str) -> None:
             conversation = _joined(index.with_id(conversation_id)[0], conversation)
         new = [pair for pair in zip(file.starts, file.turns, strict=True) if pair[0] >= size]
         index.add(conversation, new, (stamp, len(data), crc32(data[size:], checksum)))
-        learned = fixes.learned_from(steps.steps_of(file.turns))
-        index.set_fixes(conversation, learned, file.turns[0].number)
+        cured = fixes.learned_from(steps.steps_of(file.turns))
+        index.set_fixes(conversation, cured, file.turns[0].number)
+        is_growing = size and new  # then the summary is the one that was indexed before
+        if not is_growing and (summary := learned.summary_of(root, conversation_id)):
+            words = [summary.title, summary.conclusion, *summary.open]
+            index.add_words(conversation_id, " ".join(words))
 
 
 def _joined(known: Conversation, latest: Conversation) -> Conversation:

@@ -101,7 +101,9 @@ def _texts_for(hub: Hub, host: Host, hook: str, payload: Json) -> Iterator[str]:
         yield briefing.after_compaction(payloads.first(payload, "compaction")).text
         if host.takes_brief_with_prompt():
             yield briefing.if_not_started().text
-        yield briefing.for_prompt(payloads.first(payload, "prompt")).text
+        yield briefing.for_prompt(
+            payloads.first(payload, "prompt"), host.transcript_of(payload)
+        ).text
     else:
         yield briefing.after_compaction(payloads.first(payload, "compaction")).text
         yield briefing.for_error(payloads.command(payload), payloads.output_if_failed(payload)).text

@@ -5,6 +5,7 @@ import re
 from itertools import islice
 from unicodedata import normalize
 
+from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput
 from ai_context.home import layout, lock, log
@@ -101,6 +102,10 @@ def apply(db: Database, request_id: str, text: str) -> Learned:
             end, summary = part.exchanges[-1].end, summaries.get(key, old.summary)
             learned.save(db.root, key, learned.Notes(end, summary, {**quotes[key], **old.quotes}))
         requests.close(db.root, request_id)
+        archive = ConversationStore(db)
+        for key in summaries:  # which search goes by too
+            archive.note_change(key)
+        archive.finish()
     log.write(db.root, "learn", added=len(done.added), refused=len(refused + done.refused))
     return done._replace(refused=refused + done.refused)
 

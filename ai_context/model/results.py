@@ -1,6 +1,6 @@
 """What reads and writes return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ai_context.model.fact import PROSE, Fact
@@ -64,6 +64,7 @@ class Brief(NamedTuple):
     text: str
     shown: list[Hit]
     left_out: int = 0
+    recalled: Sequence[Fact] = ()  # those shown that are the conclusions of earlier conversations
 
 
 class Remembered(NamedTuple):

@@ -96,17 +96,21 @@ class Briefing:
         self._save_receipts(known)
         return result
 
-    def for_prompt(self, prompt: str) -> Brief:
+    def for_prompt(self, prompt: str, transcript: str = "") -> Brief:
         """Return what bears on a prompt, and that the conversation does not have yet.
 
         If the prompt may hold something that lasts, a last line asks the agent to store it.
         """
-        from ai_context.recall import for_task, nudge
+        from ai_context.recall import earlier_work, for_task, nudge
 
         if self._is_silent:
             return _NOTHING
         result = for_task.for_prompt(self._db, self._audience, own_words(prompt))
-        result = self._recorded("prompt", result)
+        current = self._host, self._conversation, transcript
+        result = earlier_work.added(
+            result, self._db.root, self._audience, own_words(prompt), current
+        )
+        result = self._recorded("prompt", result, also=earlier_work.receipts(result))
         asked = "" if self._db.is_probed() else nudge.for_prompt(own_words(prompt))
         return result._replace(text="\n".join(filter(None, [result.text, asked])))
 

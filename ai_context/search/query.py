@@ -61,7 +61,7 @@ class Query:
         self.discount = relevance.discount(text)
         self.rarities: dict[str, float] = {}  # of each word or character, with its stand-ins
         self._respelled = 0
-        self._topical = {token.term for token in _without(text, stopwords.CHATTER_PHRASES)}
+        self._topical = {token.term for token in topical_tokens(text)}
         words = [t for t in _without(text, stopwords.PHRASES) if t.word not in stopwords.WORDS]
         asked = list({token.term: token for token in words or tokens(text)}.values())[:MAX_TERMS]
         terms = {token.term for token in asked}
@@ -175,6 +175,11 @@ def _either(found: dict[str, int], weight: float, how: str, exact: int) -> _Opti
         documents |= holding
     names = ", ".join([name for name in found if found[name]][:5])
     return _Option(documents, weight, f"{how} {names}", documents | exact)
+
+
+def topical_tokens(text: str) -> list[Token]:
+    """Return a text's tokens, without the phrases that only steer a conversation."""
+    return _without(text, stopwords.CHATTER_PHRASES)
 
 
 def _without(text: str, phrases: list[str]) -> list[Token]:

@@ -96,7 +96,7 @@ class Tools:
 
         def draft(plan: Plan) -> None:
             for host in chosen:
-                wiring.link(plan, host, self._skills(), folder, wiring.identical)
+                wiring.link(plan, host, self._skills(), folder, wiring.identical, hooks=hooks)
                 for side, parts in wiring.settings(root, host).items():
                     plan.put(f"{host.name}:{side}", parts if is_wanted.get(side, True) else [])
 
@@ -166,7 +166,8 @@ class Tools:
 
         def draft(plan: Plan) -> None:
             for host in hosts.chosen(tools):
-                wiring.link(plan, host, self._skills(), folder, wiring.never)
+                hooks = wiring.HOOKS in wiring.enabled(self._db.root, host)
+                wiring.link(plan, host, self._skills(), folder, wiring.never, hooks=hooks)
 
         return wiring.carry_out(self._db, draft, apply=apply)
 

@@ -93,6 +93,20 @@ def time_hooks(bench, transcript, when):
         bench.row(f"`hook {hook}`, {when}", command, stdin=lambda: payload(next(numbers)))
 
 
+def time_returns(bench, hub, project):
+    """Times the prompt hook in a project that has a tenth of the conversations."""
+    numbers = itertools.count()
+    turns = hub.conversations.show(f"{1:012x}").turns
+    prompts = {"a short prompt": corpus.QUERY, "a long one": " ".join(t.text for t in turns[:9])}
+    for name, prompt in prompts.items():
+        sent = {"cwd": str(project), "prompt": prompt}
+        bench.row(
+            f"`hook prompt` in a project, {name}",
+            [*bench.program, "hook", "prompt"],
+            stdin=lambda sent=sent: json.dumps(sent | {"session_id": f"r{next(numbers)}"}).encode(),
+        )
+
+
 def measure_cost(count, turns_each, runs):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -117,6 +131,7 @@ def measure_cost(count, turns_each, runs):
         script = f"import sqlite3; print([*sqlite3.connect({path!r}).{query}])"
         bench.row("SQLite FTS5, the same words", [bench.python, "-c", script])
         time_hooks(bench, transcript, "full archive")
+        time_returns(bench, hub, repository(folder / "p1"))
 
 
 def main():

@@ -82,7 +82,7 @@ def test_moved_folders_and_the_codex_override(home):
 @pytest.mark.long
 def test_the_commands_that_the_block_teaches_work(home):
     root = home / "two words/it's"
-    run("enable", "claude", "--apply", "--root", root)
+    run("enable", "claude", "--no-hooks", "--apply", "--root", root)
     spans = re.findall("`(.*?)`", read(home / ".claude/CLAUDE.md"))
 
     def shell(word):
@@ -95,3 +95,14 @@ def test_the_commands_that_the_block_teaches_work(home):
     shell(" remember ")
     run("sync", "--root", root)
     assert all(b"the fact" in shell(word) for word in (" search ", "grep ", "t context"))
+
+
+@pytest.mark.long
+def test_the_block_asks_for_the_brief_only_where_no_hook_gives_it(home):
+    asked = []
+    for command in ("link", "enable", "link", "enable --no-hooks"):
+        run(*command.split(), "claude", "--apply")
+        block = read(home / ".claude/CLAUDE.md")
+        assert block.count("--text") == 2
+        asked.append("Before a task" in block)
+    assert asked == [True, False, False, True]
