@@ -107,3 +107,9 @@ def test_a_damaged_index_means_silence(hub, shop):
     with open(layout.hub_path(hub.root, layout.CONVERSATION_INDEX), "wb") as file:
         file.write(b"damaged" * 999)
     assert told(hub, shop) == ""
+
+
+def test_a_forgotten_fact_is_not_quoted(hub, shop):
+    talk(hub, shop, "retries", RETRIES)
+    hub.forget(hub.remember("Only 5xx, 429 and 408 may be retried", project="shop").id)
+    assert "may be retried" not in (text := told(hub, shop)) and "got us banned" in text
