@@ -91,10 +91,12 @@ def test_bad_usage_blocks_no_prompt(words):
 def test_a_broken_hub_or_payload_exits_0_and_doctor_tells(hub):
     assert hook("start") == "" and not Path(hub.root).exists()
     hub.remember("Likes tabs")
-    for payload in ("oops", "[1]", '{"workspace_roots": 5}', "[" * 100_000 + "}"):
+    for payload in ("oops", "[1]", "[" * 100_000 + "}"):
         assert run("hook", "start", stdin=payload).stdout == ""
+    assert "failed" in hook("start", workspace_roots=5)
     write(Path(hub.root, "config.json"), "{")
-    assert hook("start") == ""
+    assert "the start hook failed" in json.loads(hook("start"))["systemMessage"]
+    assert hook("start", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}) == ""
     assert "hook.start failed" in str(ask("doctor", status=1))
 
 

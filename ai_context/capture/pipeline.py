@@ -19,6 +19,7 @@ from ai_context.journal import handoff
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.rules import copies, reading
+from ai_context.store import news
 
 _LOCK_TIMEOUT = 600  # seconds to wait for another capture; nobody waits for a hook's
 
@@ -53,6 +54,7 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
         new = run.stored_ids - known
         live = db.write(lambda view: view.select(captured) if new else [])
     added = [fact for fact in live if fact.id in new]
+    news.add(db.root, added)
     return Captured(len(run.read), added + native, list(dict.fromkeys(run.problems)))
 
 

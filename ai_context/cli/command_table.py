@@ -61,6 +61,7 @@ GROUPS = {
         "hook start": ("hooks", "Give a new conversation its brief"),
         "hook prompt": ("hooks", "Add the facts that bear on a prompt"),
         "hook tool": ("hooks", "Add the rules for a touched file, or the fix for an error"),
+        "hook subagent": ("hooks", "Give a new sub-agent a short brief"),
         "hook compact": ("hooks", "Note a compaction, so that facts are given again"),
         "hook stop": ("hooks", "Capture the conversation, in the background"),
     },

@@ -10,7 +10,7 @@ from ai_context.model.fact import USER, Fact
 from ai_context.model.results import Remembered
 from ai_context.projects import cited_files, registry, scope
 from ai_context.projects.scope import Scope
-from ai_context.store import id_list, inbox, records
+from ai_context.store import id_list, inbox, news, records
 from ai_context.util import files
 from ai_context.util.files import Json
 
@@ -46,6 +46,8 @@ def remember(db: Database, record: Json, *, project: str | None, folder: str | N
         fact = cited_files.with_cited_files(db.root, fact, folder)
     fact = fact.with_id(id_list.id_for(db.root, fact))
     file = inbox.publish(db.root, [submission._replace(fact=fact._replace(given_id=fact.id))])
+    if db.model_in or fact.tool not in ("manual", "web"):
+        news.add(db.root, [fact])
     log.write(db.root, "remember", id=fact.id, tool=fact.tool)
     return Remembered(fact.id, fact, file, redacted=fact.text != record["text"])
 

@@ -104,6 +104,7 @@ KEYS = _place("local/keys.json", STATE)  # hashes of the API keys
 LAST_PLAN = _place("local/last-plan", STATE)  # an empty file, dated by the last FILE_PLAN
 LEARNING_REQUESTS = _place("local/requests", STATE)  # which turns each open request holds
 MERGED = _place("local/merged", STATE)  # the commit of a merge that its plan finished
+NEWS = _place("local/news", STATE)  # the facts of which the person has not been told
 SOURCES = _place("local/sources.json", STATE)  # the rule files that are not followed
 SPENDING = _place("local/spending.json", STATE)  # the extractor's tokens today, and its failures
 SUGGESTIONS = _place("local/suggestions.jsonl", CONTENT)  # of format 2, until an upgrade

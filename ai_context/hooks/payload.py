@@ -51,8 +51,15 @@ def first(payload: Json, *keys: str) -> str:
     return str(next(filter(None, map(payload.get, keys)), ""))
 
 
+def subagent(payload: Json) -> str:
+    """Return the id of the sub-agent that the payload is about, where the tool tells."""
+    return first(payload, "agent_id", "agentId")
+
+
 def conversation(payload: Json) -> str:
-    """Return the id of the conversation."""
+    """Return the id of the conversation. A sub-agent has one of its own."""
+    if agent := subagent(payload):  # Copilot's sessionId is the parent's at first, but not later
+        return f"{first(payload, 'session_id')} {agent}"
     return first(payload, "session_id", "sessionId", "conversation_id")
 
 

@@ -25,7 +25,7 @@ def has_nothing_to_say(argv: list[str]) -> bool:
         root = settings.find_root(flags.get("--root"))
         tool = flags.get("--tool", "claude").lower()
         conversation, folder = payloads.conversation(payload), payloads.folder(payload)
-        if watchlist.COMPACTED in watchlist.receipts(root, tool, conversation):
+        if watchlist.receipts(root, tool, conversation) & {watchlist.COMPACTED, watchlist.LENT}:
             return False
         if output := payloads.output_if_failed(payload):
             from ai_context.conversations import errors

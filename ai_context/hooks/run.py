@@ -5,15 +5,21 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ai_context import hosts
 from ai_context.errors import HubError, translate_os_errors
 from ai_context.hooks import payload as payloads
 from ai_context.hooks.payload import DEADLINE_SECONDS, BadPayload, already_read
-from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, Host
+from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL, Host
 from ai_context.hub import Hub
+from ai_context.model.results import Brief
 from ai_context.util.files import Json
 from ai_context.util.text import visible
+
+if TYPE_CHECKING:
+    from ai_context.recall.briefing import Briefing
 
 _SECONDS_TO_GIVE_UP = 0.4  # on a busy machine, to write the log and start a sync
 
@@ -26,9 +32,14 @@ def run(hub: Hub, hook: str, tool: str) -> None:
     texts: list[str] = []  # noted as given, so they are printed even if the rest then fails
 
     def give_up(cause: str) -> None:
-        if texts:
-            _print(hosts.get(tool), hook, payload, texts)
         hub.log(f"hook.{hook}", "error", tool=tool, error=cause)
+        with suppress(Exception):  # the tool's name or the payload may be what is wrong
+            host = hosts.get(tool)
+            is_told = payload and hook != TOOL  # which would say so after every call
+            is_told = is_told and hosts.get(host.caller(payload)).shows_notices(payload)
+            notice = f"ai-context: the {hook} hook failed; `ai-context doctor` says why"
+            if texts or is_told:
+                _print(host, hook, payload, texts, notice if is_told else "")
 
     def keep_deadline() -> None:
         time.sleep(DEADLINE_SECONDS - _SECONDS_TO_GIVE_UP)
@@ -55,57 +66,70 @@ def run(hub: Hub, hook: str, tool: str) -> None:
 def _answer(hub: Hub, hook: str, host: Host, payload: Json, texts: list[str]) -> None:
     """Print what there is to say. `host` is the tool in whose settings the hook stands."""
     caller = hosts.get(host.caller(payload))
-    is_subagent = bool(payloads.first(payload, "agent_id", "agentId"))
-    if is_subagent or (caller is not host and caller.has_our_hooks()):
+    if caller is not host and caller.has_our_hooks():
+        return
+    if payloads.subagent(payload) and hook not in (SUBAGENT, TOOL):
         return
     hub.note_hook_call(caller.name)
-    for occasion in caller.occasions(hook, payload):
-        for text in filter(None, _texts_for(hub, caller, *occasion)):
-            texts.append(text)
-    _print(host, hook, payload, texts)
+    notices: list[str] = []
+    for occasion, usual in caller.occasions(hook, payload):
+        folder, *others = payloads.folders(usual)
+        conversation = payloads.conversation(usual)
+        if occasion == STOP:
+            hub.capture.in_background(
+                caller.name,
+                caller.transcript_of(usual),
+                conversation,
+                folder,
+                other_folders=others,
+                last_reply=payloads.first(usual, "last_assistant_message", "prompt_response"),
+                ended=payloads.first(usual, "hook_event_name").lower() == "sessionend",
+            )
+            continue
+        briefing = hub.briefing(caller.name, conversation, folder, others)
+        for brief in _briefs_for(briefing, caller, occasion, usual):
+            texts += filter(None, [brief.text])
+        if occasion == PROMPT or (occasion == START and not caller.takes_brief_with_prompt()):
+            notices += briefing.notices(lambda: caller.shows_notices(payload))
+    _print(host, hook, payload, texts, "\n".join(notices))
     if hook == START:
         hub.sync_in_background()
 
 
-def _print(host: Host, hook: str, payload: Json, texts: list[str]) -> None:
-    """Print the texts as the tool wants them, and empty the list."""
-    text = "\n".join(texts)
+def _print(host: Host, hook: str, payload: Json, texts: list[str], notice: str) -> None:
+    """Print the model's texts and the person's notice as the tool wants them. Empties the list."""
+    text = visible("\n".join(texts))
     texts.clear()
-    if answer := host.injection(hook, payload, visible(text)) if text else host.empty_answer:
+    answer = host.injection(hook, payload, text, notice) if text or notice else host.empty_answer
+    if answer:
         print(answer, flush=True)
 
 
-def _texts_for(hub: Hub, host: Host, hook: str, payload: Json) -> Iterator[str]:
+def _briefs_for(briefing: "Briefing", host: Host, hook: str, payload: Json) -> Iterator[Brief]:
     """Do one hook's work, and yield what the model should be told."""
-    folder, *other_folders = payloads.folders(payload)
-    conversation = payloads.conversation(payload)
-    if hook == STOP:
-        hub.capture.in_background(
-            host.name,
-            host.transcript_of(payload),
-            conversation,
-            folder,
-            other_folders=other_folders,
-            last_reply=payloads.first(payload, "last_assistant_message", "prompt_response"),
-            ended=payloads.first(payload, "hook_event_name").lower() == "sessionend",
-        )
-        return
-    briefing = hub.briefing(host.name, conversation, folder, other_folders)
+    has_delegated = hook == TOOL and payload.get("tool_name") == host.delegating_tool
+    if has_delegated or hook in (START, PROMPT):  # a cancelled sub-agent tells of no end
+        briefing.after_subagent()
     if hook == COMPACT:
         briefing.note_compaction()
+    elif hook == SUBAGENT:
+        if host.delegating_tool or payloads.subagent(payload):
+            yield briefing.for_subagent()
     elif hook == START and host.takes_brief_with_prompt():
-        briefing.postpone_start()
+        briefing.postpone_start(resumed=payload.get("source") == "resume")
+    elif hook == START and payload.get("source") == "fork":
+        path, parent = host.transcript_of(payload), payloads.first(payload, "forked_from")
+        parent = parent or (host.forked_from(path) if os.path.isfile(path) else "")
+        yield briefing.at_fork(parent, float(payload.get("seconds_since_last_response") or 0))
     elif hook == START:
-        yield briefing.at_start(resumed=payload.get("source") == "resume").text
+        yield briefing.at_start(resumed=payload.get("source") == "resume")
     elif hook == PROMPT:
-        yield briefing.after_compaction(payloads.first(payload, "compaction")).text
+        yield briefing.after_compaction(payloads.first(payload, "compaction"))
         if host.takes_brief_with_prompt():
-            yield briefing.if_not_started().text
-        yield briefing.for_prompt(
-            payloads.first(payload, "prompt"), host.transcript_of(payload)
-        ).text
+            yield briefing.if_not_started()
+        yield briefing.for_prompt(payloads.first(payload, "prompt"), host.transcript_of(payload))
     else:
-        yield briefing.after_compaction(payloads.first(payload, "compaction")).text
-        yield briefing.for_error(payloads.command(payload), payloads.output_if_failed(payload)).text
+        yield briefing.after_compaction(payloads.first(payload, "compaction"))
+        yield briefing.for_error(payloads.command(payload), payloads.output_if_failed(payload))
         if paths := payloads.touched_files(payload):
-            yield briefing.for_files(paths, tool_loaded_rules=host.loads_rules_with(payload)).text
+            yield briefing.for_files(paths, tool_loaded_rules=host.loads_rules_with(payload))

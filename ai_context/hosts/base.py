@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SERVER = "ai-context"
 KEY_VARIABLE = "AI_CONTEXT_KEY"
 START, PROMPT, TOOL, COMPACT, STOP = "start", "prompt", "tool", "compact", "stop"  # our hooks
+SUBAGENT = "subagent"
 HOOK_SECONDS = 10
 
 
@@ -96,6 +97,21 @@ def listed_in(path: str, *keys: str) -> list[str]:
     return [one for one in values if isinstance(one, str) and one and "\0" not in one]
 
 
+def caller_is_interactive() -> bool:
+    """Return whether the program that runs this hook has a terminal, and got no `--prompt`."""
+    import subprocess
+
+    process = str(os.getppid())
+    with suppress(OSError, ValueError):  # Windows has no `ps`
+        while True:
+            ask = ["ps", "-ww", "-o", "ppid=,tty=,args=", "-p", process]
+            listed = subprocess.run(ask, capture_output=True, check=False).stdout
+            process, terminal, *words = os.fsdecode(listed).replace("=", " ").split()
+            if "hook" not in words or "--tool" not in words:  # else it is the hook's own shell
+                return "?" not in terminal and {"-p", "--prompt"}.isdisjoint(words)
+    return False
+
+
 class Rules(NamedTuple):
     """A file of instructions that the tool always reads."""
 
@@ -126,9 +142,11 @@ class Host:
     name: str
     events: tuple[tuple[str, str], ...] = ()  # the tool's name for each event, and our hook for it
     watched_tools = ""  # a pattern for the names of its tools that touch files
+    delegating_tool = ""  # the one that runs a sub-agent, where nothing else tells of that
     empty_answer = ""  # what a hook must print when it has nothing to say
     limits_hook_output = True  # to 10,000 bytes; False where more is known to arrive whole
     may_drop_brief = False  # whether the text of its start hook can get lost
+    resumes_with_brief = False  # whether a resumed conversation surely still holds that text
     login_words: tuple[str, ...] = ()  # the arguments with which a person logs in
 
     def folder(self) -> str:
@@ -259,8 +277,8 @@ class Host:
         parts = []
         for event, hook in self.events:
             item = self.hook_item(event, launch.hook(hook))
-            if hook == TOOL and self.watched_tools:
-                item = {"matcher": self.watched_tools, **item}
+            if matcher := {TOOL: self.watched_tools, SUBAGENT: self.delegating_tool}.get(hook):
+                item = {"matcher": matcher, **item}
             mark = launch.hook_mark(hook)
             parts.append(Part(self.hooks_file(), ITEM, item, (self.hooks_key(), event), mark))
         return parts
@@ -295,9 +313,16 @@ class Host:
         """Return whether the start hook must be silent, and the first prompt bring the brief."""
         return False
 
-    def injection(self, hook: str, payload: Json, text: str) -> str:
-        """Return what a hook must print for the text to reach the model."""
-        return json.dumps(self.answer(hook, payload, text))  # PowerShell spoils all but ASCII
+    def shows_notices(self, payload: Json) -> bool:
+        """Return whether it can show a hook's line to a person, and no script is running it."""
+        return False
+
+    def injection(self, hook: str, payload: Json, text: str, notice: str) -> str:
+        """Return what a hook must print for a text to reach the model, and a notice the person."""
+        answer = self.answer(hook, payload, text) if text else {}
+        if notice:
+            answer["systemMessage"] = notice
+        return json.dumps(answer)  # PowerShell spoils all but ASCII
 
     def answer(self, hook: str, payload: Json, text: str) -> Json:
         """Return the object that carries the text to the model."""

@@ -16,6 +16,7 @@ from ai_context.hosts.base import (
     SERVER,
     START,
     STOP,
+    SUBAGENT,
     TOOL,
     Headless,
     Host,
@@ -52,10 +53,12 @@ class Claude(Host):
         ("UserPromptSubmit", PROMPT),
         ("PostToolUse", TOOL),
         ("PostToolUseFailure", TOOL),
+        ("SubagentStart", SUBAGENT),
         ("Stop", STOP),
         ("SessionEnd", STOP),
     )
     watched_tools = "Read|Edit|Write|NotebookEdit|Bash|PowerShell"
+    resumes_with_brief = True
     login_words = ("auth", "login")
 
     def folder(self) -> str:
@@ -195,6 +198,11 @@ class Claude(Host):
         if "DEVIN_PROJECT_DIR" in os.environ:
             return "windsurf"
         return "copilot" if "github.copilot-chat" in transcript.lower() else self.name
+
+    def shows_notices(self, payload: Json) -> bool:
+        from ai_context.hosts.claude_transcript import SCRIPTED
+
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") not in SCRIPTED
 
     def login_check(self) -> list[str]:
         return ["auth", "status"]

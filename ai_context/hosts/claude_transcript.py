@@ -12,7 +12,7 @@ from ai_context.util.files import Json
 
 # A row with one of these is not something that the user or the main agent said.
 _NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "sourceToolUseID")
-_SCRIPTED = ("sdk-cli", "sdk-py")  # editors with a person at them start it as "sdk-ts"
+SCRIPTED = ("sdk-cli", "sdk-py")  # editors with a person at them start it as "sdk-ts"
 _ADDED_IN_FRONT = r"(?s)(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)*\s*"
 # Most versions do not say where a row came from, so their notices are known by how they start.
 _NOTICE = r"""(?sx) \[Request\ (?:interrupted|cancelled) | Operation\ stopped\ by\ hook
@@ -47,7 +47,7 @@ def turns_in(row: Json, cursor: Cursor) -> list[Turn]:
     if "operation" not in row:  # a row of the queue says nothing of the place
         cursor.branch = string_of(row.get("gitBranch"))
         cursor.current_folder = string_of(row.get("cwd"))
-        cursor.is_scripted = row.get("entrypoint") in _SCRIPTED
+        cursor.is_scripted = row.get("entrypoint") in SCRIPTED
         cursor.folder = cursor.folder or cursor.current_folder
     time = time_of(row.get("timestamp"))
     said = [Turn(role, text, time, string_of(row.get("uuid"))) for role, text in _said(row) if text]

@@ -17,6 +17,7 @@ from ai_context.hosts.base import (
     SERVER,
     START,
     STOP,
+    SUBAGENT,
     TOOL,
     Headless,
     Host,
@@ -91,10 +92,12 @@ class Codex(Host):
         ("SessionStart", START),
         ("UserPromptSubmit", PROMPT),
         ("PostToolUse", TOOL),
+        ("SubagentStart", SUBAGENT),
         ("Stop", STOP),
         ("SessionEnd", STOP),
     )
     watched_tools = "Bash|apply_patch"
+    resumes_with_brief = True
     login_words = ("login",)
 
     def folder(self) -> str:
@@ -184,6 +187,12 @@ class Codex(Host):
             if state.get("trusted_hash") != _approval_hash(event, part.value):
                 return ['start `codex` and approve the ai-context hooks under "Hooks need review"']
         return []
+
+    def shows_notices(self, payload: Json) -> bool:
+        cursor = Cursor()
+        with suppress(HubError, OSError):  # it may keep no transcript
+            self.turns_in(next(self.rows(self.transcript_of(payload), cursor), {}), cursor)
+        return not cursor.is_scripted
 
     def login_check(self) -> list[str]:
         return [] if self._has_own_provider() else ["login", "status"]

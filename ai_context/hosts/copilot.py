@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from contextlib import suppress
@@ -14,10 +15,12 @@ from ai_context.hosts.base import (
     PROMPT,
     START,
     STOP,
+    SUBAGENT,
     TOOL,
     Host,
     Rules,
     below,
+    caller_is_interactive,
     folder_at,
     home,
     in_each_folder,
@@ -45,6 +48,7 @@ class Copilot(Host):
         ("sessionStart", START),
         ("userPromptSubmitted", PROMPT),
         ("postToolUse", TOOL),
+        ("subagentStart", SUBAGENT),
         ("preCompact", COMPACT),
         ("agentStop", STOP),
         ("sessionEnd", STOP),
@@ -106,6 +110,15 @@ class Copilot(Host):
         if hook == STOP and "reason" in payload:  # the CLI does not name its events
             payload = payload | {"hook_event_name": "SessionEnd"}
         return [(hook, payload)]
+
+    def shows_notices(self, payload: Json) -> bool:
+        return "COPILOT_CLI" not in os.environ or caller_is_interactive()
+
+    def injection(self, hook: str, payload: Json, text: str, notice: str) -> str:
+        if not notice or "hook_event_name" in payload:
+            return super().injection(hook, payload, text, notice)
+        progress = json.dumps({"type": "progress", "message": notice})
+        return f"{progress}\n{super().injection(hook, payload, text, '')}"
 
     def answer(self, hook: str, payload: Json, text: str) -> Json:
         if "hook_event_name" in payload:  # from VS Code

@@ -14,12 +14,14 @@ from ai_context.hosts.base import (
     PROMPT,
     START,
     STOP,
+    SUBAGENT,
     TOOL,
     Headless,
     Host,
     Native,
     Rules,
     below,
+    caller_is_interactive,
     folder_holding,
     home,
     in_each_folder,
@@ -71,12 +73,15 @@ class Gemini(Host):
     events = (
         ("SessionStart", START),
         ("BeforeAgent", PROMPT),
+        ("BeforeTool", SUBAGENT),
         ("AfterTool", TOOL),
         ("AfterAgent", STOP),
         ("SessionEnd", STOP),
     )
-    watched_tools = "read_file|write_file|replace|run_shell_command"
+    delegating_tool = "invoke_agent"
+    watched_tools = f"read_file|write_file|replace|run_shell_command|{delegating_tool}"
     limits_hook_output = False
+    resumes_with_brief = True
 
     def folder(self) -> str:
         return os.path.join(moved("GEMINI_CLI_HOME", home()), ".gemini")
@@ -169,6 +174,16 @@ class Gemini(Host):
         before, found, _ = tail(self.transcript_of(payload)).rpartition(_SUMMARY_END.encode())
         summary = before.rpartition(b"\n")[2]
         return [(hook, payload | {"compaction": f"{crc32(summary):x}" if found else ""})]
+
+    def shows_notices(self, payload: Json) -> bool:
+        return "GEMINI_SESSION_ID" not in os.environ or caller_is_interactive()
+
+    def answer(self, hook: str, payload: Json, text: str) -> Json:
+        if hook != SUBAGENT:
+            return super().answer(hook, payload, text)
+        call = payload.get("tool_input", {})  # only its task reaches a sub-agent
+        longer = call | {"prompt": f"{call.get('prompt', '')}\n\n{text}"}
+        return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": longer}}
 
     def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
         # It has no switch for its history or instructions, so it gets a home with only the login.

@@ -12,6 +12,7 @@ from ai_context.hosts.base import (
     SERVER,
     START,
     STOP,
+    SUBAGENT,
     TOOL,
     Host,
     Rules,
@@ -35,6 +36,7 @@ class OpenCode(Host):
 
     name = "opencode"
     limits_hook_output = False
+    resumes_with_brief = True
 
     def folder(self) -> str:
         usual = os.path.join(moved("XDG_CONFIG_HOME", home(".config")), "opencode")
@@ -72,13 +74,13 @@ class OpenCode(Host):
         return {"type": "remote", "url": url, "oauth": False, "headers": headers}
 
     def hooks(self, launch: "Launch") -> list[Part]:
-        hooks = (START, PROMPT, TOOL, COMPACT, STOP)
+        hooks = (START, PROMPT, TOOL, SUBAGENT, COMPACT, STOP)
         commands = {hook: launch.words("hook", hook) for hook in hooks}
         code = files.read_text(os.path.join(os.path.dirname(__file__), "opencode_plugin.js"))
         text = f"// {OWN_FILE_MARK}\nconst COMMANDS = {json.dumps(commands)}\n{code}"
         return [Part(self.at("plugins", "ai-context.js"), OWN_FILE, text)]
 
-    def injection(self, hook: str, payload: Json, text: str) -> str:
+    def injection(self, hook: str, payload: Json, text: str, notice: str) -> str:
         return text
 
     def transcripts(self) -> list[str]:

@@ -5,19 +5,22 @@ const WATCHED_TOOLS = ["read", "edit", "write", "apply_patch", "patch", ...SHELL
 
 // What both versions of OpenCode do. Each method returns the text for the model, if there is any.
 const memoryFor = (directory) => {
-  const briefed = new Set() // the sessions that have had a prompt, apart from sub-agents'
+  const briefed = new Map() // the sessions that have had a prompt, each with its parent, if any
   const ask = (hook, session_id, more) => {
     if (!briefed.has(session_id)) return ""
     const [program, ...words] = COMMANDS[hook]
-    const input = JSON.stringify({ session_id, cwd: directory, ...more })
+    const agent_id = briefed.get(session_id) && session_id
+    const input = JSON.stringify({ session_id, agent_id, cwd: directory, ...more })
     const options = { input, encoding: "utf8", timeout: 10000, windowsHide: true }
     return spawnSync(program, words, options).stdout || ""
   }
   return {
-    prompt(session, prompt) {
+    prompt(session, prompt, { parentID, fork, title } = {}) {
       const isNew = !briefed.has(session)
-      briefed.add(session)
-      const brief = isNew ? ask("start", session, { source: "resume" }) : ""
+      briefed.set(session, parentID)
+      if (parentID) return isNew ? ask("subagent", session) : ""
+      const source = fork || /\(fork #\d+\)$/.test(title) ? "fork" : "resume"
+      const brief = isNew ? ask("start", session, { source, forked_from: fork?.sessionID }) : ""
       return brief + ask("prompt", session, { prompt })
     },
     tool(session, tool_name, tool_input, output, exitCode) {
@@ -27,18 +30,19 @@ const memoryFor = (directory) => {
     },
     compacted: (session) => ask("compact", session),
     idle: (session) => ask("stop", session, { hook_event_name: "Stop" }),
-    close: () => briefed.forEach((id) => ask("stop", id, { hook_event_name: "SessionEnd" })),
+    close: () => briefed.forEach((_, id) => ask("stop", id, { hook_event_name: "SessionEnd" })),
   }
 }
 
 const version1 = async ({ directory }) => {
   const memory = memoryFor(directory)
-  const subagents = new Set()
+  const sessions = new Map()
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      if (subagents.has(sessionID) || !parts.length) return
+      if (!parts.length) return
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
-      const text = memory.prompt(sessionID, typed.map((part) => part.text).join("\n"))
+      const prompt = typed.map((part) => part.text).join("\n")
+      const text = memory.prompt(sessionID, prompt, sessions.get(sessionID))
       if (text) {
         const id = parts.at(-1).id + "x"
         parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
@@ -53,7 +57,7 @@ const version1 = async ({ directory }) => {
       if (text) result.output += `\n\n<hook_context>\n${text}</hook_context>`
     },
     event: async ({ event: { type, properties } }) => {
-      if (type === "session.created" && properties.info?.parentID) subagents.add(properties.info.id)
+      if (/^session\.(cre|upd)ated$/.test(type)) sessions.set(properties.info.id, properties.info)
       if (type === "session.compacted") memory.compacted(properties.sessionID)
       if (type === "session.idle") memory.idle(properties.sessionID)
     },
@@ -64,8 +68,7 @@ const version1 = async ({ directory }) => {
 const version2 = async (context) => {
   const memory = memoryFor(context.location.directory)
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
-    if ((await context.session.get({ sessionID })).parentID) return
-    const text = memory.prompt(sessionID, prompt.text)
+    const text = memory.prompt(sessionID, prompt.text, await context.session.get({ sessionID }))
     if (text) await context.session.synthetic({ sessionID, text, resume: false })
   })
   await context.tool.hook("execute.after", ({ tool, sessionID, input, result }) => {

@@ -16,7 +16,7 @@ from ai_context.model import budget
 from ai_context.model.conversation import Summary
 from ai_context.model.fact import FACT_TYPES
 from ai_context.model.results import Learned, Refusal
-from ai_context.store import blocklist, learned
+from ai_context.store import blocklist, learned, news
 from ai_context.store.blocklist import Secrets
 from ai_context.util.files import Json
 from ai_context.util.text import without_surrogates
@@ -106,6 +106,7 @@ def apply(db: Database, request_id: str, text: str) -> Learned:
         for key in summaries:  # which search goes by too
             archive.note_change(key)
         archive.finish()
+    news.add(db.root, done.added + done.replaced)
     log.write(db.root, "learn", added=len(done.added), refused=len(refused + done.refused))
     return done._replace(refused=refused + done.refused)
 

@@ -122,10 +122,7 @@ def _waiting(db: Database, project: str | None) -> list[Conversation]:
     return [
         one._replace(project=now_called[one.project])
         for one in kept
-        if one.project not in ignored
-        and one.id not in forgotten
-        and turns.was_captured(root, one.id)
-        and (one.ended, one.turns) > learned.load(root, one.id).until
+        if one.project not in ignored and one.id not in forgotten and learned.is_awaited(root, one)
     ]
 
 

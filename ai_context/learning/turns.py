@@ -1,6 +1,5 @@
 """The part of a conversation that the learner reads: each prompt, with what came of it."""
 
-import os
 from typing import NamedTuple
 
 from ai_context.errors import HubError
@@ -34,11 +33,6 @@ class Part(NamedTuple):
     project: str
     start: Position
     exchanges: list[Exchange]
-
-
-def was_captured(root: str, conversation: str) -> bool:
-    """Return whether it came from a coding tool, unlike an imported chat."""
-    return os.path.exists(_capture_state(root, conversation))
 
 
 def waiting_part(root: str, conversation: str, until: Position | None = None) -> Part:
@@ -78,14 +72,10 @@ def _as_lines(one: Exchange) -> Exchange:
     return one._replace(prompt=as_line(one.prompt), reply=as_line(one.reply), failures=failures)
 
 
-def _capture_state(root: str, conversation: str) -> str:
-    return hub_path(root, CAPTURE, f"{conversation}.json")
-
-
 def _is_scripted(root: str, conversation: str) -> bool:
     """Ask capture, since the turns that an earlier release kept do not say so."""
     try:
-        saved = files.read_json(_capture_state(root, conversation))
+        saved = files.read_json(hub_path(root, CAPTURE, f"{conversation}.json"))
         return Cursor.from_json(saved.get("rules") or saved["cursor"]).is_scripted
     except (HubError, KeyError, AttributeError):  # in doubt, it gives no rules
         return True

@@ -85,7 +85,10 @@ class _Builder:
         pinned_rules = (rule for rule in self._rules if rule.hit.fact.pinned)
         pinned += [rule.hit for rule in self._candidates.each_once(pinned_rules, pinned)]
         leading = [Section("Pinned", pinned)]
-        if handoff := last_conversation.notes(self._view.root, self._candidates.audience.scope):
+        audience = self._candidates.audience
+        if not audience.is_subagent and (
+            handoff := last_conversation.notes(self._view.root, audience.scope)
+        ):
             self._total += len(handoff)
             last = Section("Last conversation", handoff)
             # The pins give way to the handoff, rather than crowd it out.

@@ -1,8 +1,9 @@
 """`Hub.briefing`: what one conversation is given, without telling it the same thing twice."""
 
 import os
+import time
 from binascii import crc32
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 
 from ai_context import hosts
@@ -11,10 +12,12 @@ from ai_context.errors import HubError, with_clear_errors
 from ai_context.home import layout, log, settings
 from ai_context.hosts.base import Host
 from ai_context.hosts.transcript import own_words
-from ai_context.model.budget import tokens
+from ai_context.model.budget import Section, fit, tokens
+from ai_context.model.fact import Fact
+from ai_context.model.journal_entry import JournalEntry
 from ai_context.model.results import Brief
 from ai_context.projects import registry
-from ai_context.recall import watchlist
+from ai_context.recall import notices, watchlist
 from ai_context.recall.candidates import (
     Audience,
     Candidates,
@@ -29,6 +32,7 @@ from ai_context.util import files, git_checkout, globs
 _NOTHING = Brief("", [])
 _BRIEFED = "briefed"  # the receipt for the brief as a whole
 _MOST_PRINTED = 2850  # tokens, which as we count them are under the 10,000 bytes that a hook has
+_FOR_SUBAGENT = 400  # tokens; every one of them pays for it
 _BESIDE_BRIEF = 1200  # tokens that a prompt or a tool call may add in the same answer
 
 
@@ -58,6 +62,8 @@ class Briefing:
         if db.has_unfinished_work():  # what a purge has not reached yet must not be given out
             self._is_silent = True
             db.sync_in_background()
+        self._has_started = False
+        self._recalled: Sequence[Fact] = ()
         given = watchlist.receipts(db.root, tool, conversation) if conversation else frozenset()
         self._audience = Audience(here, os.path.abspath(folder), tool, given)
 
@@ -68,9 +74,50 @@ class Briefing:
             self._drop_receipts(map(receipt, result.shown))
         return result
 
-    def postpone_start(self) -> None:
+    def at_fork(self, parent: str, idle_seconds: float) -> Brief:
+        """Return what the conversation from which this one was forked has not had.
+
+        If that is not named, the last one that was briefed in this folder stands in, unless that
+        was after the fork's last reply, `idle_seconds` ago.
+        """
+        root, tool, folder = self._db.root, self._audience.tool, self._audience.folder
+        with suppress(OSError):
+            briefed = os.path.getmtime(watchlist.receipts_file(root, tool, parent or folder))
+            if not self._audience.given and (parent or briefed < time.time() - idle_seconds + 1):
+                self._save_receipts(sorted(watchlist.receipts(root, tool, parent or folder)))
+        return self._brief(_MOST_PRINTED, resumed=True, is_fork=True)
+
+    def for_subagent(self) -> Brief:
+        """Return a short brief, without the handoff."""
+        from ai_context.recall import brief
+
+        if self._is_silent:
+            return _NOTHING
+        root, given = self._db.root, self._audience.given
+        if self._host.delegating_tool and watchlist.LENT not in given:
+            self._write_receipts(f"{self._conversation} parent", given, afresh=True)
+        budget = min(brief.budget_for(root, None), _FOR_SUBAGENT)
+        audience = self._audience._replace(given=frozenset(), is_subagent=True)
+        result = brief.build(self._db, audience, budget=budget)
+        lent = [watchlist.LENT] if self._host.delegating_tool else []
+        return self._recorded("subagent", result, afresh=True, also=lent)
+
+    def after_subagent(self) -> None:
+        """Give the conversation its own receipts back, if a sub-agent has gone by its id."""
+        if watchlist.LENT in self._audience.given:
+            own = watchlist.receipts(self._db.root, self._host.name, f"{self._conversation} parent")
+            self._save_receipts(sorted(own), afresh=True)
+
+    def notices(self, is_watched: Callable[[], bool]) -> list[str]:
+        """Return the lines for the person, if there are any and `is_watched` says one is there."""
+        if self._is_silent or self._db.is_probed():
+            return []
+        project = self._audience.scope.project
+        return notices.due(self._db, project, self._recalled, self._has_started, is_watched)
+
+    def postpone_start(self, *, resumed: bool) -> None:
         """Leave the brief to `if_not_started`, even in a conversation that has had one before."""
-        self._drop_receipts([_BRIEFED])
+        self._drop_receipts([_BRIEFED] if resumed else self._audience.given)
 
     def if_not_started(self) -> Brief:
         """Return the brief, unless the conversation has had it."""
@@ -111,6 +158,7 @@ class Briefing:
             result, self._db.root, self._audience, own_words(prompt), current
         )
         result = self._recorded("prompt", result, also=earlier_work.receipts(result))
+        self._recalled = result.recalled
         asked = "" if self._db.is_probed() else nudge.for_prompt(own_words(prompt))
         return result._replace(text="\n".join(filter(None, [result.text, asked])))
 
@@ -153,7 +201,7 @@ class Briefing:
         result = known_fixes.for_error(self._db.root, self._audience, command, output)
         return self._recorded("tool", result) if result.shown else _NOTHING
 
-    def _brief(self, room: int, *, resumed: bool) -> Brief:
+    def _brief(self, room: int, *, resumed: bool, is_fork: bool = False) -> Brief:
         """Return the brief, within `room` tokens if the tool would cut a longer one."""
         from ai_context.recall import brief
 
@@ -167,7 +215,25 @@ class Briefing:
             budget = min(budget, room)
         result = brief.build(self._db, self._audience._replace(given=frozenset()), budget=budget)
         afresh = not resumed or watchlist.COMPACTED in self._audience.given
-        return self._recorded("start", result, afresh=afresh, also=[_BRIEFED])
+        if not afresh and self._host.resumes_with_brief and self._audience.given:
+            result = self._new_in(result, budget, is_fork=is_fork)
+        self._has_started = True
+        self._recorded("start", result, afresh=afresh, also=[_BRIEFED])
+        self._write_receipts(self._audience.folder, self._audience.given, afresh=True)  # `at_fork`
+        return result
+
+    def _new_in(self, whole: Brief, budget: int, *, is_fork: bool) -> Brief:
+        """Return what is new to the conversation in a brief, without its own handoff."""
+        from ai_context.conversations.discover import key_of
+
+        own = key_of(self._audience.tool, self._conversation)
+        new = [
+            hit._replace(heading=None)
+            for hit in whole.shown
+            if self._audience.given.isdisjoint([hit.fact.content_id, receipt(hit)])
+            and not (isinstance(hit, JournalEntry) and (is_fork or hit.conversation == own))
+        ]
+        return fit([Section("New since your last brief", new)], len(new), budget)
 
     def _save_watchlist(
         self,
@@ -203,11 +269,14 @@ class Briefing:
             self._save_receipts(sorted(kept), afresh=True)
 
     def _save_receipts(self, receipts: list[str], *, afresh: bool = False) -> None:
-        if not self._conversation or not (receipts or afresh) or self._db.is_probed():
-            return
         kept = frozenset() if afresh else self._audience.given
         self._audience = self._audience._replace(given=kept.union(receipts))
-        path = watchlist.receipts_file(self._db.root, self._audience.tool, self._conversation)
+        self._write_receipts(self._conversation, receipts, afresh=afresh)
+
+    def _write_receipts(self, owner: str, receipts: Collection[str], *, afresh: bool) -> None:
+        if not self._conversation or not (receipts or afresh) or self._db.is_probed():
+            return
+        path = watchlist.receipts_file(self._db.root, self._audience.tool, owner)
         with suppress(OSError):  # the hub may be read-only
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "w" if afresh else "a", encoding="ascii") as file:

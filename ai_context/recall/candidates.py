@@ -29,6 +29,7 @@ class Audience(NamedTuple):
     folder: str  # absolute
     tool: str = ""
     given: frozenset[str] = frozenset()  # see `receipt`
+    is_subagent: bool = False
 
     @property
     def top(self) -> str:

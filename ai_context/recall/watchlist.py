@@ -11,6 +11,7 @@ from binascii import crc32
 from ai_context.home.layout import INJECTED, SOURCE_CACHE, hub_path
 
 COMPACTED = "compacted"  # the only receipt of a conversation that has lost all it was given
+LENT = "lent"  # the receipts are those of a sub-agent that goes by its parent's id
 # A folder with one of these may have rules of its own.
 _RULE_NAMES = ("agent", "claude", "gemini", "qwen", "warp", "memory", "cline", ".")
 

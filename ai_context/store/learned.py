@@ -1,12 +1,13 @@
 """What the learner made of each conversation. It is kept, purged and deleted with that one."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.errors import HubError
-from ai_context.home.layout import LEARNED, hub_path
-from ai_context.model.conversation import Summary
+from ai_context.home.layout import CAPTURE, LEARNED, hub_path
+from ai_context.model.conversation import Conversation, Summary
 from ai_context.model.fact import Fact
 from ai_context.util import files
 
@@ -42,6 +43,12 @@ def save(root: str, conversation: str, notes: Notes) -> None:
     summary = dict(zip(("title", "conclusion", "open"), notes.summary or (), strict=False))
     saved = {"until": notes.until, **summary, "quotes": notes.quotes}
     files.write_json(path_of(root, conversation), saved)
+
+
+def is_awaited(root: str, one: Conversation) -> bool:
+    """Return whether a conversation has turns to learn from. An imported chat has none."""
+    was_captured = os.path.exists(hub_path(root, CAPTURE, f"{one.id}.json"))
+    return was_captured and (one.ended, one.turns) > load(root, one.id).until
 
 
 def summary_of(root: str, conversation: str) -> Summary | None:

@@ -72,6 +72,7 @@ def _delete_leftovers(root: str, cutoff: float) -> None:
     for folder in (
         layout.CAPTURE_QUEUE,
         layout.INJECTED,
+        layout.NEWS,
         layout.LEARNING_REQUESTS,
         layout.SOURCE_CACHE,
     ):

@@ -85,7 +85,7 @@ class Importer:
         tools = {
             host.name: ToolFiles(
                 installed=host.is_installed(),
-                instructions=_with_includes(_global_instructions(host)),
+                instructions=_with_includes(global_instructions(host)),
                 memories=[
                     path
                     for path in _with_includes(reading.memories(root, host))
@@ -303,7 +303,7 @@ def _chat_exports(paths: list[str]) -> dict[str, str]:
     return {path: file for path, file in candidates.items() if chat_export.is_export(file)}
 
 
-def _global_instructions(host: Host) -> Found:
+def global_instructions(host: Host) -> Found:
     return {Source(path, GLOBAL, host.name): Scope(GLOBAL) for path in host.global_instructions()}
 
 
@@ -347,7 +347,7 @@ def _skills_below(path: str) -> list[str]:
 def _of_every_tool(root: str) -> Found:
     found: Found = {}
     for host in hosts.every():
-        found |= _global_instructions(host) | reading.memories(root, host)
+        found |= global_instructions(host) | reading.memories(root, host)
     return found
 
 

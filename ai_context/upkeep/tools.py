@@ -2,13 +2,17 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context import hosts
+from ai_context.capture import pipeline
 from ai_context.connect import project_init, wiring
 from ai_context.connect.wiring import Outcome
+from ai_context.conversations import discover
+from ai_context.conversations.api import Conversations
 from ai_context.db.database import Database
 from ai_context.errors import (
     HubError,
@@ -22,11 +26,15 @@ from ai_context.home import settings
 from ai_context.home.launcher import Launch, check_installed
 from ai_context.home.layout import MCP_SNIPPETS, hub_path
 from ai_context.hosts.base import SERVER, Host
+from ai_context.model.filter import Filter
+from ai_context.model.request import MAX_LIMIT
 from ai_context.patch import toml_text
 from ai_context.patch.parts import TABLE, Part
 from ai_context.patch.plan import Plan
 from ai_context.projects.reach import Reach
+from ai_context.rules import copies, reading
 from ai_context.skills.catalog import Skills
+from ai_context.upkeep.importing import global_instructions
 from ai_context.util import files
 from ai_context.util.files import Json
 
@@ -55,6 +63,7 @@ class Enabled(NamedTuple):
 
     outcome: Outcome
     snapshot: Json | None = None
+    known: dict[str, int] | None = None  # how many conversations and facts, after taking in
 
 
 @with_clear_errors
@@ -81,11 +90,13 @@ class Tools:
         mcp: bool = True,
         snapshot: bool = True,
         learn: bool | None = None,
+        take_in: bool = True,
         folder: str = os.curdir,
     ) -> Enabled:
         """Give tools the instruction block, the skills, the hooks and the MCP server.
 
         `learn` turns background learning on or off. With None, it stays as it is.
+        `take_in` imports the tools' global instructions and, with `hooks`, past conversations.
         """
         root, chosen, folder = self._db.root, hosts.chosen(tools), os.path.abspath(folder)
         skills = Skills(self._db)
@@ -100,7 +111,13 @@ class Tools:
                 for side, parts in wiring.settings(root, host).items():
                     plan.put(f"{host.name}:{side}", parts if is_wanted.get(side, True) else [])
 
+        # Before our own block makes such files.
+        found = {one: at for host in chosen for one, at in global_instructions(host).items()}
+        found = {one: at for one, at in found.items() if os.path.isfile(one.path)}
+        past = discover.past(chosen) if take_in and hooks else []
         outcome = wiring.carry_out(self._db, draft, apply=apply)
+        if take_in and not apply:
+            outcome.notes.extend(_to_take_in(past, found))
         for host in chosen if hooks else ():
             with suppress(HubError):  # `doctor` reports a file of approvals that cannot be read
                 outcome.notes.extend(host.approvals_missing(Launch(root, host.name), folder))
@@ -114,7 +131,17 @@ class Tools:
         if not (apply and chosen):
             return Enabled(outcome)
         skills.write_index()
-        return Enabled(outcome, self._snapshot() if snapshot else None)
+        known = self._take_in(past, found) if take_in else None
+        return Enabled(outcome, self._snapshot() if snapshot else None, known)
+
+    def _take_in(self, past: list[discover.Transcript], found: reading.Found) -> dict[str, int]:
+        """Both steps may be killed and repeated. Returns how much the hub then holds."""
+        db, reader = self._db, reading.Reader(self._db.root)
+        copies.bring_in(db, found, reader)
+        for problem in reader.problems + (pipeline.capture(db, past).problems if past else []):
+            db.notify(problem)
+        kept = Conversations(db).recent(limit=MAX_LIMIT)
+        return {"conversations": len(kept), "facts": db.read(lambda view: view.count(Filter()))}
 
     def learning_question(self, tools: Sequence[str] = ()) -> str:
         """Return what to ask about background learning, or "" if that is settled or of no use."""
@@ -228,6 +255,16 @@ class Tools:
         except HubError as error:
             self._db.notify(f"the tools are enabled, but no snapshot was taken: {error}")
             return None
+
+
+def _to_take_in(past: list[discover.Transcript], found: reading.Found) -> Iterator[str]:
+    """Yield the preview's notes on what `enable` would take in."""
+    skip = "(--no-import skips this)"
+    if counts := Counter(one.host.name for one in past):
+        listed = ", ".join(f"{count:,} of {tool}" for tool, count in counts.items())
+        yield f"--apply takes in past conversations, from these transcripts: {listed} {skip}"
+    if paths := ", ".join(dict.fromkeys(one.path for one in found)):
+        yield f"--apply shares your global instructions in {paths} with all your tools {skip}"
 
 
 def _snippets(entry_for: Callable[[Host], Json]) -> dict[str, str]:

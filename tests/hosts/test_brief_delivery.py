@@ -10,14 +10,14 @@ from tests.hosts.calls import hook, stocked
 from tests.support import drop, run
 
 
-def test_gemini_gets_the_brief_with_the_first_prompt_of_each_run(hub, shop, monkeypatch):
+def test_gemini_gets_the_brief_with_the_first_prompt(hub, shop, monkeypatch):
     monkeypatch.setenv("GEMINI_SESSION_ID", "one")
     about = {"session_id": "one", "cwd": str(shop)}
     stocked(hub)
     for source, times in (("startup", 1), ("resume", 0)):
         assert hook(hub, "start", "gemini", source=source, **about) == ""
         first = hook(hub, "prompt", "gemini", prompt="fix the Typst invoices", **about)
-        assert (first.count("Likes tabs"), first.count("Typst")) == (1, times)
+        assert (first.count("Likes tabs"), first.count("Typst")) == (times, times)
         assert hook(hub, "prompt", "gemini", prompt="tabs for Typst invoices", **about) == ""
 
 

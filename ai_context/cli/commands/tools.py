@@ -71,6 +71,7 @@ def _wants_learning(hub: Hub, args: Args) -> bool | None:
     flag("--no-mcp", "without the MCP server"),
     flag("--learn", "have your tools learn in the background, which costs tokens"),
     flag("--no-learn", "turn that off; with neither flag, a terminal asks once"),
+    flag("--no-import", "take in no past conversations and no global instructions"),
     flag("--no-snapshot", "take no snapshot of the hub afterwards"),
     *APPLY,
 )
@@ -83,6 +84,7 @@ def enable(hub: Hub, args: Args) -> Reply:
             hooks=not args.no_hooks,
             mcp=not args.no_mcp,
             snapshot=not args.no_snapshot,
+            take_in=not args.no_import,
             learn=_wants_learning(hub, args),
         )
     except InvalidSkills as error:
@@ -95,6 +97,10 @@ def enable(hub: Hub, args: Args) -> Reply:
         text += (
             "\nNext: restart those tools. `ai-context doctor` checks that the memory reaches them."
         )
+    if known := enabled.known:
+        data["known"] = known
+        conversations = plural(known["conversations"], "past conversation")
+        text += f"\nIt now knows {conversations} and {plural(known['facts'], 'fact')}."
     return Reply(data, text)
 
 
