@@ -251,19 +251,19 @@ for unit in ("<", "<private ", "<private>", "</private>", "a", ".", "a/"):
 """,
     "prompts": """
 from ai_context.capture import requests
-from ai_context.journal import handoff
+from ai_context.conversations.quoting import KeptTurn, summary_of
 for unit in (",ok-", "remember, ", "i am a ", "we are using ", "记住，", "'", "<a>\\n", "```"):
     text = ((unit * 500)[:498] + "z\\n") * 2000
-    list(requests.requests_in(text)), handoff.gist_of_request(text)
+    list(requests.requests_in(text)), summary_of([KeptTurn(1, "user", 0, text)])
 """,
     "notes": """
 from ai_context.store import inbox_formats
 list(inbox_formats.note_pieces(" " * 200_000 + "z", paragraphs=True))
 """,
     "replies": """
-from ai_context.journal import handoff
-for unit in ".!?.!?`'*# \\n":
-    handoff.gist_of_reply(unit * 1_000_000 + "z")
+from ai_context.conversations.quoting import KeptTurn, summary_of
+for unit in [*".!?.!?`'*# \\n", "next\\n- a\\n \\n"]:
+    summary_of([KeptTurn(1, "user", 0, "a"), KeptTurn(2, "assistant", 0, unit * 1_000_000 + "z")])
 """,
 }
 

@@ -5,23 +5,23 @@ once what came before it is stored, and storing that again changes nothing, so a
 killed at any point.
 """
 
-import math
 import os
 from collections.abc import Callable
 
 from ai_context.capture import archiving, keeping, requests, rewinding
 from ai_context.capture.identity import Identities
-from ai_context.capture.note_taker import NoteTaker
 from ai_context.capture.state import CaptureState
-from ai_context.conversations.archive import ConversationStore
+from ai_context.conversations import quoting
+from ai_context.conversations.archive import ConversationStore, missing
 from ai_context.conversations.discover import Transcript
 from ai_context.conversations.reader import CleanTurn, Reader, Reading
 from ai_context.db.database import Database
 from ai_context.home import settings
-from ai_context.hosts.transcript import HUMAN, Cursor
+from ai_context.hosts.transcript import HUMAN, MODEL, Cursor
 from ai_context.journal import handoff
-from ai_context.model.conversation import KeptTurn
-from ai_context.store import conversation_files, journal_files
+from ai_context.model.conversation import KeptTurn, Summary
+from ai_context.projects.scope import Scope
+from ai_context.store import conversation_files, handoffs
 
 
 class ConversationCapture:
@@ -35,6 +35,7 @@ class ConversationCapture:
         self._state = CaptureState(db.root, transcript)
         self._reader = Reader(db.root, self._state.transcript, identities.copies_in(transcript))
         self.stored_ids: set[str] = set()
+        self.summary: Summary | None = None  # if there was anything new
         self._identities = identities
 
     def is_left_behind(self) -> bool:
@@ -52,11 +53,13 @@ class ConversationCapture:
             return self._read_again(archive, is_unchecked=is_unchecked)
         cursor = state.cursor.copy()
         reading = self._reader.read(cursor)
-        if reading.reaches_back and state.cursor.saw_turn:
+        has_news = bool(reading.turns or state.transcript.last_reply)
+        # Without the archive, only the transcript has the earlier turns for the summary.
+        if state.cursor.saw_turn and (reading.reaches_back or (has_news and not is_archived)):
             return self._read_again(archive, is_unchecked=False)
         self._take_in(reading, cursor, lambda turn: True)
         kept = []
-        if reading.turns or state.transcript.last_reply:
+        if has_news:
             turns = list(map(archiving.as_kept, reading.turns))
             kept = archive.add(self._key, self._tool, self._project_of(reading), turns)
         self._finish(reading, kept)
@@ -80,13 +83,12 @@ class ConversationCapture:
         void = set(map(archiving.place_of, reading.rewound))
         if reading.rewound:
             rewinding.undo(self._db, self._key, reading.rewound)
-            state.notes, state.drafted_entry_id = handoff.Notes(), ""
         if is_unchecked and cursor.saw_turn:
             places = archiving.places_in(state.transcript)
             places.update(map(archiving.place_of, reading.turns))
             void |= places.difference(map(archiving.place_of, reading.withheld))
         state.has_gap = False
-        self._take_in(reading, cursor, is_new, afresh=True)
+        self._take_in(reading, cursor, is_new)
         kept = archive.revise(
             self._key,
             self._tool,
@@ -103,46 +105,58 @@ class ConversationCapture:
         return any("<private" in turn.text.lower() for turn in turns)
 
     def _take_in(
-        self,
-        reading: Reading,
-        cursor: Cursor,
-        is_new: Callable[[CleanTurn], bool],
-        *,
-        afresh: bool = False,
+        self, reading: Reading, cursor: Cursor, is_new: Callable[[CleanTurn], bool]
     ) -> None:
-        """Store the requests of the new prompts, and take notes for the handoff."""
-        state = self._state
-        before = state.notes
-        if afresh and reading.turns:
-            state.notes = handoff.Notes()
-        note_taker = NoteTaker(state.notes)
-        for turn in reading.turns:
-            note_taker.read(turn)
-        note_taker.finish(self._reader.last_reply(cursor))
-        if before.time and before.time >= (state.notes.time or math.inf):  # nothing new was said
-            state.notes.time, state.notes.summary = before.time, before.summary
+        """Store the requests of the new prompts."""
         prompts = (one for one in reading.turns if one.role == HUMAN and is_new(one))
         self._store([prompt for prompt in prompts if prompt.id not in reading.edited])
         if not cursor.saw_turn:
             cursor.offset = 0  # a later version may know the format
-        state.cursor = cursor
+        self._state.cursor = cursor
 
     def _project_of(self, reading: Reading) -> str:
-        return reading.turns[0].scope.project if reading.turns else self._state.notes.project
+        return reading.turns[0].scope.project if reading.turns else ""
 
     def _finish(self, reading: Reading, kept: list[KeptTurn]) -> None:
         state = self._state
         if reading.turns:
-            checkout = reading.turns[-1].scope.checkout
-            state.worktree = checkout.top if checkout else ""
             state.has_gap |= not kept  # it is too old, but `conversations.days` may be raised
-        if kept:
-            archiving.note_handoff(self._root, state, kept)
+        self._sum_up(reading, kept)
         if state.cursor.saw_private:
             self._identities.note_private(self._key)
         self._identities.save()
         state.is_of_earlier_reader = False
-        self._save_progress()
+        state.save()
+
+    def _sum_up(self, reading: Reading, kept: list[KeptTurn]) -> None:
+        """Bring the conversation's summary up to date."""
+        turns = kept or missing([], list(map(archiving.as_kept, reading.turns)))
+        if turns and (reply := self._reader.last_reply(self._state.cursor)):
+            # A hook's reply is newer than any in the transcript.
+            turns = [*turns, turns[-1]._replace(role=MODEL, text=reply, call="")]
+        if not (new := quoting.summary_of(turns)):
+            return
+        if not kept:  # what names commands and files lasts no longer than the archive
+            new = new._replace(open=[], files=[], failure="")
+        new = new._replace(
+            conversation=self._key, tool=self._tool, is_scripted=self._state.cursor.is_scripted
+        )
+        if reading.turns:
+            self.summary = handoff.keep(self._db, self._placed(new, reading.turns[-1].scope, turns))
+        else:
+            for old in handoffs.of_all_projects(self._root):
+                if old.conversation == self._key:
+                    new = new._replace(project=old.project, worktree=old.worktree)
+                    self.summary = handoff.keep(self._db, new._replace(branch=old.branch))
+
+    def _placed(self, summary: Summary, where: Scope, turns: list[KeptTurn]) -> Summary:
+        """Add the project, the worktree, and a branch to which the user has switched meanwhile."""
+        if where.checkout and (repository := where.checkout.repository):
+            at_start, at_end = (repository.branch_at(turns[at].time) for at in (0, -1))
+            if at_end and not at_start:
+                summary = summary._replace(branch=self._reader.clean_branch(at_end))
+        worktree = where.checkout.top if where.checkout else ""
+        return summary._replace(project=where.project, worktree=worktree)
 
     def has_unknown_format(self) -> bool:
         """Return whether the transcript has content, and yet no turn was ever found in it."""
@@ -165,11 +179,3 @@ class ConversationCapture:
             and not self._reader.may_be_purged(request.text)
         ]
         self.stored_ids |= keeping.keep(self._db, asked, self._tool, self._key)
-
-    def _save_progress(self) -> None:
-        """Write the handoff's draft if it has changed, and then the cursors."""
-        entry = handoff.entry(self._key, self._tool, self._state.notes)
-        if entry and entry.id != self._state.drafted_entry_id:
-            journal_files.draft(self._root, entry)
-            self._state.drafted_entry_id = entry.id
-        self._state.save()

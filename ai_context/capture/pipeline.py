@@ -46,6 +46,7 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
             for done, transcript in enumerate(transcripts):
                 db.progress("capturing", done, len(transcripts))
                 run.capture_file(transcript)
+        handoff.close(db, run.read if ended else ())
         run.archive.finish()
         for tool in {transcript.host.name for transcript in transcripts}:
             log.write(db.root, "capture", tool=tool, facts=len(run.stored_ids))
@@ -100,6 +101,8 @@ class _Run:
         if conversation.is_left_behind():
             return
         conversation.read(self.archive)
+        if self._ended and conversation.summary:
+            handoff.write(self._db, conversation.summary)
         self.stored_ids |= conversation.stored_ids
         self.read.add(transcript.key)
         if conversation.has_unknown_format():
@@ -114,7 +117,6 @@ class _Run:
                 path=transcript.path,
                 conversation=transcript.key,
             )
-        handoff.close(self._db, transcript.key if self._ended else "")
 
 
 def _native_memories(db: Database) -> list[Fact]:

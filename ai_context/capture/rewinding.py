@@ -1,6 +1,5 @@
 """Undoes what capture made of prompts that the user has since rewound."""
 
-from ai_context.conversations import handoffs
 from ai_context.conversations.archive import remove_from_given
 from ai_context.conversations.reader import CleanTurn
 from ai_context.db.database import Database
@@ -10,7 +9,7 @@ from ai_context.hosts.transcript import HUMAN
 from ai_context.model.fact import CAPTURED, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
-from ai_context.store import archive, journal_files, learned
+from ai_context.store import archive, handoffs, journal_files, learned
 from ai_context.util import files, times
 
 

@@ -12,7 +12,6 @@ from ai_context.errors import HubError
 from ai_context.home.layout import CAPTURE, hub_path
 from ai_context.hosts.base import Host
 from ai_context.hosts.transcript import Cursor
-from ai_context.journal.handoff import Notes
 from ai_context.util import files
 from ai_context.util.files import Json
 
@@ -39,9 +38,6 @@ class CaptureState:
         self._left: dict[str, float] = saved.get("left", {})
         if self.has_moved:
             self._left[saved["path"]] = self.cursor.offset
-        self.notes = Notes.from_json(saved.get("handoff", {}))
-        self.worktree: str = saved.get("worktree", "")
-        self.drafted_entry_id: str = saved.get("entry", "")
         self._last_saved = saved
 
     def is_left_behind(self) -> bool:
@@ -59,12 +55,10 @@ class CaptureState:
     def _as_json(self) -> Json:
         state: Json = {
             "rules" if self.is_of_earlier_reader else "cursor": self.cursor.as_json(),
-            "handoff": self.notes.as_json(),
             "tool": self.transcript.host.name,
             "path": self.transcript.path,
             "id": self.transcript.conversation_id,
             "folder": self.transcript.folder,
-            "worktree": self.worktree,
         }
         if self.transcript.other_folders:
             state["others"] = list(self.transcript.other_folders)
@@ -72,8 +66,6 @@ class CaptureState:
             state["gap"] = True
         if self._left:
             state["left"] = self._left
-        if self.drafted_entry_id:
-            state["entry"] = self.drafted_entry_id
         return state
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 
-from ai_context.conversations import handoffs, indexing, retention
+from ai_context.conversations import indexing, retention
 from ai_context.conversations.index import TurnIndex
 from ai_context.db.database import Database
 from ai_context.errors import HubError, StorageError
@@ -18,7 +18,7 @@ from ai_context.hosts.transcript import FAILED, HUMAN, MODEL
 from ai_context.model.conversation import KeptTurn
 from ai_context.model.fact import CAPTURED
 from ai_context.search.index.integrity import CORRUPTION_ERRORS, is_busy, with_repair
-from ai_context.store import conversation_files, learned
+from ai_context.store import conversation_files, handoffs, learned
 from ai_context.util import files
 
 _LONGEST_MESSAGE = 32_000  # characters

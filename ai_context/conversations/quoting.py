@@ -32,8 +32,9 @@ _GOODBYE = (
 _SWITCH = r"git (?:checkout|switch) (?:-q )?(-[bBcC] )?(\w[\w./-]*)"
 _MARKUP = r"(?s)```.*?(?:```|\Z)|\*\*|(?m:^#+ |^[-|: ]+$)"  # code, bold, headings' marks, rules
 _OPEN_LIST = (
-    r"(?im)^(?:.{0,60}\b(?:next|remain(?:s|ing)|still|left to|to.?do|open (?:items|questions)"
-    r"|not (?:yet|done)|outstanding|follow.ups?)\b|.{0,20}(?:下一步|待办|剩余)).{0,40}\n\n?"
+    r"(?im)^(?![-*•\d\s])(?:.{0,60}\b(?:next(?!\.js)|remain(?:s|ing)|still|left to|to.?do"
+    r"|open (?:items|questions)|not (?:yet|done)|outstanding|follow.ups?)\b"
+    r"|.{0,20}(?:下一步|待办|剩余)).{0,40}\n\n?"
     r"(?:(?:[-*•]|\d+[.)]) .+\n*(?:[ \t].*\n+)*)+"
 )
 
@@ -53,7 +54,7 @@ def summary_of(turns: Sequence[KeptTurn]) -> Summary | None:
     return Summary(
         title=title,
         conclusion=_conclusion(_reply(last)),
-        open=_first(_open_in_plan(turns)) + [f"the later request “{one}”" for one in after[-1:]],
+        open=_first(_open_in_plan(turns)) + [f"“{one}” (no reply kept)" for one in after[-1:]],
         last_asked=before[-1] if before and before[-1] != title else "",
         files=_first(steps.edited_files(reversed(turns))),
         failure=_failure(turns),

@@ -83,7 +83,7 @@ class Reader:
         self._is_copy = is_copy
         self._purged = blocklist.load(root)
         self._forgotten_until = cache(partial(registry.forgotten_until, root))
-        self._clean_branch = cache(self._clean)
+        self.clean_branch = cache(self._clean)
         self._scopes: dict[str, Scope | None] = {}
         self._off_limits: dict[str, bool] = {}
 
@@ -148,8 +148,8 @@ class Reader:
             if turn.role in DEEDS:
                 turn = _what_is_kept(turn, cursor, where)
             text = self._clean(turn.text) if turn.text else ""
-            cursor.branch = self._clean_branch(cursor.branch)  # the cursor is saved
-            branch = cursor.branch or self._clean_branch(_branch_at(where, time) if text else "")
+            cursor.branch = self.clean_branch(cursor.branch)  # the cursor is saved
+            branch = cursor.branch or self.clean_branch(_branch_at(where, time) if text else "")
             yield CleanTurn(
                 turn.role,
                 text,

@@ -34,9 +34,10 @@ _OWN_BY_KEY = {
 }
 # The parts of the settings without which a model could no longer be reached.
 _OWN_BY_SETTING = {"url": r"\Ahttps?://[^/?#@]*(?![^/?#])", "model": _ANYTHING, "keyEnv": _ANYTHING}
-# The notes for a handoff. The rest of capture's state says where a transcript is.
+# What a summary says. The rest of capture's state says where a transcript is.
 _CAPTURED_TEXT = (
-    "asked lastAsked stopped summary earlier branch line open_items files failure".split()
+    "title last_asked conclusion open files failure branch".split()
+    + "asked lastAsked stopped summary earlier line open_items".split()  # of format 2
 )
 
 

@@ -97,7 +97,7 @@ FILE_PLAN = _place("local/plan.json", CONTENT)  # the change to several files th
 IDENTITIES = _place("local/identities.sqlite", STATE)  # the tools' ids of what was captured
 FORGOTTEN = _place("local/forgotten.txt", STATE)  # conversations that must not come back
 GIVEN = _place("local/given.jsonl", CONTENT)  # what the tools were given
-HANDOFFS = _place("local/handoffs", CONTENT)  # journal entries that may still change
+HANDOFFS = _place("local/handoffs", CONTENT)  # of format 2: entries that wait for the journal
 INBOX_PROGRESS = _place("local/inbox.json", STATE)  # how far each inbox file is merged
 INJECTED = _place("local/injected", STATE)  # what hooks have given each conversation
 KEYS = _place("local/keys.json", STATE)  # hashes of the API keys
@@ -111,7 +111,7 @@ SUGGESTIONS = _place("local/suggestions.jsonl", CONTENT)  # of format 2, until a
 UNDO = _place("local/undo", DERIVED)  # never built again, as a purge must not be undone
 UNFINISHED = _place("local/unfinished.json", STATE)  # the restore or purge that is under way
 USES = _place("local/uses.jsonl", STATE)  # a counter for each fact that has been of use
-WORK = _place("local/work", CONTENT)  # where each project's conversations left off
+WORK = _place("local/work", CONTENT)  # the summaries of each project's latest conversations
 WORKTREES = _place("local/worktrees", STATE)  # the repository of each linked worktree
 
 # Names for `lock.held`. Each is an empty file in local/.

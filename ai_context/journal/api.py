@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
 
 from ai_context.db.database import Database
@@ -14,6 +15,7 @@ from ai_context.model.request import BLENDED, validate_limit
 from ai_context.model.results import Found, Hit
 from ai_context.projects import registry, scope
 from ai_context.store import journal_files, records
+from ai_context.store.forgotten import Forgotten
 from ai_context.util.text import name_key
 
 Projects = str | Sequence[str] | None  # one id or several, "" for no project; None is all
@@ -90,7 +92,8 @@ class Journal:
         )
         found = search.find(self._db.root, request)
         named: list[Hit] = [
-            hit._replace(fact=hit.fact._replace(entity=JOURNAL_ENTITY)) for hit in found.hits
+            hit._replace(fact=hit.fact._replace(entity=JOURNAL_ENTITY))
+            for hit in self._without_forgotten(JournalEntry(*hit) for hit in found.hits)
         ]
         return found._replace(hits=named)
 
@@ -103,4 +106,14 @@ class Journal:
         settings.format_of(self._db.root)  # refuses a newer format
         wanted = self._filter(projects)
         entries = journal_files.newest_first(self._db.root, since, until)
-        return (entry for entry in entries if wanted.admits(entry.fact))
+        return self._without_forgotten(entry for entry in entries if wanted.admits(entry.fact))
+
+    def _without_forgotten(self, entries: Iterable[JournalEntry]) -> Iterator[JournalEntry]:
+        forgotten_in = cache(partial(Forgotten, self._db.root))
+        for entry in entries:
+            text = (
+                forgotten_in(entry.project).removed_from(entry.text)
+                if entry.conversation
+                else entry.text
+            )
+            yield entry._replace(fact=entry.fact._replace(text=text))

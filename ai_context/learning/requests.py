@@ -19,7 +19,7 @@ from ai_context.model.conversation import Conversation
 from ai_context.model.fact import ID_LENGTH, is_id
 from ai_context.model.request import MAX_LIMIT
 from ai_context.projects import reach, registry
-from ai_context.store import journal_files, learned
+from ai_context.store import handoffs, learned
 from ai_context.util import files, times
 
 # All in tokens.
@@ -66,7 +66,9 @@ def next_request(
     found = [one for one in found if wanted(one.id)]
     if idle_only:
         quiet_since = time.time() - handoff.IDLE_SECONDS
-        not_ended = {draft.conversation for draft in journal_files.drafts(db.root)}
+        not_ended = {
+            s.conversation for s in handoffs.of_all_projects(db.root) if not s.is_in_journal
+        }
         found = [one for one in found if one.ended < quiet_since or one.id not in not_ended]
     found = [one for one in found if one.project == found[0].project]
     found.sort(key=lambda one: one.started)  # so that a change of mind follows what it changes

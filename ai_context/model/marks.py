@@ -21,6 +21,7 @@ class Marks(NamedTuple):
     beside: tuple[str, ...] = ()  # the ids of the facts that it only seems to contradict
     rival: str = ""  # the id of the fact that another machine reworded in another way
     conversation: str = ""  # for a handoff, the conversation that it sums up
+    branch: str = ""  # for a handoff, the branch on which it ended, percent-encoded
     conversations: int = 0  # for a digest, how many conversations it covers
     files: Mapping[str, str] = {}  # the fingerprints of cited files, by a hash of the path
     copied: bool = False  # a file's copy that needs no migration; see `rules.old_copies`
@@ -36,6 +37,7 @@ def marks_of(fact: Fact) -> Marks:
         beside=tuple(words["beside"].split(",")) if "beside" in words else (),
         rival=words.get("rival", ""),
         conversation=words.get("conversation", ""),
+        branch=words.get("branch", ""),
         conversations=int(conversations) if conversations.isdecimal() else 0,
         files={
             name.removeprefix(_FILE_PREFIX): fingerprint
@@ -55,6 +57,8 @@ def with_marks(fact: Fact, marks: Marks) -> Fact:
         words["rival"] = marks.rival
     if marks.conversation:
         words["conversation"] = marks.conversation
+    if marks.branch:
+        words["branch"] = marks.branch
     if marks.conversations:
         words["conversations"] = str(marks.conversations)
     written = (

@@ -1,6 +1,7 @@
 """The brief: what a conversation is told before anything has been asked."""
 
 import math
+import os
 from bisect import bisect
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +10,7 @@ from itertools import accumulate
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput
 from ai_context.home import settings
+from ai_context.home.layout import KNOWN_ERRORS, hub_path
 from ai_context.model.budget import FRAME, Section, fit, overhead, tokens
 from ai_context.model.fact import CAPTURED, DIGEST, FINDING, RELATION, USER, Fact
 from ai_context.model.filter import Filter
@@ -94,10 +96,24 @@ class _Builder:
             # The pins give way to the handoff, rather than crowd it out.
             room = self._budget - self._cost([last])
             leading = [Section("Pinned", fit(leading, self._total, room).shown or pinned[:1]), last]
+        leading.append(self._cures(self._budget - self._cost(leading)))
         room = self._budget - overhead(FRAME, self._total) - self._cost(leading)
         return fit(
             leading + self._shared_out(self._groups(pinned), room), self._total, self._budget
         )
+
+    def _cures(self, room: int) -> Section:
+        """Return the cures that are often needed, as far as they fit whole: half a one misleads."""
+        root = self._view.root
+        cures: list[Hit] = []
+        if self._project and os.path.exists(hub_path(root, KNOWN_ERRORS)):
+            from ai_context.recall import known_fixes
+
+            for cure in known_fixes.often_needed(root, self._project):
+                if sum(tokens(one.text) + _SHORTEST_NOTE for one in [*cures, cure]) <= room // 4:
+                    cures.append(cure)
+        self._total += len(cures)
+        return Section("Errors that keep coming", cures)
 
     def _groups(self, pinned: list[Hit]) -> dict[str, Group]:
         unpinned = self._facts.without(_PINNED)

@@ -1,4 +1,4 @@
-"""What a model is told when an error comes again that was once cured in this project."""
+"""What a model is told of the errors that were once cured in this project."""
 
 from contextlib import closing, suppress
 
@@ -15,6 +15,8 @@ from ai_context.search.index.integrity import CORRUPTION_ERRORS
 
 _BUDGET = 400
 _LONGEST_ERROR = 160
+_OFTEN = 3
+_MOST_IN_BRIEF = 2
 
 
 def for_error(root: str, audience: Audience, command: str, output: str) -> Brief:
@@ -22,13 +24,7 @@ def for_error(root: str, audience: Audience, command: str, output: str) -> Brief
     if commands.only_reads(command):  # it may only have printed an old error
         return Brief("", [])
     project = audience.scope.project
-    known: list[tuple[str, Fix]] = []
-    # A hook has no time to rebuild the index; the next capture does.
-    with (
-        suppress(*CORRUPTION_ERRORS),
-        closing(TurnIndex(hub_path(root, CONVERSATION_INDEX))) as index,
-    ):
-        known = index.fixes(registry.with_former_ids(root, [project]), retention.oldest_kept(root))
+    known = _known(root, project)
     recurring = errors.recurring([fix.signature for _, fix in known], output)
     hits = [
         _as_hit(conversation, fix, project)
@@ -41,9 +37,32 @@ def for_error(root: str, audience: Audience, command: str, output: str) -> Brief
     return brief if is_whole else Brief("", [])  # half a cure misleads
 
 
-def _as_hit(conversation: str, fix: Fix, project: str) -> Hit:
+def often_needed(root: str, project: str) -> list[Hit]:
+    """Return the cures that a project has needed again and again."""
+    by_change: dict[frozenset[str], list[tuple[str, Fix]]] = {}
+    for conversation, fix in _known(root, project):
+        # One cure may have been needed for several commands, so what counts is what it adds.
+        words = frozenset(" ".join(fix.cure).split())
+        by_change.setdefault(words - set(fix.command.split()) or words, []).append(
+            (conversation, fix)
+        )
+    often = sorted((one for one in by_change.values() if len(one) >= _OFTEN), key=len, reverse=True)
+    return [_as_hit(*one[0], project, f"{len(one)} times") for one in often[:_MOST_IN_BRIEF]]
+
+
+def _known(root: str, project: str) -> list[tuple[str, Fix]]:
+    # A hook has no time to rebuild the index; the next capture does.
+    with (
+        suppress(*CORRUPTION_ERRORS),
+        closing(TurnIndex(hub_path(root, CONVERSATION_INDEX))) as index,
+    ):
+        return index.fixes(registry.with_former_ids(root, [project]), retention.oldest_kept(root))
+    return []
+
+
+def _as_hit(conversation: str, fix: Fix, project: str, when: str = "before") -> Hit:
     cure = ", then ".join(f"`{command}`" for command in fix.cure)
     failed = commands.without_filters(fix.command)[:_LONGEST_ERROR]
-    text = f"`{failed}` failed with: {fix.error[:_LONGEST_ERROR]} — What worked before: {cure}"
+    text = f"`{failed}` failed with: {fix.error[:_LONGEST_ERROR]} — What worked {when}: {cure}"
     fact = Fact(text, USER, project, source=f"{CAPTURED}:{conversation}")
     return Hit(fact._replace(created=fix.time, seen=fix.time))

@@ -1,20 +1,27 @@
 """The part of the brief that says where the work here stopped."""
 
-from ai_context.conversations import handoffs
-from ai_context.conversations.handoffs import UNFINISHED, Handoff
-from ai_context.model.fact import CAPTURED, Fact
-from ai_context.model.journal_entry import JOURNAL_ENTITY, JournalEntry
-from ai_context.model.marks import Marks, with_marks
+import os
+import time
+
+from ai_context.conversations import summary
+from ai_context.model.budget import clipped
+from ai_context.model.conversation import Summary
+from ai_context.model.fact import Fact
+from ai_context.model.journal_entry import JournalEntry
+from ai_context.model.marks import marks_of
 from ai_context.model.results import Hit
 from ai_context.projects import registry
 from ai_context.projects.scope import Scope
-from ai_context.store import journal_files
+from ai_context.store import conversation_files, fact_line, handoffs, journal_files
+from ai_context.store.forgotten import Forgotten
+from ai_context.util import times
 
-_BRANCH = ", branch "  # as `journal.handoff` writes it
+_FRESH_DAYS = 14  # older work is only mentioned
+_MENTION = 70  # tokens
 
 
 def notes(root: str, here: Scope) -> list[Hit]:
-    """Return one line about the last conversation, and the details if its work is unfinished."""
+    """Return the last conversation here, and the last that did any work if that is another."""
     repository = here.checkout.repository if here.checkout else None
     current = repository.branch() if repository else ""
 
@@ -23,44 +30,53 @@ def notes(root: str, here: Scope) -> list[Hit]:
         return branch == current or not (repository and current and repository.has_branch(branch))
 
     ids = registry.with_former_ids(root, [here.project])
-    known = sorted(
-        (h for one in ids for h in handoffs.of_project(root, one)), key=lambda h: -h.time
-    )
-    in_worktree = [
-        one for one in known if not here.checkout or one.worktree in (here.checkout.top, "")
+    known = [one for project in ids for one in handoffs.of_project(root, project)]
+    known.sort(key=lambda one: -one.time)
+    near = [one for one in known if not here.checkout or one.worktree in (here.checkout.top, "")]
+    near = [one for one in near if one.branch in (current, "")] or [
+        one for one in near if leads_here(one.branch)
     ]
-    on_branch = [one for one in in_worktree if one.branch in (current, "")]
-    handoff = handoffs.to_carry_on(
-        on_branch or [one for one in in_worktree if leads_here(one.branch)]
-    )
-    if handoff and handoff.state == UNFINISHED and handoff.is_fresh():
-        return [_entry(handoff, here.project, handoff.line), *_details(handoff, here.project)]
-    # The journal also knows of other machines, and of conversations that are not archived.
+    fresh = [one for one in near if one.time >= time.time() - _FRESH_DAYS * times.DAY]
+    fresh = [one for one in fresh if not one.is_scripted] or fresh
+    latest = (fresh or near)[:1]
+
+    # The journal also knows of other machines.
     entry = journal_files.last_handoff(root, here.project)
-    is_new = entry and all(one.conversation != entry.conversation for one in known)
-    is_later = entry and (not handoff or entry.created > handoff.time)
-    if entry and is_new and is_later and leads_here(_branch_of(entry)):
-        return [entry]
-    return [_entry(handoff, here.project, handoff.line)] if handoff else []
+    if (
+        entry
+        and all(one.conversation != entry.conversation for one in known)
+        and all(one.time < entry.created for one in latest)
+        and leads_here(fact_line.unquote(marks_of(entry.fact).branch))
+    ):
+        text = Forgotten(root, here.project).removed_from(entry.text)
+        return _lines(root, entry.fact._replace(text=text), [])
+    if not fresh:
+        return [hit for one in latest for hit in _told(root, one, is_brief=True)]
+    work = next((one for one in fresh if one.has_details), fresh[0])
+    since = _told(root, fresh[0], is_brief=True) if fresh[0] != work else []
+    return since + _told(root, work, is_brief=False)
 
 
-def _branch_of(entry: JournalEntry) -> str:
-    where = entry.text.removeprefix(entry.tool).partition(". ")[0]
-    return where.removeprefix(_BRANCH) if where.startswith(_BRANCH) else ""
+def _told(root: str, quoted: Summary, *, is_brief: bool) -> list[Hit]:
+    one = summary.as_told(root, quoted)
+    if is_brief:
+        one = one._replace(last_asked="", conclusion=clipped(one.conclusion, _MENTION))
+    details = {
+        "Still open": "; ".join(one.open),
+        "Last failure": one.failure,
+        "Edited": ", ".join(one.files),
+    }
+    lines = [f"{label}: {text}" for label, text in details.items() if text and not is_brief]
+    return _lines(root, handoffs.journal_line(one), lines)
 
 
-def _details(handoff: Handoff, project: str) -> list[Hit]:
-    lines = [
-        handoff.open_items and f"Still open: {'; '.join(handoff.open_items)}",
-        handoff.failure and f"Last failure: {handoff.failure}",
-        handoff.files and f"Edited: {', '.join(handoff.files)}",
-        f"In full: `ai-context conversations show {handoff.conversation}`",
+def _lines(root: str, first: Fact, details: list[str]) -> list[Hit]:
+    conversation = marks_of(first).conversation
+    name = f"In full: `ai-context conversations show {conversation}`"
+    if not os.path.exists(conversation_files.path_of(root, conversation)):
+        name = f"That was conversation {conversation}, which is not kept on this machine."
+    undated = first._replace(created=0, seen=0)
+    return [
+        JournalEntry(first),
+        *(JournalEntry(undated._replace(text=t)) for t in [name, *details]),
     ]
-    undated = handoff._replace(time=0)
-    return [_entry(undated, project, line) for line in lines if isinstance(line, str) and line]
-
-
-def _entry(handoff: Handoff, project: str, text: str) -> JournalEntry:
-    fact = Fact(text, JOURNAL_ENTITY, project, tool=handoff.tool, created=handoff.time)
-    fact = fact._replace(seen=handoff.time, source=f"{CAPTURED}:{handoff.conversation}")
-    return JournalEntry(with_marks(fact, Marks(conversation=handoff.conversation)))

@@ -1,7 +1,7 @@
 """The journal's files: a Markdown file a day, to which entries are only added.
 
-A handoff is the entry that a conversation leaves. While the conversation may go on, its handoff
-is a draft in a file of its own. Of the handoffs of one conversation, only the last counts.
+A handoff is the entry that a conversation leaves. While the conversation may go on, reads take it
+from the conversation's summary. Of the handoffs of one conversation, only the last counts.
 """
 
 import math
@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from heapq import merge
 
-from ai_context.home.layout import HANDOFFS, JOURNAL, hub_path
+from ai_context.home.layout import HANDOFFS, JOURNAL, WORK, hub_path
 from ai_context.model.fact import GLOBAL, Fact
 from ai_context.model.journal_entry import JOURNAL_ENTITY, JournalEntry
 from ai_context.model.marks import marks_of
 from ai_context.projects import registry
-from ai_context.store import fact_line, sync_tools
+from ai_context.store import fact_line, handoffs, sync_tools
 from ai_context.store.page import Page
 from ai_context.util import files, times
 
@@ -39,21 +39,14 @@ def _append_to(path: str, entry: Fact) -> str:
     return path
 
 
-def draft(root: str, entry: Fact) -> None:
-    """Keep a handoff where it can still change. Reads find it as if it were in the journal."""
-    files.write(hub_path(root, HANDOFFS, f"{marks_of(entry).conversation}.md"), _render(entry))
-
-
 def remove_handoffs(root: str, conversation: str) -> None:
     """Take out what a conversation left. The caller holds the lock."""
     remove(root, lambda entry: marks_of(entry).conversation == conversation)
 
 
 def remove(root: str, is_unwanted: Callable[[Fact], bool]) -> None:
-    """Take entries and drafts out. The caller holds the lock."""
-    for entry in drafts(root):
-        if is_unwanted(entry.fact):
-            files.remove(entry.file)
+    """Take entries out. The caller holds the lock."""
+    take_in_old_drafts(root)
     for name, file in files.walk(hub_path(root, JOURNAL)):
         if name.endswith(".md"):
             text = (files.read_bytes(file.path) or b"").decode(errors="surrogateescape")
@@ -63,16 +56,26 @@ def remove(root: str, is_unwanted: Callable[[Fact], bool]) -> None:
                 files.write(file.path, "".join(kept).encode(errors="surrogateescape"))
 
 
-def drafts(root: str) -> list[JournalEntry]:
-    """Return the handoffs of the conversations that may still go on."""
+def old_drafts(root: str) -> list[JournalEntry]:
+    """Return the handoffs that wait in files of their own, as in format 2."""
     found = files.walk(hub_path(root, HANDOFFS))
-    paths = (file.path for name, file in found if name.endswith(".md"))
-    return [entry for path in paths for entry in _read(path, "", b"")]
+    return [
+        entry for name, file in found if name.endswith(".md") for entry in entries_in(file.path)
+    ]
+
+
+def take_in_old_drafts(root: str) -> None:
+    """Move them into the journal. The caller holds the lock."""
+    for entry in old_drafts(root):
+        append(root, entry.fact)
+        files.remove(entry.file)
 
 
 def newest_first(root: str, since: float = 0, until: float = math.inf) -> Iterator[JournalEntry]:
     """Yield the entries of the days of a period, reading each file only when it is reached."""
-    return _newest_first(root, b"", since, until)
+    paths = (file.path for _, file in files.walk(hub_path(root, WORK)))
+    waiting = [entry for path in paths for entry in entries_in(path)]  # first, as they move
+    return _newest_first(root, b"", since, until, waiting)
 
 
 def last_handoff(root: str, project: str) -> JournalEntry | None:
@@ -92,16 +95,17 @@ def _last_handoff(root: str, project: str) -> JournalEntry | None:
 def has_entries(root: str, project: str) -> bool:
     """Return whether a note or a conversation's handoff is filed under an id."""
     needle = f"{_PROJECT}{fact_line.quote(project)}".encode()
-    return any(entry.project == project for entry in _newest_first(root, needle))
+    entries = _newest_first(root, needle)
+    return any(one.project == project for one in entries) or any(handoffs.of_project(root, project))
 
 
 def stamps(root: str) -> dict[str, str]:
-    """Return the stamp of each day's file and of each draft, by its path."""
+    """Return the stamp of each file that holds entries, by its path."""
     return {
         file.path: files.stamp_of(file.stat()) + _stamp_of_original(file.path)
-        for folder in (JOURNAL, HANDOFFS)
+        for folder in (JOURNAL, HANDOFFS, WORK)
         for name, file in files.walk(hub_path(root, folder))
-        if name.endswith(".md")
+        if name.endswith(".json" if folder == WORK else ".md")
     }
 
 
@@ -121,6 +125,11 @@ def merge_conflict_copies(root: str) -> None:
 
 def entries_in(path: str) -> list[JournalEntry]:
     """Return the entries of one file, the newest first."""
+    if path.endswith(".json"):
+        waiting = (one for one in handoffs.read(path) if not one.is_in_journal)
+        return [
+            JournalEntry(handoffs.journal_line(one), path, n) for n, one in enumerate(waiting, 1)
+        ]
     return _read(path, os.path.basename(path), b"")
 
 
@@ -130,10 +139,14 @@ def nameless(entry: JournalEntry) -> JournalEntry:
 
 
 def _newest_first(
-    root: str, needle: bytes, since: float = 0, until: float = math.inf
+    root: str,
+    needle: bytes,
+    since: float = 0,
+    until: float = math.inf,
+    waiting: Iterable[JournalEntry] = (),
 ) -> Iterator[JournalEntry]:
-    """Yield the drafts, and the entries of the days whose files hold the needle."""
-    unfinished = sorted(drafts(root), key=_age)  # read first, as they move into the journal
+    """Yield the entries that wait, and those of the days whose files hold the needle."""
+    unfinished = sorted([*waiting, *old_drafts(root)], key=_age)
     names = sorted((name for name, _ in files.walk(hub_path(root, JOURNAL))), reverse=True)
     names.sort(key=lambda name: not name[:4].isdigit())  # stray files last
     first, last = times.iso(max(since - _DAY_ENDS, 0))[:10], times.iso(until + times.DAY)[:10]

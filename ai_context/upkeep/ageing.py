@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ai_context.capture import state
+from ai_context.conversations import summary
 from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -13,16 +14,19 @@ from ai_context.errors import Busy
 from ai_context.facts import edit
 from ai_context.home import clock, counters, layout, lock
 from ai_context.journal import handoff
+from ai_context.model.budget import clipped, tokens
 from ai_context.model.fact import CAPTURED, DIGEST, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, marks_of, with_marks
-from ai_context.store import archive, journal_files, learned, records
+from ai_context.store import archive, journal_files, records
+from ai_context.store.forgotten import Forgotten
 from ai_context.upkeep import forgotten_projects
 from ai_context.util import files, times
 
 FULL_DAYS = 3  # from a week's end until it gets a digest
 LIVE_DAYS = 90  # from when a finding or digest was last stored until it is archived, if unused
-_DIGEST_CHARACTERS = 1500
+_DIGEST_TOKENS = 450
+_SHORTEST_SUBJECT = 40  # tokens
 _WEEK = 7 * times.DAY
 _TIDY_SECONDS = 6 * 3600
 _DIGEST_CONFIDENCE = 0.5
@@ -153,10 +157,10 @@ def _digest(root: str, entries: list[Fact]) -> Fact:
     latest = entries[0]
     week = times.day(_monday(latest.created))
     tools = ", ".join(sorted({entry.tool for entry in entries}))
-    subjects = (_subject(root, entry, _DIGEST_CHARACTERS // len(entries)) for entry in entries)
-    summary = handoff.shortened("; ".join(dict.fromkeys(subjects)), _DIGEST_CHARACTERS)
+    subjects = (_subject(root, entry, _DIGEST_TOKENS // len(entries)) for entry in entries)
+    listed = clipped("; ".join(dict.fromkeys(subjects)), _DIGEST_TOKENS)
     record: files.Json = {
-        "text": f"Week of {week}, {len(entries)} conversation(s) in {tools}: {summary}",
+        "text": f"Week of {week}, {len(entries)} conversation(s) in {tools}: {listed}",
         "entity": "weekly digests",
         "project": latest.project,
         "tags": [DIGEST],
@@ -169,10 +173,11 @@ def _digest(root: str, entries: list[Fact]) -> Fact:
     return with_marks(fact, Marks(conversations=len(entries)))
 
 
-def _subject(root: str, entry: Fact, length: int) -> str:
-    """Return the learner's summary of a conversation or, failing that, what was asked in it."""
-    summary = learned.summary_of(root, entry.conversation)
-    if not summary:
-        return handoff.subject(entry).rstrip(".")
-    text = ": ".join(filter(None, (summary.title, summary.conclusion)))
-    return handoff.shortened(text, max(length - len("; "), len(summary.title) + 1)).rstrip(".")
+def _subject(root: str, entry: Fact, room: int) -> str:
+    """Return a conversation's task and, as far as there is room, the learner's conclusion."""
+    one = summary.of(root, entry.conversation)
+    if not one:  # it is not kept on this machine
+        text = Forgotten(root, entry.project).removed_from(entry.text)
+        return clipped(text, max(room, _SHORTEST_SUBJECT)).rstrip(".")
+    text = f"{one.title}: {one.conclusion}" if one.is_learned else one.title
+    return clipped(text, max(room - 1, tokens(f"{one.title}:…"))).rstrip(".")

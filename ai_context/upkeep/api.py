@@ -13,7 +13,7 @@ from ai_context.errors import Busy, HubError, translate_os_errors, with_clear_er
 from ai_context.facts import edit
 from ai_context.history import git, snapshots
 from ai_context.home import launcher, layout, log, settings
-from ai_context.home.layout import HANDOFFS, INDEX, JOURNAL, hub_path
+from ai_context.home.layout import INDEX, JOURNAL, WORK, hub_path
 from ai_context.learning.api import Learning
 from ai_context.llm import embedder
 from ai_context.model.fact import Fact
@@ -168,5 +168,5 @@ def _keep_vectors_current(root: str) -> None:
 
 def _change_stamps(root: str) -> list[str]:
     """Return a value that changes whenever there may be something new to embed."""
-    paths = [hub_path(root, name) for name in (INDEX, JOURNAL, HANDOFFS)]
+    paths = [hub_path(root, name) for name in (INDEX, JOURNAL, WORK)]
     return [files.stamp(path) for path in (settings.path(root), *paths)] + inbox.waiting(root)

@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from ai_context.conversations import handoffs
 from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -25,7 +24,7 @@ from ai_context.home.layout import hub_path
 from ai_context.model.fact import CAPTURED, IMPORTED, RELATION, Fact
 from ai_context.model.filter import Filter
 from ai_context.projects import registry, scope
-from ai_context.store import archive, conversation_files, journal_files, open_conflicts
+from ai_context.store import archive, conversation_files, handoffs, journal_files, open_conflicts
 from ai_context.store.trees import Tree
 from ai_context.util import files, times
 

@@ -7,14 +7,13 @@ Before the first merge, the project on this machine takes another id. That is no
 import re
 from hashlib import sha256
 
-from ai_context.conversations import handoffs
 from ai_context.db.database import Database
 from ai_context.facts import moving
 from ai_context.history import manifests
 from ai_context.home import layout
 from ai_context.home.layout import ARCHIVE, JOURNAL, PROJECTS, is_inside
 from ai_context.projects import git_remotes, registry
-from ai_context.store import archive, conversation_files, journal_files, trees
+from ai_context.store import archive, conversation_files, handoffs, journal_files, trees
 from ai_context.store.fact_line import quote
 from ai_context.store.trees import File, Tree
 from ai_context.util import files, git_checkout, slugs
@@ -61,6 +60,7 @@ def give_new_id(db: Database, old: str, new: str) -> None:
     if new in registry.ids(root) or registry.with_former_ids(root, [old]) != (old,):
         db.write(lambda transaction: moving.rename_project(transaction, old, new))
         return
+    journal_files.take_in_old_drafts(root)
     before = trees.read(root)
     # Without these, a crash below leaves the checkouts to be recognised by their remotes.
     checkouts = registry.remove_checkouts(root, old)
@@ -69,9 +69,6 @@ def give_new_id(db: Database, old: str, new: str) -> None:
     files.remove_database(layout.hub_path(root, layout.INDEX))
     trees.replace(root, before, _with_new_id(before, old, new))
     registry.add_checkouts(root, new, checkouts)
-    for entry in journal_files.drafts(root):
-        if entry.project == old:
-            journal_files.draft(root, entry.fact._replace(project=new))
     conversation_files.change_project(root, old, new)
     handoffs.change_project(root, old, new)
     db.sync()

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from ai_context.hosts.transcript import Cursor
-from ai_context.journal.handoff import Notes
 from tests.support import texts, write
 from tests.transcripts import say
 
@@ -55,13 +54,10 @@ def test_a_conversation_that_was_private_stays_so(hub, shop, chat):
     assert texts(hub.journal.recent()) == [f"claude, branch main. Asked: {OLD_RULE}"]
 
 
-def test_every_key_of_a_cursor_and_of_the_notes_is_kept():
+def test_every_key_of_a_cursor_is_kept():
     cursor = {"offset": 1_700_000_000.125, "id": "s", "cwd": "/a", "wentTo": "/b", "branch": "x"}
     cursor |= {"subagent": True, "private": True, "offLimits": True}
     assert Cursor.from_json(cursor).as_json() == cursor
-    notes = {"isChatting": True, "asked": "a", "lastAsked": "b", "project": "c", "time": 1.5}
-    notes |= {"stopped": "d", "summary": "e", "branch": "g"}
-    assert Notes.from_json(notes).as_json() == notes
 
 
 def test_the_nulls_that_the_released_version_wrote_are_empty():

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub
-from ai_context.conversations import handoffs, indexing, reading
+from ai_context.conversations import indexing, reading
 from ai_context.errors import Busy, HubError, InvalidInput, NotFound
 from ai_context.search.index.postings import Postings
-from ai_context.store import conversation_files
+from ai_context.store import conversation_files, handoffs
 from tests.support import CHECKOUT, ask, database, needs_git, python, repository, run, tree, write
 from tests.transcripts import Transcript
 
@@ -375,7 +375,7 @@ def test_a_long_conversation_goes_on_as_if_it_were_read_whole(hub, chat, monkeyp
         chat.run("B_URL=x python b.py").edit("late.py").capture(hub)
     assert 0 < len(parsed) < 500
     (handoff,) = handoffs.of_project(hub.root, "shop")
-    assert (handoff.open_items, handoff.files) == (["Quote commas"], ["late.py", "early.py"])
+    assert (handoff.open, handoff.files) == (["Quote commas"], ["late.py", "early.py"])
 
     def indexed():
         return hub.conversations.recent(), reading.with_index(

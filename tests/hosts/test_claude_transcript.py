@@ -153,5 +153,5 @@ def test_an_accepted_plan_is_the_subject_of_the_handoff_but_gives_no_fact(hub, h
     chat.edit("export.py").call("Write", {"file_path": "no.py"}, "The user doesn't want", True)
     chat.reply("Quoting is still to do.").capture(hub)
     brief = hub.brief(folder=str(shop)).text
-    assert "Asked: Accepted plan: Export Stopped" in brief and "- Edited: export.py\n" in brief
+    assert "Asked: Accepted plan: Export Stopped" in brief and "- Edited: export.py" in brief
     assert "schema" not in brief and hub.conversations.search("order schema")
