@@ -25,8 +25,8 @@ def let_months_pass(hub):
 
 
 def test_state_goes_with_its_transcript_and_nothing_comes_back(hub, home, shop):
-    stays = say(home / "stays.jsonl", shop, "Always lint before a commit.", "Noted.")
-    goes = say(home / "goes.jsonl", shop, "Never deploy on a Friday.", "Noted.")
+    stays = say(home / "stays.jsonl", shop, "From now on, lint before a commit.", "Noted.")
+    goes = say(home / "goes.jsonl", shop, "From now on, never deploy on a Friday.", "Noted.")
     hub.capture.run([str(stays), str(goes)])
     hub.forget(hub.search("Friday")[0].id)
     content = read(goes)
@@ -40,7 +40,7 @@ def test_state_goes_with_its_transcript_and_nothing_comes_back(hub, home, shop):
     assert "stays.jsonl" in read(state)
     hub.capture.run([str(stays), str(write(goes, content))])  # as from the user's own backup
     assert [(fact.text, fact.times_stored) for fact in hub.facts()] == [
-        ("Always lint before a commit.", 1)
+        ("From now on, lint before a commit.", 1)
     ]
     assert len(hub.journal.recent()) == 2
 
