@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -43,6 +42,10 @@ _ABOUT_CONVERSATIONS = (
     "copy leaves out secrets, <private> text and ignored projects, and stays on this machine: no "
     "snapshot, remote or HTTP key gets it unasked. `conversations forget` and `purge` remove text "
     "for good, and `config set conversations.days 0` keeps none"
+)
+_ABOUT_TAKING_IN = (
+    "--apply takes in past conversations (transcripts: {count:,}), and shares global instructions "
+    "({paths}) with all your tools; --no-import skips that"
 )
 _LEARNING_QUESTION = """\
 ai-context can learn your rules and decisions in the background, after each conversation.
@@ -116,8 +119,9 @@ class Tools:
         found = {one: at for one, at in found.items() if os.path.isfile(one.path)}
         past = discover.past(chosen) if take_in and hooks else []
         outcome = wiring.carry_out(self._db, draft, apply=apply)
-        if take_in and not apply:
-            outcome.notes.extend(_to_take_in(past, found))
+        if take_in and not apply and (past or found):
+            paths = ", ".join(dict.fromkeys(one.path for one in found)) or "none found"
+            outcome.notes.append(_ABOUT_TAKING_IN.format(count=len(past), paths=paths))
         for host in chosen if hooks else ():
             with suppress(HubError):  # `doctor` reports a file of approvals that cannot be read
                 outcome.notes.extend(host.approvals_missing(Launch(root, host.name), folder))
@@ -255,16 +259,6 @@ class Tools:
         except HubError as error:
             self._db.notify(f"the tools are enabled, but no snapshot was taken: {error}")
             return None
-
-
-def _to_take_in(past: list[discover.Transcript], found: reading.Found) -> Iterator[str]:
-    """Yield the preview's notes on what `enable` would take in."""
-    skip = "(--no-import skips this)"
-    if counts := Counter(one.host.name for one in past):
-        listed = ", ".join(f"{count:,} of {tool}" for tool, count in counts.items())
-        yield f"--apply takes in past conversations, from these transcripts: {listed} {skip}"
-    if paths := ", ".join(dict.fromkeys(one.path for one in found)):
-        yield f"--apply shares your global instructions in {paths} with all your tools {skip}"
 
 
 def _snippets(entry_for: Callable[[Host], Json]) -> dict[str, str]:

@@ -18,7 +18,7 @@ def past(home, shop):
 
 def test_it_does_what_the_preview_says_and_ends_with_what_it_knows(hub):
     notes = str(ask("enable", "claude")["notes"])
-    assert "1 of claude" in notes and "CLAUDE.md" in notes and not hub.exists()
+    assert "transcripts: 1)" in notes and "CLAUDE.md" in notes and not hub.exists()
     for _ in range(2):
         printed = run("enable", "claude", "--apply", "--no-snapshot", "--text").stdout
         assert printed.endswith("It now knows 1 past conversation and 2 facts.\n")
