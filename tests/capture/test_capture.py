@@ -174,11 +174,11 @@ def test_a_visit_to_an_ignored_project_is_not_read_in_any_tool(hub, home, shop, 
     say(chat, home / "client", "Remember that Zebra is the client.", "Zebra it is.")
     for name, word in (("client", "Zebra"), ("shop", "Typst")):
         slug = folder_names.of(str(home / name)).strip("-")
-        row = {"role": "user", "message": {"content": f"<user_query>Always use {word} here"}}
+        row = {"role": "user", "message": {"content": f"<user_query>From now on, use {word} here"}}
         write(home / f".cursor/projects/{slug}/agent-transcripts/a.jsonl", json.dumps(row) + "\n")
     run("capture", "--all")
     assert [(fact.project, fact.text) for fact in hub.facts()] == [
-        ("shop", "Always use Typst here")
+        ("shop", "From now on, use Typst here")
     ]
     assert "Zebra" not in str(hub.journal.recent())
 

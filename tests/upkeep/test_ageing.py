@@ -20,7 +20,7 @@ def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
     for day in range(365):
         monkeypatch.setattr(time, "time", lambda day=day: start + day * DAY + real() % 1)
         overhear(
-            hub, shop, f"Build feature{day}. Always lint module{day} first.", f"Did part{day}."
+            hub, shop, f"Build feature{day}. From now on, lint module{day}.", f"Did part{day}."
         )
         if day % 7 == 0:
             deliberate.append(hub.remember(f"Service{day} has an owner", project="shop").fact.text)
@@ -33,7 +33,7 @@ def test_a_year_of_daily_use_stays_within_budget_and_loses_no_deliberate_fact(
             assert all(journal[name].startswith(data) for name, data in earlier.items())
     live = texts(hub.facts())
     assert set(deliberate) <= set(live)
-    rules = {int(text.split()[2].removeprefix("module")) for text in live if text[:6] == "Always"}
+    rules = {int(text.split("module")[1][:-1]) for text in live if text.startswith("From now")}
     assert rules == set(range(365))
     assert 11 <= sum(text.startswith("Week of") for text in live) <= 14
     assert len(hub.search("feature100.", archived=True)) == 1
