@@ -75,6 +75,11 @@ class Hub:
         self._hand_edit_delay = hand_edit_delay
         self._model_in = model_in
 
+    @property
+    def is_for_model(self) -> bool:
+        """Whether the answers go to a model."""
+        return bool(self._model_in)
+
     def for_model_in(self, folder: str) -> Hub:
         """Return this hub for a model that says where it works, as far as that is believed."""
         if self._model_in:

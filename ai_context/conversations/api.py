@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ai_context.conversations import reading, retention
@@ -13,6 +13,7 @@ from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.home import layout, lock
 from ai_context.model.conversation import Conversation, Excerpt, Passage, Selection
 from ai_context.model.request import checked_query, validate_limit
+from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
 from ai_context.store import conversation_files
 from ai_context.util import files, times
@@ -21,6 +22,7 @@ from ai_context.util.text import without_surrogates
 T = TypeVar("T")
 AROUND = 3  # turns that are shown on each side of one
 _SHORTEST_ID = 4
+_POINTERS = 2
 
 
 @with_clear_errors
@@ -73,6 +75,14 @@ class Conversations:
         return self._read(
             lambda index: search.best(self._db.root, index, text, self._still_kept(wanted), limit)
         )
+
+    def in_place_of(self, hits: Sequence[Hit], query: str, wanted: Selection) -> list[Passage]:
+        """Return the few passages to point to if no fact that a query found clearly bears on it."""
+        from ai_context.search.relevance import BAR
+
+        if any(hit.relevance is None or hit.relevance >= BAR for hit in hits):
+            return []
+        return self.search(query, wanted, _POINTERS)
 
     def recent(self, wanted: Selection | None = None, limit: int = 10) -> list[Conversation]:
         """Return conversations, the latest first."""

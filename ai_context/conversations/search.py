@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ai_context.conversations import summary
 from ai_context.conversations.index import Ranges, TurnIndex
 from ai_context.home.layout import VOCABULARY, hub_path
 from ai_context.model.conversation import KeptTurn, Passage, Selection
@@ -42,7 +43,9 @@ def best(root: str, index: TurnIndex, text: str, wanted: Selection, limit: int) 
         _, number, start, _ = places[best_turn[one]]
         if turn := _turn(root, one, number, start):
             shown = passage.matching(turn.text, text, _PASSAGE_LENGTH) or turn.text
-            found.append(Passage(index.with_id(one)[0], turn, shown, round(scores[one], 4)))
+            conclusion = told.conclusion if (told := summary.of(root, one)) else ""
+            score = round(scores[one], 4)
+            found.append(Passage(index.with_id(one)[0], turn, shown, score, conclusion))
     return found
 
 

@@ -61,6 +61,7 @@ class Passage(NamedTuple):
     turn: KeptTurn
     text: str  # the turn's text, or the part of it that matches
     score: float
+    conclusion: str  # of the conversation as a whole
 
 
 class Excerpt(NamedTuple):

@@ -33,7 +33,7 @@ _NOTHING = Brief("", [])
 _BRIEFED = "briefed"  # the receipt for the brief as a whole
 _MOST_PRINTED = 2850  # tokens, which as we count them are under the 10,000 bytes that a hook has
 _FOR_SUBAGENT = 400  # tokens; every one of them pays for it
-_BESIDE_BRIEF = 1200  # tokens that a prompt or a tool call may add in the same answer
+_BESIDE_BRIEF = 1400  # tokens that a prompt or a tool call may add in the same answer
 
 
 @with_clear_errors

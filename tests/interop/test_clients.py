@@ -6,6 +6,7 @@ import pytest
 
 from ai_context import Hub
 from tests.interop.conftest import CLIENTS
+from tests.recall.test_earlier_work import OTHERS, PROMPT, RETRIES, talk
 from tests.support import repository, write
 from tests.transcripts import eventually
 
@@ -98,6 +99,17 @@ def test_a_prompt_brings_a_fact_that_the_brief_had_no_room_for(machine, client):
         hub.remember(f"Service {number} listens on port {7000 + number}", project="shop")
     assert "Typst (20" not in machine.ask(client, "hello").model_text
     assert "Typst (20" in machine.ask(client, "fix the Typst invoices").model_text
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_prompt_brings_the_conclusion_of_the_conversation_that_it_returns_to(machine, client):
+    enable(machine, client)
+    hub = Hub(machine.root)
+    earlier = talk(hub, machine.shop, "retries", RETRIES, days_ago=30)
+    talk(hub, machine.shop, "sitemap", OTHERS[0])  # which the handoff is about
+    assert "got us banned" not in machine.ask(client, "Add a dark theme").model_text
+    told = machine.ask(client, PROMPT).model_text
+    assert RETRIES[2] in told and f"conversations show {earlier.id}" in told
 
 
 @pytest.mark.parametrize(("first", "second"), PAIRS)

@@ -1,12 +1,15 @@
 """A prompt that returns to an earlier conversation brings its conclusion, and a search shows it."""
 
 import json
+import os
 
 import pytest
 
 from ai_context.conversations import returning
 from ai_context.home import layout
-from tests.support import repository
+from ai_context.learning import answers, requests
+from tests.mcp.test_stdio import call, said
+from tests.support import ask, database, repository, run
 from tests.transcripts import Transcript
 
 PROMPT = "The uploader retries rejected requests to the storage gateway again. Fix should_retry."
@@ -113,3 +116,38 @@ def test_a_forgotten_fact_is_not_quoted(hub, shop):
     talk(hub, shop, "retries", RETRIES)
     hub.forget(hub.remember("Only 5xx, 429 and 408 may be retried", project="shop").id)
     assert "may be retried" not in (text := told(hub, shop)) and "got us banned" in text
+
+
+@pytest.mark.long
+def test_a_search_shows_the_conclusion_and_a_search_for_facts_points_to_it(hub, shop):
+    chat = talk(hub, shop, "retries", RETRIES[:4])
+    (hit,) = ask("conversations", "search", "flaky", cwd=shop)["results"]
+    assert (hit["text"], hit["conclusion"]) == (RETRIES[0], RETRIES[3])
+    assert RETRIES[3] in run("conversations", "search", "flaky", "--text", cwd=shop).stdout
+    search = ("search", "flaky gateway", "--ranked", "--text")
+    assert chat.id in run(*search, "--agent", cwd=shop).stdout
+    assert chat.id not in run(*search, cwd=shop).stdout
+    assert chat.id not in run(*search, "--agent", cwd=repository(shop.parent / "blog")).stdout
+    hub.remember("The gateway is flaky on Mondays", project="shop")
+    assert chat.id not in run(*search, "--agent", cwd=shop).stdout
+
+
+@pytest.mark.long
+def test_recall_points_to_a_conversation_with_its_conclusion(hub, shop):
+    chat = talk(hub, shop, "retries", RETRIES[:4])
+    calls = (call(name, query="flaky") for name in ("recall", "conversation_search"))
+    recalled, searched = said(*calls, cwd=shop)
+    assert "No facts found" in recalled
+    assert all(chat.id in text and RETRIES[3] in text for text in (recalled, searched))
+
+
+def test_the_learners_summary_is_searched_and_given(hub, shop):
+    chat = talk(hub, shop, "retries", RETRIES)
+    conclusion = "Backoff applies to transient statuses only."
+    summary = {"id": chat.id, "title": "Retry policy", "conclusion": conclusion, "open": []}
+    request = requests.next_request(database(hub))
+    answers.apply(database(hub), request.id, json.dumps({"facts": [], "conversations": [summary]}))
+    for index in ("updated", "rebuilt"):
+        assert [hit.conclusion for hit in hub.conversations.search("transient")] == [conclusion]
+        assert conclusion in told(hub, shop, conversation=index)
+        os.remove(layout.hub_path(hub.root, layout.CONVERSATION_INDEX))

@@ -32,10 +32,15 @@ _FILES_LISTED = 3
 )
 def conversations_search(hub: Hub, args: Args) -> Reply:
     found = hub.conversations.search(cli.joined(args, "query"), _selection(hub, args), args.limit)
+    return passages_reply(found)
+
+
+def passages_reply(found: list[Passage]) -> Reply:
     results = [
         conversation_data(hit.conversation)
         | _turn_data(hit.turn)
         | {"text": hit.text, "score": hit.score, "branch": hit.turn.branch or None}
+        | {"conclusion": hit.conclusion or None}
         for hit in found
     ]
     text = "\n".join(map(_passage_lines, found))
@@ -92,7 +97,9 @@ def _summary_lines(one: Conversation) -> str:
 
 def _passage_lines(hit: Passage) -> str:
     where = f"turn {hit.turn.number}, {hit.turn.role}"
-    return _lines(hit.conversation, hit.text, where, hit.turn.time)
+    lines = _lines(hit.conversation, hit.text, where, hit.turn.time)
+    is_news = hit.conclusion not in " ".join(hit.text.split())
+    return f"{lines}\n{INDENT}Conclusion: {safe(hit.conclusion)}" if is_news else lines
 
 
 def _turn_data(turn: KeptTurn) -> Json:

@@ -56,7 +56,16 @@ def search(hub: Hub, args: Args) -> Reply:
         summary += " by words and meaning"
     summary += f"; {hint}." if hint else "."
     lines = [_hit_lines(hit, args.explain) for hit in found.hits]
-    return Reply(data, "\n".join([*lines, paint(summary, "dim")]))
+    lines.append(paint(summary, "dim"))
+    if hub.is_for_model and not (args.archived or args.entity or args.type or args.tag):
+        from ai_context.cli.commands.conversations import passages_reply
+
+        within = hub.conversations.selection(project=cli.given_project(args))
+        if passages := hub.conversations.in_place_of(found.hits, query, within):
+            pointers = passages_reply(passages)
+            data["conversations"] = pointers.data
+            lines += ["\nPast conversations that match:", pointers.text]
+    return Reply(data, "\n".join(lines))
 
 
 def _hint(hub: Hub, hits: int, most: int, *, is_ranked: bool) -> str | None:
