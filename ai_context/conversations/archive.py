@@ -120,7 +120,7 @@ class ConversationStore:
         with closing(TurnIndex(path, writable=True)) as index:
             was_current = index.folder_stamp == self._folder_stamp
             indexing.update(
-                self._root, index, self._changed if was_current else None, self._db.progress
+                self._root, index, self._changed, self._db.progress, scan=not was_current
             )
             if expired := index.ended_before(self.oldest_kept):
                 self._delete(expired)

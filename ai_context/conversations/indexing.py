@@ -19,14 +19,14 @@ _TITLE_LENGTH = 200
 
 
 def update(
-    root: str, index: TurnIndex, changed: Collection[str] | None, progress: Progress
+    root: str, index: TurnIndex, changed: Collection[str], progress: Progress, *, scan: bool = False
 ) -> None:
-    """Index the conversations that have changed. With None, every file is looked at."""
+    """Index the conversations that have changed and, with `scan`, all whose files have."""
     folder_stamp = files.stamp(hub_path(root, CONVERSATIONS))
-    if changed is None:
+    if scan:
         known, present = index.stamps(), conversation_files.stamps(root)
         index.remove(known.keys() - present.keys())
-        changed = [one for one, stamp in present.items() if known.get(one) != stamp]
+        changed = {*changed, *(one for one in present if known.get(one) != present[one])}
     saved_size = index.size
     for done, conversation in enumerate(sorted(changed)):
         progress("indexing conversations", done, len(changed))

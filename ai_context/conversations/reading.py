@@ -36,7 +36,7 @@ def with_index(db: Database, answer: Callable[[TurnIndex], T]) -> T:
     from ai_context.conversations import indexing
 
     with closing(TurnIndex(None)) as index:
-        indexing.update(db.root, index, None, db.progress)
+        indexing.update(db.root, index, (), db.progress, scan=True)
         return answer(index)
 
 
