@@ -29,7 +29,7 @@ from ai_context.hosts.base import (
     moved,
     setting,
 )
-from ai_context.hosts.transcript import Cursor, Turn, string_of
+from ai_context.hosts.transcript import ODD_ROW, Cursor, Turn, string_of
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
 from ai_context.util import files, git_checkout
 from ai_context.util.files import Json
@@ -190,7 +190,7 @@ class Codex(Host):
 
     def shows_notices(self, payload: Json) -> bool:
         cursor = Cursor()
-        with suppress(HubError, OSError):  # it may keep no transcript
+        with suppress(HubError, OSError, *ODD_ROW):  # its transcript may be missing or empty
             self.turns_in(next(self.rows(self.transcript_of(payload), cursor), {}), cursor)
         return not cursor.is_scripted
 

@@ -42,6 +42,14 @@ def test_a_script_gets_no_line_and_leaves_it_for_a_person(hub, home, shop, monke
     assert list(second) == ["additionalContext"] and "undo" not in second["additionalContext"]
 
 
+@pytest.mark.parametrize("start", ["", '{"type": "session_m', '{"new": "shape"}\n'])
+def test_codex_is_briefed_whatever_its_transcript_starts_with(hub, home, start):
+    hub.remember("Likes tabs", tool="codex")
+    rollout = write(home / "run.jsonl", start)
+    printed = hook(hub, "start", "codex", cwd=str(home), transcript_path=str(rollout))
+    assert "Likes tabs" in json.loads(printed)["hookSpecificOutput"]["additionalContext"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
 @pytest.mark.parametrize(
     ("tool", "expected"),
