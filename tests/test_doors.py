@@ -9,8 +9,16 @@ import pytest
 
 from ai_context import Hub
 from tests.server.client import serving
-from tests.support import ask, repository, run
-from tests.transcripts import overhear
+from tests.support import ask, drop, repository, run
+
+FOUND = "Unsquashed migrations make the deploy time out."
+OLD_FINDING = {
+    "text": FOUND,
+    "project": "shop",
+    "factType": "troubleshooting",
+    "source": "capture:a",
+    "createdAt": "2020-01-01T00:00:00Z",
+}
 
 
 class Python:
@@ -93,7 +101,7 @@ def noted(text):
 
 @pytest.mark.parametrize("kind", [Python, CommandLine, Mcp, Page, Hooks])
 def test_one_scenario_through_every_door(hub, shop, kind):
-    overhear(hub, shop, "Always squash migrations before merging.", days_ago=100)
+    drop(hub, "old.jsonl", [OLD_FINDING])
     with ExitStack() as cleanup:
         door = kind(shop, cleanup)
         old = door.store("Uses Stripe API v2", entity="payment")
@@ -102,10 +110,10 @@ def test_one_scenario_through_every_door(hub, shop, kind):
         door.forget(door.store("Redis caches the carts"))
         assert door.find("which Stripe API") == ["Uses Stripe API v3"]
         assert door.find("Redis carts") == []
-        assert door.find("squash migrations") == ["Always squash migrations before merging."]
+        assert door.find("migrations deploy time out") == [FOUND]
     hub.upkeep.consolidate()
     assert {(fact.project, fact.entity, fact.text) for fact in hub.facts()} == {
-        ("shop", "shop", "Always squash migrations before merging."),  # found, so it did not age
+        ("shop", "shop", FOUND),  # found, so it did not age
         ("shop", "payment", "Uses Stripe API v3"),
         ("shop", "shop", "Likes tabs"),
     }

@@ -27,7 +27,7 @@ def devin():
 def test_devin_gets_hooks_and_global_rules_and_cascade_alone_neither(hub, home):
     (home / ".codeium/windsurf").mkdir(parents=True)
     hub.tools.enable(snapshot=False)
-    assert os.listdir(home / ".codeium/windsurf") == ["mcp_config.json"]
+    assert sorted(os.listdir(home / ".codeium/windsurf")) == ["mcp_config.json", "skills"]
     os.makedirs(devin := Path(windsurf._devin_folder()))
     hub.tools.enable(snapshot=False)
     assert "PostCompaction" in json.loads(read(devin / "config.json"))["hooks"]
