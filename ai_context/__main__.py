@@ -5,7 +5,7 @@ import sys
 
 def run() -> None:
     gc.disable()  # we make many tuples and few cycles; commands that keep running turn it on
-    if sys.argv[1:3] == ["hook", "tool"]:
+    if sys.argv[1:3] in (["hook", "before"], ["hook", "tool"]):
         from ai_context.hooks import quick
 
         if quick.has_nothing_to_say(sys.argv[1:]):

@@ -114,6 +114,9 @@ class Hub:
         refs: Sequence[str] = (),
         folder: str | None = os.curdir,
         paths: Sequence[str] = (),
+        stops: Sequence[str] = (),
+        stop_paths: Sequence[str] = (),
+        unless: Sequence[str] = (),
     ) -> Remembered:
         """Put a fact in the inbox, durably and without the lock. Reads find it at once.
 
@@ -139,6 +142,9 @@ class Hub:
             "supersedes": supersedes,
             "refs": refs,
             "paths": paths,
+            "stops": stops,
+            "stopPaths": stop_paths,
+            "unless": unless,
         }
         if supersedes:
             from ai_context.upkeep import rule_changes
@@ -323,6 +329,9 @@ class Hub:
         type: str | None = None,
         tags: Sequence[str] | None = None,
         paths: Sequence[str] | None = None,
+        stops: Sequence[str] | None = None,
+        stop_paths: Sequence[str] | None = None,
+        unless: Sequence[str] | None = None,
         project: str | None = None,
         entity: str | None = None,
         folder: str = os.curdir,
@@ -337,6 +346,9 @@ class Hub:
             "factType": type,
             "tags": tags,
             "paths": paths,
+            "stops": stops,
+            "stopPaths": stop_paths,
+            "unless": unless,
             "project": project,
             "entity": entity,
         }

@@ -32,6 +32,7 @@ DOORS = {
 SHORTCUTS = [
     ("hooks.payload", "home.settings"),
     ("hooks.quick", "conversations.errors"),
+    ("hooks.quick", "conversations.stopping"),
     ("hooks.quick", "home.settings"),
     ("hooks.quick", "recall.watchlist"),
 ]

@@ -16,7 +16,7 @@ GROUPS = {
     "Facts": {
         "list": ("reading", "List the entities"),
         "show": ("reading", "Show an entity's facts, or one fact in full"),
-        "edit": ("facts", "Change a fact's wording, type, tags or paths"),
+        "edit": ("facts", "Change a fact's wording, type, tags, paths or stops"),
         "move": ("facts", "Move facts to another project or entity"),
         "rename": ("facts", "Rename an entity, or merge two"),
         "undo": ("facts", "Take back the last change"),
@@ -60,6 +60,7 @@ GROUPS = {
         "mcp serve": ("server", "Serve MCP on standard input and output"),
         "hook start": ("hooks", "Give a new conversation its brief"),
         "hook prompt": ("hooks", "Add the facts that bear on a prompt"),
+        "hook before": ("hooks", "Deny, once, a call that a fact stops"),
         "hook tool": ("hooks", "Add the rules for a touched file, or the fix for an error"),
         "hook subagent": ("hooks", "Give a new sub-agent a short brief"),
         "hook compact": ("hooks", "Note a compaction, so that facts are given again"),

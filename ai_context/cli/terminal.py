@@ -72,6 +72,9 @@ def fact_lines(fact: Fact, label: str | None = None, *, details: Sequence[str] =
     remarks += [f"#{tag}" for tag in fact.tags]
     if fact.paths:
         remarks.append(f"for {', '.join(fact.paths)}")
+    if fact.has_stops:
+        unless = f" unless {' or '.join(fact.unless)}" if fact.unless else ""
+        remarks.append(f"stops {', '.join(fact.stops + fact.stop_paths)}{unless}")
     if fact.source_file:
         remarks.append(f"from {fact.source_file}")
     if fact.seen:

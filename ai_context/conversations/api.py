@@ -12,6 +12,7 @@ from ai_context.db.database import Database
 from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.home import layout, lock
 from ai_context.model.conversation import Conversation, Excerpt, Passage, Selection
+from ai_context.model.fact import Fact
 from ai_context.model.request import checked_query, validate_limit
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
@@ -23,6 +24,7 @@ T = TypeVar("T")
 AROUND = 3  # turns that are shown on each side of one
 _SHORTEST_ID = 4
 _POINTERS = 2
+_REPLAYED = 30  # conversations that a new stop is tried on
 
 
 @with_clear_errors
@@ -100,6 +102,21 @@ class Conversations:
         return Excerpt(
             conversation, turns, conversation_files.path_of(self._db.root, conversation.id)
         )
+
+    def would_stop(self, rule: Fact) -> str:
+        """Return a sentence on how many recent calls a fact would have stopped, if it has stops."""
+        if not rule.has_stops:
+            return ""
+        from ai_context.conversations import steps, stopping
+
+        root = self._db.root
+        wanted = Selection(projects=registry.valid_ids(root, rule.project or None))
+        recent = (conversation_files.read(root, one.id) for one in self.recent(wanted, _REPLAYED))
+        past = [steps.steps_of(file.turns) for file in recent]
+        count = sum(len(stopping.replay(rule, one)) for one in past)
+        total = sum(1 for one in past for step in one if step.command or rule.stop_paths)
+        calls = "commands and edits" if rule.stop_paths else "commands"
+        return f"It would have stopped {count:,} of the {total:,} recent {calls}."
 
     @staticmethod
     def split_at_matches(text: str, query: str) -> list[str]:

@@ -1,5 +1,6 @@
 """What kind of thing a shell command does, as far as its words tell."""
 
+import os
 import re
 
 from ai_context.util import shell
@@ -57,6 +58,14 @@ def written(command: Command) -> list[str]:
     """Return the files that one command's output replaces or adds to, apart from logs."""
     files = command.writes + (command.words[1:] if command.words[:1] == ["tee"] else [])
     return [file for file in files if file != "-a" and not re.fullmatch(_NOT_KEPT, file)]
+
+
+def edited(command: Command, folder: str) -> list[str]:
+    """Return the files that one command changes, as far as it names them."""
+    if outputs := [one for one in command.writes if os.path.isabs(one)] + written(command):
+        return [one for one in outputs if not one.startswith("/dev/") and not one.endswith(".log")]
+    named = command.words[1:] if _edits(command) else []
+    return [word for word in named if os.path.isfile(os.path.join(folder, word))]
 
 
 def only_reads(line: str) -> bool:

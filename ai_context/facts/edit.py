@@ -9,9 +9,9 @@ from ai_context.db.transaction import Transaction
 from ai_context.db.view import View, id_prefix
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.facts import moving, undo
-from ai_context.facts.remember import from_the_top
+from ai_context.facts.remember import with_globs_from_the_top
 from ai_context.home import log
-from ai_context.model.fact import CAPTURED, DIGEST, RELATION, SHARED, Fact
+from ai_context.model.fact import CAPTURED, DIGEST, RELATION, SHARED, STOP_FIELDS, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, kept, marks_of, may_age, with_marks
 from ai_context.model.request import validate_limit
@@ -21,7 +21,12 @@ from ai_context.store import archive, records, usage
 from ai_context.store.archive import ArchivedFact
 from ai_context.util.files import Json
 
-_FIELDS = {"factType": "type", "tags": "tags", "paths": "paths"}  # by their keys in a record
+_FIELDS = {
+    "factType": "type",
+    "tags": "tags",
+    "paths": "paths",
+    **STOP_FIELDS,
+}  # by JSON key
 
 
 def edit(
@@ -31,16 +36,14 @@ def edit(
     fields: Json | None = None,
     folder: str = os.curdir,
 ) -> Fact:
-    """Change a fact's wording, or its `factType`, `tags`, `paths`, `project` or `entity`.
+    """Change a fact's wording, or its `factType`, `tags`, `paths`, stops, `project` or `entity`.
 
     The old wording goes to the archive, unless only its spacing differs.
     """
     if text is None and not fields:
-        raise InvalidInput("there is nothing to change; give a text, --type, --tag or --path")
+        raise InvalidInput("there is nothing to change; give a text, or a flag such as --tag")
     wording = None if text is None else records.clean_text(text)
-    fields = fields or {}
-    if fields.get("paths"):
-        fields = fields | {"paths": from_the_top(db.root, fields["paths"], folder)}
+    fields = with_globs_from_the_top(db.root, fields or {}, folder)
     given = records.to_submission({"text": "-", **fields}, 0).fact
     changes = {name: getattr(given, name) for key, name in _FIELDS.items() if key in fields}
     entity = records.clean_entity(fields["entity"]) if "entity" in fields else None
@@ -51,6 +54,9 @@ def edit(
         if old.type == RELATION:
             raise InvalidInput("a relation cannot be edited; use `remove-relation`, then `relate`")
         new = mark_confirmed(db.root, old)._replace(**changes)
+        if not new.has_stops and "unless" not in fields:
+            new = new._replace(unless=())
+        records.check_unless(new)
         if SHARED in old.tags and new.tags and SHARED not in new.tags:
             new = new._replace(tags=(*new.tags, SHARED))  # or the user would hear it twice
         return transaction.put(new) if wording is None else reworded(transaction, new, wording)

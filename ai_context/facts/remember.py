@@ -17,10 +17,11 @@ from ai_context.util.files import Json
 
 def remember(db: Database, record: Json, *, project: str | None, folder: str | None) -> Remembered:
     """Store an inbox record, durably and without the lock. `Hub.remember` has the rules."""
-    if record.get("paths") and folder:
-        record = record | {"paths": from_the_top(db.root, record["paths"], folder)}
+    if folder:
+        record = with_globs_from_the_top(db.root, record, folder)
     submission = records.to_submission(record, 0)  # refuses bad input before anything is written
     fact = submission.fact
+    records.check_unless(fact)
     entity = fact.entity if (record.get("entity") or "").strip() else None
     where = scope.for_reading(db.root, project, folder)
     if old_id := record.get("supersedes"):
@@ -52,8 +53,13 @@ def remember(db: Database, record: Json, *, project: str | None, folder: str | N
     return Remembered(fact.id, fact, file, redacted=fact.text != record["text"])
 
 
-def from_the_top(root: str, paths: Sequence[str], folder: str) -> list[str]:
+def with_globs_from_the_top(root: str, record: Json, folder: str) -> Json:
     """Spell from the checkout's top each path that is absolute or goes up, as globs are matched."""
+    keys = filter(record.get, ("paths", "stopPaths"))
+    return record | {key: _from_the_top(root, record[key], folder) for key in keys}
+
+
+def _from_the_top(root: str, paths: Sequence[str], folder: str) -> list[str]:
     checkout = scope.around(root, folder).checkout
     spelled = []
     for path in [paths] if isinstance(paths, str) else paths:

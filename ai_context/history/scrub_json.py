@@ -21,6 +21,7 @@ _ENTITY = rf"\A{OWN_ENTITY}\Z"
 # the part of its value that is the hub's own. Under any other key, only a time is.
 _OWN_BY_KEY = {
     **dict.fromkeys(("text", "content", "observation", "observations", "refs", "paths"), ""),
+    **dict.fromkeys(("stops", "stoppaths", "unless"), ""),
     **dict.fromkeys(("entity", "name", "from", "to"), _ENTITY),
     **dict.fromkeys(("id", "ids", "contentid", "replacedby", "supersedes", "conversation"), _ID),
     **dict.fromkeys(("createdat", "lastseenat", "archivedat"), _TIME),

@@ -25,7 +25,8 @@ _OWN_WORD = "|".join(
         rf"(?:{'|'.join(Marks._fields)})(?:=\S*)?",
     ]
 )
-_FIELD_NAME = "(?:by|source|type|tags|refs|paths)="  # the user gives the values of these
+# The user gives the values of these.
+_FIELD_NAME = "(?:by|source|type|tags|refs|paths|stops|stopPaths|unless)="
 OWN_IN_COMMENT = rf"(?<!\S)(?:(?:{_OWN_WORD})(?:\s+|\Z)|{_FIELD_NAME})+"
 _OWN_IN_TEXT = "|".join(
     [

@@ -79,6 +79,7 @@ REMOTES = _place("cache/remotes", DERIVED)  # for each repository, the addresses
 SOURCE_CACHE = _place("cache/sources", DERIVED)
 JOURNAL_INDEX = _place("cache/journal.sqlite", DERIVED)
 CONVERSATION_INDEX = _place("cache/conversations.sqlite", DERIVED)
+STOP_LIST = _place("cache/stops.json", DERIVED)  # the calls that facts stop
 KNOWN_ERRORS = _place("cache/errors.txt", DERIVED)  # the signature of each error that has a fix
 
 LOCAL = _place("local", STATE, premade=True)

@@ -60,6 +60,11 @@ def conversation(payload: Json) -> str:
     """Return the id of the conversation. A sub-agent has one of its own."""
     if agent := subagent(payload):  # Copilot's sessionId is the parent's at first, but not later
         return f"{first(payload, 'session_id')} {agent}"
+    return session(payload)
+
+
+def session(payload: Json) -> str:
+    """Return the id that a conversation shares with its sub-agents, in most tools."""
     return first(payload, "session_id", "sessionId", "conversation_id")
 
 
@@ -84,18 +89,38 @@ def _absolute(path: str) -> str:
 
 def touched_files(payload: Json) -> list[str]:
     """Return the files that a tool call read or changed, as absolute paths."""
-    arguments = _arguments(payload)
-    base = os.path.join(folder(payload), first(arguments, "workdir", "dir_path"))
-    if path := first(arguments, *_PATH_KEYS):
+    given = arguments(payload)
+    base = os.path.join(folder(payload), first(given, "workdir", "dir_path"))
+    if path := first(given, *_PATH_KEYS):
         names = [path]
     else:
-        names = _files_in_command(first(arguments, *_COMMAND_KEYS), base)
+        names = _files_in_command(first(given, *_COMMAND_KEYS), base)
     return [os.path.join(base, name) for name in names if _is_local(name)][:_MOST_FILES]
 
 
 def command(payload: Json) -> str:
     """Return the command that a tool call ran, if it ran one."""
-    return first(_arguments(payload), "command", "cmd")
+    return first(arguments(payload), "command", "cmd")
+
+
+def call(payload: Json) -> tuple[str, list[str], str]:
+    """Return a tool call's command line, the files that it edits, and the folder of both."""
+    from ai_context.hosts import tool_calls, transcript
+
+    given = arguments(payload)
+    turns = tool_calls.turns_of(first(payload, "tool_name", "toolName"), given, "", 0)
+    line = "".join(turn.text for turn in turns if turn.role == transcript.COMMAND)
+    edited = [turn.text for turn in turns if turn.role == transcript.FILE and turn.text]
+    return line, edited, os.path.join(folder(payload), first(given, "workdir", "dir_path"))
+
+
+def has_failed(payload: Json) -> bool:
+    """Return whether the tool says that a call failed, or has not ended. Not every tool says."""
+    result = next(filter(None, map(payload.get, _RESULT_KEYS)), "")
+    told = result if isinstance(result, dict) else {}
+    signs = map(told.get, ("error", "exitCode", "interrupted", "backgroundTaskId"))
+    status = re.search(r"(?i)exit(?:ed with)? code:? [1-9]", output_if_failed(payload))
+    return bool(payload.get("error") or any(signs) or status)
 
 
 def output_if_failed(payload: Json) -> str:
@@ -117,11 +142,12 @@ def output_if_failed(payload: Json) -> str:
     return "" if has_passed and "|" not in ran else output  # a pipe hides the status
 
 
-def _arguments(payload: Json) -> Json:
-    arguments = payload.get("tool_input") or payload.get("toolArgs") or {}
-    if isinstance(arguments, str):  # Copilot sends them as JSON in a string, or a bare patch
-        return _parsed(arguments) or {"input": arguments}
-    return arguments if isinstance(arguments, dict) else {}
+def arguments(payload: Json) -> Json:
+    """Return the arguments of a tool call."""
+    given = payload.get("tool_input") or payload.get("toolArgs") or {}
+    if isinstance(given, str):  # Copilot sends them as JSON in a string, or a bare patch
+        return _parsed(given) or {"input": given}
+    return given if isinstance(given, dict) else {}
 
 
 def _parsed(text: str) -> Json:

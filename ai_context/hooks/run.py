@@ -12,8 +12,9 @@ from ai_context import hosts
 from ai_context.errors import HubError, translate_os_errors
 from ai_context.hooks import payload as payloads
 from ai_context.hooks.payload import DEADLINE_SECONDS, BadPayload, already_read
-from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL, Host
+from ai_context.hosts.base import BEFORE, COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL, Host
 from ai_context.hub import Hub
+from ai_context.model.budget import clipped
 from ai_context.model.results import Brief
 from ai_context.util.files import Json
 from ai_context.util.text import visible
@@ -35,7 +36,7 @@ def run(hub: Hub, hook: str, tool: str) -> None:
         hub.log(f"hook.{hook}", "error", tool=tool, error=cause)
         with suppress(Exception):  # the tool's name or the payload may be what is wrong
             host = hosts.get(tool)
-            is_told = payload and hook != TOOL  # which would say so after every call
+            is_told = payload and hook not in (BEFORE, TOOL)  # or every call would say so
             is_told = is_told and hosts.get(host.caller(payload)).shows_notices(payload)
             notice = f"ai-context: the {hook} hook failed; `ai-context doctor` says why"
             if texts or is_told:
@@ -68,9 +69,11 @@ def _answer(hub: Hub, hook: str, host: Host, payload: Json, texts: list[str]) ->
     caller = hosts.get(host.caller(payload))
     if caller is not host and caller.has_our_hooks():
         return
-    if payloads.subagent(payload) and hook not in (SUBAGENT, TOOL):
+    if payloads.subagent(payload) and hook not in (SUBAGENT, BEFORE, TOOL):
         return
     hub.note_hook_call(caller.name)
+    if hook == BEFORE:  # with nothing to deny it prints nothing, as even `{}` can deny
+        return _deny_if_stopped(hub, host, caller, payload) if caller.can_deny else None
     notices: list[str] = []
     for occasion, usual in caller.occasions(hook, payload):
         folder, *others = payloads.folders(usual)
@@ -94,6 +97,18 @@ def _answer(hub: Hub, hook: str, host: Host, payload: Json, texts: list[str]) ->
     _print(host, hook, payload, texts, "\n".join(notices))
     if hook == START:
         hub.sync_in_background()
+
+
+def _deny_if_stopped(hub: Hub, host: Host, caller: Host, payload: Json) -> None:
+    folder, *others = payloads.folders(payload)
+    briefing = hub.briefing(caller.name, payloads.conversation(payload), folder, others)
+    is_watched = caller.shows_notices(payload)  # first, as nothing may fail once the stop is used
+    reason = briefing.before_call(payloads.call(payload), payloads.session(payload))
+    if reason.shown:
+        rule = reason.shown[0].fact
+        notice = f"ai-context: stopped a call once, for “{clipped(rule.text, 30)}” ({rule.id})"
+        notice = visible(notice) if is_watched else ""
+        print(host.injection(BEFORE, payload, visible(reason.text), notice), flush=True)
 
 
 def _print(host: Host, hook: str, payload: Json, texts: list[str], notice: str) -> None:
@@ -129,7 +144,10 @@ def _briefs_for(briefing: "Briefing", host: Host, hook: str, payload: Json) -> I
             yield briefing.if_not_started()
         yield briefing.for_prompt(payloads.first(payload, "prompt"), host.transcript_of(payload))
     else:
+        call, output = payloads.call(payload), payloads.output_if_failed(payload)
+        session, failed = payloads.session(payload), payloads.has_failed(payload)
+        briefing.after_call(call, session, output, failed=failed)
         yield briefing.after_compaction(payloads.first(payload, "compaction"))
-        yield briefing.for_error(payloads.command(payload), payloads.output_if_failed(payload))
+        yield briefing.for_error(payloads.command(payload), output)
         if paths := payloads.touched_files(payload):
             yield briefing.for_files(paths, tool_loaded_rules=host.loads_rules_with(payload))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SERVER = "ai-context"
 KEY_VARIABLE = "AI_CONTEXT_KEY"
 START, PROMPT, TOOL, COMPACT, STOP = "start", "prompt", "tool", "compact", "stop"  # our hooks
-SUBAGENT = "subagent"
+BEFORE, SUBAGENT = "before", "subagent"
 HOOK_SECONDS = 10
 
 
@@ -143,6 +143,7 @@ class Host:
     events: tuple[tuple[str, str], ...] = ()  # the tool's name for each event, and our hook for it
     watched_tools = ""  # a pattern for the names of its tools that touch files
     delegating_tool = ""  # the one that runs a sub-agent, where nothing else tells of that
+    can_deny = False  # whether it is known how a hook denies a call there
     empty_answer = ""  # what a hook must print when it has nothing to say
     limits_hook_output = True  # to 10,000 bytes; False where more is known to arrive whole
     may_drop_brief = False  # whether the text of its start hook can get lost
@@ -275,9 +276,11 @@ class Host:
     def hooks(self, launch: "Launch") -> list[Part]:
         """Return all settings that make the tool run our hooks."""
         parts = []
+        watched = self.watched_tools
+        matchers = {BEFORE: watched, TOOL: watched, SUBAGENT: self.delegating_tool}
         for event, hook in self.events:
             item = self.hook_item(event, launch.hook(hook))
-            if matcher := {TOOL: self.watched_tools, SUBAGENT: self.delegating_tool}.get(hook):
+            if matcher := matchers.get(hook):
                 item = {"matcher": matcher, **item}
             mark = launch.hook_mark(hook)
             parts.append(Part(self.hooks_file(), ITEM, item, (self.hooks_key(), event), mark))
@@ -327,11 +330,14 @@ class Host:
     def answer(self, hook: str, payload: Json, text: str) -> Json:
         """Return the object that carries the text to the model."""
         usual_event = next((event for event, ours in self.events if ours == hook), "")
-        output = {
-            "hookEventName": payload.get("hook_event_name") or usual_event,
-            "additionalContext": text,
-        }
-        return {"hookSpecificOutput": output}
+        event = payload.get("hook_event_name") or usual_event
+        return {"hookSpecificOutput": {"hookEventName": event, **self.output(hook, text)}}
+
+    def output(self, hook: str, text: str) -> Json:
+        """Return the fields for a text, which before a call is the reason to deny it."""
+        if hook == BEFORE:
+            return {"permissionDecision": "deny", "permissionDecisionReason": text}
+        return {"additionalContext": text}
 
     # Running headless
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from ai_context.errors import HubError
 from ai_context.hosts import folder_names
 from ai_context.hosts.base import (
+    BEFORE,
     PROMPT,
     SERVER,
     START,
@@ -48,9 +49,11 @@ class Claude(Host):
     """Claude Code, which keeps its files in ~/.claude."""
 
     name = "claude"
+    can_deny = True
     events = (
         ("SessionStart", START),
         ("UserPromptSubmit", PROMPT),
+        ("PreToolUse", BEFORE),
         ("PostToolUse", TOOL),
         ("PostToolUseFailure", TOOL),
         ("SubagentStart", SUBAGENT),

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
+    BEFORE,
     KEY_VARIABLE,
     PROMPT,
     SERVER,
@@ -88,9 +89,11 @@ class Codex(Host):
     """Codex, which keeps its files in ~/.codex."""
 
     name = "codex"
+    can_deny = True
     events = (
         ("SessionStart", START),
         ("UserPromptSubmit", PROMPT),
+        ("PreToolUse", BEFORE),
         ("PostToolUse", TOOL),
         ("SubagentStart", SUBAGENT),
         ("Stop", STOP),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
 from ai_context.hosts.base import (
+    BEFORE,
     COMPACT,
     HOOK_SECONDS,
     PROMPT,
@@ -43,10 +44,12 @@ class Copilot(Host):
     """Copilot, which keeps its files in ~/.copilot."""
 
     name = "copilot"
+    can_deny = True
     # VS Code knows these by other names, and has all but the last.
     events = (
         ("sessionStart", START),
         ("userPromptSubmitted", PROMPT),
+        ("preToolUse", BEFORE),
         ("postToolUse", TOOL),
         ("subagentStart", SUBAGENT),
         ("preCompact", COMPACT),
@@ -123,7 +126,7 @@ class Copilot(Host):
     def answer(self, hook: str, payload: Json, text: str) -> Json:
         if "hook_event_name" in payload:  # from VS Code
             return super().answer(hook, payload, text)
-        return {"additionalContext": text}
+        return self.output(hook, text)
 
     def transcripts(self) -> list[str]:
         found = below(self.at("session-state"), "events.jsonl")

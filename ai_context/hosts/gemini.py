@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ai_context.hosts.base import (
+    BEFORE,
     HOOK_SECONDS,
     PROMPT,
     START,
@@ -70,10 +71,12 @@ class Gemini(Host):
     """Gemini CLI, which keeps its files in ~/.gemini."""
 
     name = "gemini"
+    can_deny = True
     events = (
         ("SessionStart", START),
         ("BeforeAgent", PROMPT),
         ("BeforeTool", SUBAGENT),
+        ("BeforeTool", BEFORE),
         ("AfterTool", TOOL),
         ("AfterAgent", STOP),
         ("SessionEnd", STOP),
@@ -179,6 +182,8 @@ class Gemini(Host):
         return "GEMINI_SESSION_ID" not in os.environ or caller_is_interactive()
 
     def answer(self, hook: str, payload: Json, text: str) -> Json:
+        if hook == BEFORE:
+            return {"decision": "deny", "reason": text}
         if hook != SUBAGENT:
             return super().answer(hook, payload, text)
         call = payload.get("tool_input", {})  # only its task reaches a sub-agent

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ai_context.hosts.base import (
+    BEFORE,
     COMPACT,
     KEY_VARIABLE,
     PROMPT,
@@ -35,6 +36,7 @@ class OpenCode(Host):
     """OpenCode, which keeps its settings in ~/.config/opencode and its chats in SQLite."""
 
     name = "opencode"
+    can_deny = True
     limits_hook_output = False
     resumes_with_brief = True
 
@@ -74,7 +76,7 @@ class OpenCode(Host):
         return {"type": "remote", "url": url, "oauth": False, "headers": headers}
 
     def hooks(self, launch: "Launch") -> list[Part]:
-        hooks = (START, PROMPT, TOOL, SUBAGENT, COMPACT, STOP)
+        hooks = (START, PROMPT, BEFORE, TOOL, SUBAGENT, COMPACT, STOP)
         commands = {hook: launch.words("hook", hook) for hook in hooks}
         code = files.read_text(os.path.join(os.path.dirname(__file__), "opencode_plugin.js"))
         text = f"// {OWN_FILE_MARK}\nconst COMMANDS = {json.dumps(commands)}\n{code}"

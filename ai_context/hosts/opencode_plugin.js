@@ -23,6 +23,11 @@ const memoryFor = (directory) => {
       const brief = isNew ? ask("start", session, { source, forked_from: fork?.sessionID }) : ""
       return brief + ask("prompt", session, { prompt })
     },
+    before(session, tool_name, tool_input) {
+      const isWatched = tool_name !== "read" && WATCHED_TOOLS.includes(tool_name)
+      const reason = isWatched && ask("before", session, { tool_name, tool_input })
+      if (reason) throw new Error(reason) // which is how a plugin denies a call
+    },
     tool(session, tool_name, tool_input, output, exitCode) {
       if (!WATCHED_TOOLS.includes(tool_name)) return ""
       const tool_response = SHELLS.includes(tool_name) ? { output, exitCode } : undefined
@@ -52,6 +57,9 @@ const version1 = async ({ directory }) => {
     "command.execute.before": async ({ arguments: typed }, { parts }) => {
       for (const part of parts) if (part.type === "text") part.metadata = { ...part.metadata, typed }
     },
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      memory.before(sessionID, tool, args)
+    },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       const text = memory.tool(sessionID, tool, args, result.output, result.metadata?.exit)
       if (text) result.output += `\n\n<hook_context>\n${text}</hook_context>`
@@ -70,6 +78,9 @@ const version2 = async (context) => {
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
     const text = memory.prompt(sessionID, prompt.text, await context.session.get({ sessionID }))
     if (text) await context.session.synthetic({ sessionID, text, resume: false })
+  })
+  await context.tool.hook("execute.before", ({ tool, sessionID, input }) => {
+    memory.before(sessionID, tool, input)
   })
   await context.tool.hook("execute.after", ({ tool, sessionID, input, result }) => {
     if (!Array.isArray(result?.content)) return

@@ -5,6 +5,7 @@ import re
 from itertools import islice
 from unicodedata import normalize
 
+from ai_context.conversations.api import Conversations
 from ai_context.conversations.archive import ConversationStore
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput
@@ -14,9 +15,9 @@ from ai_context.learning.changes import ADD, CONFIRM, OPS, REPLACE, Change
 from ai_context.learning.turns import Exchange, Part, as_line
 from ai_context.model import budget
 from ai_context.model.conversation import Summary
-from ai_context.model.fact import FACT_TYPES
+from ai_context.model.fact import FACT_TYPES, STOP_FIELDS
 from ai_context.model.results import Learned, Refusal
-from ai_context.store import blocklist, learned, news
+from ai_context.store import blocklist, learned, news, records
 from ai_context.store.blocklist import Secrets
 from ai_context.util.files import Json
 from ai_context.util.text import without_surrogates
@@ -54,6 +55,7 @@ _CHANGE = _object(
     type=_TEXT | {"enum": list(FACT_TYPES)},
     sure=_FLAG,
     everywhere=_FLAG,
+    **{key: _list(_TEXT) for key in STOP_FIELDS},
 )
 _SUMMARY = _object(id=_TEXT, title=_TEXT, conclusion=_TEXT, open=_list(_TEXT))
 SCHEMA = _object(facts=_list(_CHANGE), conversations=_list(_SUMMARY))
@@ -83,7 +85,8 @@ def apply(db: Database, request_id: str, text: str) -> Learned:
         refused: list[Refusal] = []
         for item in answer["facts"]:
             try:
-                wanted.append(_change(item, parts, purged))
+                wanted.append(change := _change(item, parts, purged))
+                wanted[-1] = _with_stops(change, item, purged)  # a bad stop costs only itself
             except InvalidInput as error:
                 refused.append(Refusal(_about(item, purged), str(error)))
         for item in answer["conversations"]:
@@ -107,6 +110,9 @@ def apply(db: Database, request_id: str, text: str) -> Learned:
             archive.note_change(key)
         archive.finish()
     news.add(db.root, done.added + done.replaced)
+    for fact in (*done.added, *done.replaced):
+        if fact.has_stops:
+            db.notify(f"{fact.id} has a stop. {Conversations(db).would_stop(fact)}")
     log.write(db.root, "learn", added=len(done.added), refused=len(refused + done.refused))
     return done._replace(refused=refused + done.refused)
 
@@ -169,6 +175,24 @@ def _change(item: Json, parts: list[Part], purged: Secrets) -> Change:
         by_user=by_user,
         part=part,
         exchange=exchange,
+    )
+
+
+def _with_stops(change: Change, item: Json, purged: Secrets) -> Change:
+    """Add the calls that an entry stops. Raises InvalidInput if it may not, or names them badly."""
+    given = {key: item[key] for key in STOP_FIELDS if item.get(key)}
+    if not given:
+        return change
+    if not (change.by_user and change.is_sure) or change.type == "troubleshooting":
+        raise InvalidInput("its stops were left out: they need a sure rule in the user's words")
+    try:
+        checked = records.to_submission({"text": "-", **given}, 0).fact
+        records.check_unless(checked)
+    except InvalidInput as error:
+        raise InvalidInput(f"its stops were left out: {_line(str(error), purged)}") from None
+    lists = {name: getattr(checked, name) for name in STOP_FIELDS.values()}
+    return change._replace(
+        stops={name: tuple(_line(one, purged) for one in lists[name]) for name in lists}
     )
 
 

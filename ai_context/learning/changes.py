@@ -1,9 +1,10 @@
 """What a change with a true quote may do to the facts."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -42,6 +43,7 @@ class Change(NamedTuple):
     by_user: bool  # else it quotes the assistant
     part: Part
     exchange: Exchange
+    stops: Mapping[str, Any] = {}  # the fact's fields that name calls
 
 
 def make(db: Database, changes: list[Change]) -> tuple[Learned, Quotes]:
@@ -139,6 +141,7 @@ class _Editor:
             tags=() if change.by_user else (FINDING,),
             confidence=1.0 if change.is_sure else _UNSURE,
             ttl=deadlines.seconds_left(change.text, said),
+            **change.stops,
         )
         if fact.expired(self._transaction.now):
             raise InvalidInput("its deadline has passed")
@@ -183,6 +186,8 @@ class _Editor:
                 fact = fact._replace(seen=said, ttl=ttl, times_stored=fact.times_stored + 1)
             if change.by_user and fact.is_finding:
                 fact = fact._replace(tags=tuple(tag for tag in fact.tags if tag != FINDING))
+            if fact.project == self._project and not fact.has_stops:
+                fact = fact._replace(**change.stops)
             waits_everywhere = not fact.project and is_unconfirmed(fact)
             if waits_everywhere and self._project and change.by_user and change.is_sure:
                 fact = self._heard_here(fact, change)
@@ -223,7 +228,7 @@ class _Editor:
             if not change.by_user:
                 raise InvalidInput("the assistant's words do not overrule that; quote the user")
             is_request = change.op == RETIRE
-            unsure = change._replace(is_sure=False)
+            unsure = change._replace(is_sure=False, stops={})
             new = self._as_fact(unsure, old) if is_request else self._add(unsure, old)
             folder = self._top if _is_rule(old) else ""
             self.conflicts.append(OpenConflict(new, old, folder, is_request))

@@ -36,10 +36,15 @@ def store(caller: Caller, given: Json) -> str:
         tool=caller.tool,
         source=caller.source,
         supersedes=given.get("supersedes"),
+        stops=given.get("stops", ()),
+        stop_paths=given.get("stopPaths", ()),
+        unless=given.get("unless", ()),
         folder=folder,
     )
     hub.sync_if_free()
     lines = [f"Stored {stored.id} in {_name(stored.fact.project)}."]
+    if stored.fact.has_stops and CONVERSATIONS in caller.scopes:
+        lines.append(hub.conversations.would_stop(stored.fact))
     if stored.redacted:
         lines.append("What looked like a secret was redacted.")
     for _, older in hub.review.conflicts_of(stored.fact):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ai_context.errors import InvalidInput
 from ai_context.mcp import handlers
 from ai_context.mcp.caller import Caller
-from ai_context.model.fact import FACT_TYPES
+from ai_context.model.fact import FACT_TYPES, STOP_FIELDS
 from ai_context.model.request import CONVERSATIONS, JOURNAL, KNOWLEDGE, READ_ONLY
 from ai_context.util.files import Json
 
@@ -30,9 +30,10 @@ TOOLS = {
         handlers.store,
         KNOWLEDGE,
         "Save a lasting fact, preference, decision or fix. No secrets. supersedes: id it replaces."
-        ' project: "global" if the user wants it everywhere.',
+        ' project: "global" if the user wants it everywhere.'
+        " stops: a command to deny.",
         required=("content",),
-        optional=("type", "tags", "entity", "project", "supersedes"),
+        optional=("type", "tags", "entity", "project", "supersedes", *STOP_FIELDS),
         writes=True,
     ),
     "recall": McpTool(
@@ -149,6 +150,8 @@ def _read(key: str, value: Any) -> object:
         if isinstance(value, str):
             return [tag.strip(" \"'") for tag in value.strip("[]").split(",")]
         return value
+    if key in STOP_FIELDS and isinstance(value, list):  # listed as a string, which costs less
+        return [_read("item", item) for item in value]
     if not isinstance(value, str):
         raise InvalidInput(f'"{key}" must be a string')
     return value.lower() if key == "type" else value

@@ -19,6 +19,7 @@ SHARED = "shared"  # the tag of a fact that was put into a repository for the te
 RULE_CHOICE = "rule-choice"  # the tag of a relation that pins or hides a rule
 ID_LENGTH = 12
 MAX_TEXT_BYTES = 64 * 1024
+STOP_FIELDS = {"stops": "stops", "stopPaths": "stop_paths", "unless": "unless"}  # by JSON key
 
 # The source of a fact that nobody stored by hand starts with one of these and a colon.
 IMPORTED = "import"
@@ -49,6 +50,9 @@ class Fact(NamedTuple):
     extra: str = ""  # the other words of its Markdown comment; see `model.marks`
     paths: tuple[str, ...] = ()  # globs; if there are any, it holds only for the files they match
     given_id: str = ""  # its id, where that does not follow from its content
+    stops: tuple[str, ...] = ()  # the commands that it stops; see `model.stops`
+    stop_paths: tuple[str, ...] = ()  # globs for the edits that it stops
+    unless: tuple[str, ...] = ()  # commands, any of which lets those calls pass
 
     @property
     def key(self) -> str:
@@ -89,6 +93,11 @@ class Fact(NamedTuple):
         """The rule file that it was read from, if any. An imported export is no such file."""
         path = self.source.removeprefix(f"{IMPORTED}:")
         return "" if path == self.source or path.lower().endswith(EXPORT_SUFFIXES) else path
+
+    @property
+    def has_stops(self) -> bool:
+        """Whether it names any call that it stops."""
+        return bool(self.stops or self.stop_paths)
 
     @property
     def is_digest(self) -> bool:

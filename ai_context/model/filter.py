@@ -12,6 +12,7 @@ _FLAGS: dict[str, Callable[[Fact], object]] = {
     "pinned": lambda fact: fact.pinned,
     "cites": lambda fact: fact.refs,
     "has_paths": lambda fact: fact.paths,
+    "has_stops": lambda fact: fact.has_stops,
     "repeated": lambda fact: fact.times_stored > 1,
     "from_file": lambda fact: fact.source_file,
     "kept": lambda fact: fact.extra and marks_of(fact).kept,
@@ -38,6 +39,7 @@ class Filter(NamedTuple):
     exclude: tuple["Filter", ...] = ()  # no fact that passes one of these
     kept: bool = False  # only captured facts that a person has confirmed
     unconfirmed: bool = False
+    has_stops: bool = False
 
     def without(self, *others: "Filter") -> "Filter":
         """Return a filter that also leaves out whatever passes one of the others."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import add, or_
 from typing import Any
 
-from ai_context.model.fact import CAPTURED, Fact
+from ai_context.model.fact import CAPTURED, STOP_FIELDS, Fact
 from ai_context.model.marks import is_unconfirmed, kept
 from ai_context.util.text import name_key
 
@@ -36,6 +36,7 @@ RULES: dict[str, Callable[[Any, Any], Any]] = {
     "refs": _all_of,
     "extra": _all_marks,
     "paths": lambda older, newer: older and newer and _all_of(older, newer),  # none is everywhere
+    **dict.fromkeys(STOP_FIELDS.values(), _all_of),
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ai_context.model.fact import Fact
+from ai_context.model.fact import STOP_FIELDS, Fact
 from ai_context.model.marks import is_unconfirmed
 from ai_context.model.results import Hit
 from ai_context.util import times
@@ -28,11 +28,16 @@ def fact_data(fact: Fact, *, stale: bool = False, quote: str = "") -> Json:
         "ttl": fact.ttl,
         "refs": fact.refs,
         "paths": fact.paths,
+        **stop_data(fact),
         "stale": stale,
         "count": fact.times_stored,
         "createdAt": times.iso(fact.created) if fact.created else None,
         "lastSeenAt": times.iso(fact.seen) if fact.seen else None,
     } | ({"quote": quote, "conversation": fact.conversation} if quote else {})
+
+
+def stop_data(fact: Fact) -> Json:
+    return {key: getattr(fact, name) for key, name in STOP_FIELDS.items()}
 
 
 def hit_data(hit: Hit, quote: str = "") -> Json:

@@ -190,6 +190,32 @@ class Briefing:
         result, due = with_candidates(self._db, audience, answer, about=touched, opened=opened)
         return self._recorded("tool", result if due and result.shown else _NOTHING, also=due)
 
+    def before_call(self, call: tuple[str, Sequence[str], str], session: str) -> Brief:
+        """Return why a call is denied, if it is. `call` is its line, edited files and folder.
+
+        `session` is the id that the conversation shares with its sub-agents.
+        """
+        from ai_context.conversations.stopping import acts_of
+        from ai_context.recall.stops import Stops
+
+        if not settings.format_of(self._db.root):
+            return _NOTHING
+        stops = Stops(self._db, self._audience.tool)  # even if silent: it renews the quick check
+        result = stops.check([] if self._is_silent else acts_of(*call), self._conversation, session)
+        return self._recorded("before", result) if result.shown else _NOTHING
+
+    def after_call(
+        self, call: tuple[str, Sequence[str], str], session: str, output: str, *, failed: bool
+    ) -> None:
+        """Note an edit, or a command that a rule asks for. `output` may show a hidden failure."""
+        from ai_context.conversations import errors
+        from ai_context.conversations.stopping import acts_of
+        from ai_context.recall.stops import Stops
+
+        if settings.format_of(self._db.root):
+            stops = Stops(self._db, self._audience.tool)
+            stops.note(acts_of(*call), session, failed=failed or errors.reports_failure(output))
+
     def for_error(self, command: str, output: str) -> Brief:
         """Return what cured the error in a command's output before in this project, once."""
         from ai_context.conversations import errors

@@ -1,17 +1,30 @@
-"""Lets `hook tool` see that it has nothing to say, without loading the rest of the program.
+"""Lets the hooks of every tool call see that they have nothing to say, without loading the rest.
 
-That hook runs after every tool call. A full run leaves a watchlist for its folder: the globs of
-everything that holds only for certain files, and the stamps of the files that this was read from.
+The stops have one list for the whole hub. A full run of `hook tool` also leaves a watchlist for its
+folder: the globs of everything that holds only for certain files, and the stamps of the files that
+this was read from.
 """
 
 import json
 import os
 from binascii import crc32
+from contextlib import suppress
+from itertools import islice
 
-from ai_context.home.layout import INJECTED, SOURCE_CACHE, hub_path
+from ai_context.home.layout import (
+    CANONICAL,
+    INBOX,
+    INDEX,
+    INJECTED,
+    SOURCE_CACHE,
+    STOP_LIST,
+    hub_path,
+)
+from ai_context.util.files import walk
 
 COMPACTED = "compacted"  # the only receipt of a conversation that has lost all it was given
 LENT = "lent"  # the receipts are those of a sub-agent that goes by its parent's id
+_MOST_PAGES = 500
 # A folder with one of these may have rules of its own.
 _RULE_NAMES = ("agent", "claude", "gemini", "qwen", "warp", "memory", "cline", ".")
 
@@ -57,6 +70,26 @@ def save(
         json.dump(watchlist | {"known": sorted(known)}, out)
 
 
+def listed_stops(root: str) -> list[list[list[str]]] | None:
+    """Return each fact's stops, globs, `unless` and cues, or None if a fact may have changed."""
+    with suppress(OSError, ValueError, TypeError), open(hub_path(root, STOP_LIST), "rb") as file:
+        version, listed = json.load(file)
+        return list(listed) if version == version_of_facts(root) else None
+    return None
+
+
+def version_of_facts(root: str) -> str:
+    """Return what changes with any fact. Past so many pages, a hand edit waits for the index."""
+    pages = islice(walk(hub_path(root, CANONICAL)), _MOST_PAGES)
+    paths = [entry.path for _, entry in (*walk(hub_path(root, INBOX)), *pages)]
+    return short(" ".join(path + stamp(path) for path in [hub_path(root, INDEX), *paths]))
+
+
+def passed(root: str, tool: str, session: str) -> frozenset[str]:
+    """Return the marks of the commands that rules ask for, and that passed since the last edit."""
+    return receipts(root, tool, f"{session} passed")
+
+
 def stamp(path: str) -> str:
     """Return what tells one version of a file or folder from the next."""
     try:
@@ -68,7 +101,7 @@ def stamp(path: str) -> str:
 
 def receipts_file(root: str, tool: str, conversation: str) -> str:
     """Return the file that lists what a conversation has been given."""
-    return hub_path(root, INJECTED, _short_name(f"{tool} {conversation}"))
+    return hub_path(root, INJECTED, short(f"{tool} {conversation}"))
 
 
 def receipts(root: str, tool: str, conversation: str) -> frozenset[str]:
@@ -114,9 +147,10 @@ def _likely_rules_above(base: str, path: str) -> list[str]:
 
 
 def _watchlist_file(root: str, folder: str) -> str:
-    return hub_path(root, SOURCE_CACHE, f"{_short_name(folder)}.json")
+    return hub_path(root, SOURCE_CACHE, f"{short(folder)}.json")
 
 
-def _short_name(text: str) -> str:
+def short(text: str) -> str:
+    """Return sixteen digits that stand for a text."""
     data = text.encode(errors="replace")
     return f"{crc32(data):08x}{crc32(data[::-1]):08x}"

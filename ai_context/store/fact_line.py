@@ -7,7 +7,15 @@ Markdown viewer shows as the character itself. Values in the comment are percent
 import re
 
 from ai_context.errors import InvalidInput
-from ai_context.model.fact import FACT_TYPES, RELATION, RELATION_KINDS, Fact, is_id, relation_text
+from ai_context.model.fact import (
+    FACT_TYPES,
+    RELATION,
+    RELATION_KINDS,
+    STOP_FIELDS,
+    Fact,
+    is_id,
+    relation_text,
+)
 from ai_context.util import times
 
 _UNSAFE_IN_TEXT = r"&(?=#[0-9]+;)|<(?=!--)|[\x00-\x08\x0b-\x1f\x7f]|\A\s|\s\Z|[^\S\n](?=\n)"
@@ -18,6 +26,7 @@ _STARTS_WITH_TIME = r" [0-9]{4}-[0-9]{2}-[0-9]{2}T"
 _NO_SPACES_FROM = "\u2e80"  # Chinese and Japanese are wrapped between any two characters
 _SURROGATES = range(0xD800, 0xE000)  # half characters, which UTF-8 cannot hold
 _COUNT_LIMIT = 10**9
+_LISTS = {"tags": "tags", "refs": "refs", "paths": "paths", **STOP_FIELDS}  # fields, by their keys
 
 
 def escape(text: str) -> str:
@@ -105,8 +114,8 @@ def _comment_words(fact: Fact, fact_id: str) -> list[str]:
     implied = (RELATION, relation) if relation else ("general", fact.text)
     if (fact.type, fact.text) != implied or "type=" in fact.extra.lower():
         words.append(f"type={fact.type}")
-    for key, values in (("tags", fact.tags), ("refs", fact.refs), ("paths", fact.paths)):
-        if values:
+    for key, name in _LISTS.items():
+        if values := getattr(fact, name):
             words.append(f"{key}={','.join(map(quote, values))}")
     if fact.confidence != 1:
         words.append(f"confidence={fact.confidence}")
@@ -203,8 +212,9 @@ def _field(word: str) -> tuple[str, object]:
             return "source", unquote(value)
         case "type" if value.lower() in (*FACT_TYPES, RELATION):
             return "type", value.lower()
-        case "tags" | "refs" | "paths" as name:
-            return name, tuple(unquote(item) for item in value.split(",") if item)
+        case "tags" | "refs" | "paths" | "stops" | "stoppaths" | "unless" as name:
+            items = tuple(unquote(item) for item in value.split(",") if item)
+            return name.replace("stoppaths", "stop_paths"), items
         case "confidence" if 0 <= float(value) <= 1:
             return "confidence", float(value)
         case "ttl":

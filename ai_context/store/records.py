@@ -12,6 +12,7 @@ from ai_context.model.fact import (
     GLOBAL,
     MAX_TEXT_BYTES,
     RELATION,
+    STOP_FIELDS,
     USER,
     Fact,
     is_id,
@@ -61,6 +62,7 @@ def from_fact(fact: Fact) -> Json:
     for field in ("tags", "refs", "ttl", "pinned", "extra", "paths"):
         if value := getattr(fact, field):
             record[field] = list(value) if isinstance(value, tuple) else value
+    record |= {key: list(one) for key, name in STOP_FIELDS.items() if (one := getattr(fact, name))}
     if fact.given_id:
         record["id"], record["contentId"] = fact.given_id, fact.content_id
     return record
@@ -94,6 +96,9 @@ def to_fact(record: Json) -> Fact:
         refs=tuple(map(str, record.get("refs", ()))),
         extra=record.get("extra", ""),
         paths=tuple(map(str, record.get("paths", ()))),
+        stops=tuple(map(str, record.get("stops", ()))),
+        stop_paths=tuple(map(str, record.get("stopPaths", ()))),
+        unless=tuple(map(str, record.get("unless", ()))),
     )
     return fact.with_id(record["id"]) if is_id(record.get("id")) else fact
 
@@ -126,6 +131,7 @@ def to_submission(
         type=fact_type,
         confidence=confidence,
         **{field: record[field] for field in _PLAIN_FIELDS if field in record},
+        **{name: get(key.lower(), ()) for key, name in STOP_FIELDS.items()},
     )
     # An id holds only for the content that it was written with, and other programs have their own.
     if is_id(get("id")) and get("contentid", get("id")) == fact.content_id:
@@ -260,6 +266,32 @@ def _globs(value: object, key: str) -> tuple[str, ...]:
     return globs.tidy(_names(listed, key, MAX_PATH))
 
 
+def _stop_texts(value: object, key: str) -> tuple[str, ...]:
+    """Check a list of strings, or one string, which may hold commas. None may be blank."""
+    items = [value] if isinstance(value, str) else value
+    if isinstance(items, list | tuple) and not all(str(item).strip() for item in items):
+        raise InvalidInput(f'"{key}" has an empty item; name a command or a glob, or leave it out')
+    return tuple(item.strip() for item in _names(items, key, MAX_PATH))
+
+
+def _commands(value: object, key: str) -> tuple[str, ...]:
+    for command in (listed := _stop_texts(value, key)):
+        from ai_context.model import stops  # few facts have any
+
+        stops.read(command)
+    return listed
+
+
+def _stop_paths(value: object, key: str) -> tuple[str, ...]:
+    listed = _stop_texts(value, key)
+    return listed and (_globs(listed, key) or ("**",))
+
+
+def check_unless(fact: Fact) -> None:
+    if fact.unless and not fact.has_stops:
+        raise InvalidInput('"unless" lets a stopped call pass; also give --stop or --stop-path')
+
+
 def _number(value: Any, key: str, low: int, high: int) -> float:
     with suppress(TypeError, ValueError, OverflowError):
         if low <= float(value) <= high:
@@ -292,6 +324,8 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "tags": lambda value, key: _names(value, key, MAX_NAME),
     "refs": lambda value, key: _names(value, key, MAX_PATH),
     "paths": _globs,
+    **dict.fromkeys(("stops", "unless"), _commands),
+    "stoppaths": _stop_paths,
     "confidence": lambda value, key: _number(value, key, 0, 1),
     "count": lambda value, key: int(_number(value, key, 1, _MAX_COUNT)),
     "ttl": lambda value, key: times.duration(value),

@@ -260,6 +260,12 @@ def _store_export(
         db.root, source.path, defaults, problems, project_was_named=project_was_named
     )
 
+    has_stops = any(one.fact.has_stops for one in read)
+    if has_stops and scope.around(db.root, os.path.dirname(source.path)).checkout:
+        db.notify(f"{source.path} lies in a repository, so its stops are left out")
+        bare = (one.fact._replace(stops=(), stop_paths=(), unless=()) for one in read)
+        read = [one._replace(fact=fact) for one, fact in zip(read, bare, strict=True)]
+
     def taken_in(view: View) -> set[str]:
         gone = {one.id for one in view.archived() if one.reason != archive.WITHDRAWN}
         return gone.union(filter(view.holds, (one.fact.id for one in read)))

@@ -113,7 +113,7 @@ def edit(db: Database, fact_id: str, text: str | None, fields: Json, folder: str
         where = meant.rules[0].hit.file
         raise InvalidInput(f"{meant.fact.id} is a rule in {where}; reword it, or change that file")
     record = {"text": text, "paths": meant.paths, "pinned": meant.fact.pinned, **fields}
-    record["paths"] = remembering.from_the_top(db.root, record["paths"], folder)
+    record = remembering.with_globs_from_the_top(db.root, record, folder)
     record["project"] = scope.named(db.root, fields.get("project", scope.HERE), folder).project
     own = records.to_submission(record, 0).fact
 

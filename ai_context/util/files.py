@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any, BinaryIO, TypeVar
 
 from ai_context.errors import HubError
@@ -163,6 +162,8 @@ def read_only_address(path: str) -> str:
 
 
 def tree_digest(folder: str) -> str:
+    from hashlib import sha256  # the hooks of each tool call do without it
+
     digest = sha256()
     for name, entry in sorted(walk(folder, hidden=True), key=lambda found: found[0]):
         if entry.name not in _LEFT_BY_FILE_BROWSERS:

@@ -38,7 +38,7 @@ class Command(NamedTuple):
     variables: list[str]  # each `NAME=value` in front
     wrappers: list[str]  # the words that start it, such as `sudo`, `uv run` or `git -C dir`'s flag
     writes: list[str]  # the files that its output is sent to
-    folders: list[str]  # where a `cd` just before it, and its own `git -C`, lead
+    folders: list[str]  # where each `cd` before it, and its own `git -C`, lead
     joint: str  # the operator before it, such as `&&` or `|`
     is_inner: bool  # it stands in a substitution, or in the script of `sh -c`
     start: int  # where it stands in the line; an inner one has no place of its own
@@ -51,7 +51,7 @@ def read(line: str) -> list[Command]:
     The places count in the line as `without_here_documents` returns it.
     """
     found: list[Command] = []
-    _read(without_here_documents(line), 0, "", 0, found)
+    _read(without_here_documents(line), 0, "", 0, [], found)
     return found
 
 
@@ -82,23 +82,25 @@ def without_here_documents(line: str) -> str:
     return "\n".join(kept)
 
 
-def _read(line: str, at: int, closer: str, depth: int, found: list[Command]) -> int:
+def _read(
+    line: str, at: int, closer: str, depth: int, folders: list[str], found: list[Command]
+) -> int:
     """Add the commands up to `closer` to `found`, and return the place after it."""
     plain, quoted = re.compile(_PLAIN), re.compile(_QUOTED)
     words: list[str] = []
     pieces: list[str] = []
     writes: list[str] = []
-    folders: list[str] = []
+    outside: list[list[str]] = []  # the folders before each open bracket
     joint = redirection = ""
-    start, end, brackets, in_quotes = -1, at, 0, False
+    start, end, in_quotes = -1, at, False
     while True:
         token = (quoted if in_quotes else plain).match(line, at)
         kind, text = (token.lastgroup, token[0]) if token else ("end", "")
-        if text == closer and not in_quotes and not brackets:
+        if text == closer and not in_quotes and not outside:
             kind = "end"
         begin, at = at, at + len(text)
         if kind == "inner" and depth < _DEEPEST:
-            at = _read(line, at, "`" if text == "`" else ")", depth + 1, found)
+            at = _read(line, at, "`" if text == "`" else ")", depth + 1, folders, found)
             pieces.append(line[begin:at])
         elif kind == "quote":
             in_quotes = not in_quotes
@@ -122,11 +124,14 @@ def _read(line: str, at: int, closer: str, depth: int, found: list[Command]) -> 
                 if name in ("cd", "pushd"):
                     folders = [*folders[-_DEEPEST:], command.words[-1]]
                 elif name in ("sh", "bash", "zsh") and depth < _DEEPEST:
-                    _read(_script(command.words), 0, "", depth + 1, found)
+                    _read(_script(command.words), 0, "", depth + 1, folders, found)
                 joint = ""
             if kind == "end":
                 return at
-            brackets = max(0, brackets + (text == "(") - (text == ")"))
+            if text == "(":
+                outside.append(folders)
+            elif text == ")" and outside:
+                folders = outside.pop()
             joint = joint or text.strip("()")
             words, writes, start = [], [], -1
         elif kind and kind != "space":

@@ -134,6 +134,13 @@ def main():
             )
         read = json.dumps({"session_id": "s", "tool_input": {"file_path": "main.py"}}).encode()
         bench.row("`hook tool`, nothing to say", [*program, "hook", "tool"], stdin=lambda: read)
+        hub.remember("Never amend", stops=["git commit --amend"], project="")
+        hub.sync()
+        call = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "git commit -a"}}
+        commit = json.dumps(call).encode()
+        bench.row(
+            "`hook before`, nothing to stop", [*program, "hook", "before"], stdin=lambda: commit
+        )
         hub.remember(corpus.QUERY, "entity0")
         bench.row(
             "`hook prompt`, one fact waiting",

@@ -22,7 +22,7 @@ from ai_context.errors import InvalidInput, NotFound
 from ai_context.hub import Hub
 from ai_context.model.fact import FACT_TYPES, GLOBAL, SHARED, Fact
 from ai_context.model.filter import Matching
-from ai_context.model.serialize import fact_data
+from ai_context.model.serialize import fact_data, stop_data
 from ai_context.util.files import Json
 
 if TYPE_CHECKING:
@@ -56,6 +56,9 @@ _UNDO_HINT = "`ai-context undo --apply` takes it back."
     arg("--supersedes", "archive the fact that this one replaces", metavar="ID"),
     arg("--ref", "a file it is about; may be repeated", many=True, metavar="PATH"),
     arg("--path", "only for files that match; may be repeated", many=True, metavar="GLOB"),
+    arg("--stop", "deny such a command once; may be repeated", many=True, metavar="COMMAND"),
+    arg("--stop-path", "deny an edit of such a file once; likewise", many=True, metavar="GLOB"),
+    arg("--unless", "unless this passed since the last edit", many=True, metavar="COMMAND"),
     arg("--tool", "who tells it (default manual)", default="manual"),
     arg("--source", "where it comes from (default: the tool)", metavar="S"),
     *SCOPE,
@@ -76,6 +79,9 @@ def remember(hub: Hub, args: Args) -> Reply:
         supersedes=args.supersedes,
         refs=args.ref,
         paths=args.path,
+        stops=args.stop,
+        stop_paths=args.stop_path,
+        unless=args.unless,
     )
     fact = stored.fact
     if stored.redacted:
@@ -85,11 +91,20 @@ def remember(hub: Hub, args: Args) -> Reply:
         "entity": fact.entity,
         "project": fact.project or None,
         "paths": fact.paths,
+        **stop_data(fact),
         "file": stored.file,
         "redacted": stored.redacted,
     }
     where = place(fact.project, fact.entity)
-    return Reply(data, f"Remembered {paint(stored.id, 'cyan')} under {where}.")
+    reply = Reply(data, f"Remembered {paint(stored.id, 'cyan')} under {where}.")
+    return _with_trial(hub, fact, reply)
+
+
+def _with_trial(hub: Hub, fact: Fact, reply: Reply) -> Reply:
+    if not fact.has_stops:
+        return reply
+    trial = hub.conversations.would_stop(fact)
+    return Reply(reply.data | {"wouldStop": trial}, f"{reply.text}\n{trial}")
 
 
 def _done(status: str, fact: Fact, remark: str = "", **data: object) -> Reply:
@@ -104,18 +119,23 @@ def _done(status: str, fact: Fact, remark: str = "", **data: object) -> Reply:
     arg("--type", ", ".join(FACT_TYPES), choices=FACT_TYPES, metavar="T"),
     arg("--tag", "replaces its tags; may be repeated, and '' leaves none", many=True, metavar="T"),
     arg("--path", "replaces its globs, in the same way", many=True, metavar="GLOB"),
+    arg("--stop", "replaces the commands that it stops, likewise", many=True, metavar="COMMAND"),
+    arg("--stop-path", "replaces the edits that it stops, likewise", many=True, metavar="GLOB"),
+    arg("--unless", "replaces what lets those pass, likewise", many=True, metavar="COMMAND"),
 )
 def edit(hub: Hub, args: Args) -> Reply:
     text = cli.text_of(args) if args.words else None
     old = hub.get(args.id).fact
-    tags, paths = (list(filter(None, given)) if given else None for given in (args.tag, args.path))
-    new = hub.edit(old.id, text, type=args.type, tags=tags, paths=paths)
+    given = {"tags": args.tag, "paths": args.path, "stops": args.stop}
+    given |= {"stop_paths": args.stop_path, "unless": args.unless}
+    lists: Json = {name: list(filter(None, items)) for name, items in given.items() if items}
+    new = hub.edit(old.id, text, type=args.type, **lists)
     if text and new.text != text:
         hub.notify(REDACTED_NOTICE)
     if SHARED in old.tags and (new.text, new.paths) != (old.text, old.paths):
         hub.notify(_STILL_SHARED)
     remark = "" if new.id == old.id else "; it now has this id"
-    return _done("edited", new, remark, previousId=old.id)
+    return _with_trial(hub, new, _done("edited", new, remark, previousId=old.id))
 
 
 @command("forget 3fa9c2", *_CHOOSING)

@@ -2,7 +2,7 @@
 
 from ai_context.cli.command import Args, Command, Reply, arg, command
 from ai_context.hooks.run import run as run_hook
-from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL
+from ai_context.hosts.base import BEFORE, COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL
 from ai_context.hub import Hub
 
 
@@ -15,6 +15,6 @@ def _command(hook: str) -> Command:
     return command(f"hook {hook} --tool codex", tool)(run)
 
 
-hook_start, hook_prompt, hook_tool, hook_subagent, hook_compact, hook_stop = map(
-    _command, (START, PROMPT, TOOL, SUBAGENT, COMPACT, STOP)
+hook_start, hook_prompt, hook_before, hook_tool, hook_subagent, hook_compact, hook_stop = map(
+    _command, (START, PROMPT, BEFORE, TOOL, SUBAGENT, COMPACT, STOP)
 )

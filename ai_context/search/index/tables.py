@@ -19,7 +19,7 @@ from ai_context.search.index.integrity import SEAL, checked, connect, opened
 from ai_context.search.index.places import Places, Unread
 from ai_context.util.files import to_json
 
-VERSION = 12  # raise it whenever the tables, the tokens or the weights change
+VERSION = 13  # raise it whenever the tables, the tokens or the weights change
 _DEAD = label("dead")  # the term of the documents whose facts have changed or been removed
 _TOLERATED_DEAD = 10_000
 _WRITER_CACHE_KIB = 32000

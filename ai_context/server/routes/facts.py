@@ -7,7 +7,7 @@ from contextlib import suppress
 from ai_context import hosts
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.hub import Hub
-from ai_context.model.fact import FACT_TYPES
+from ai_context.model.fact import FACT_TYPES, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.request import BLENDED
 from ai_context.model.serialize import fact_data
@@ -80,11 +80,14 @@ def add(hub: Hub, asked: Parameters) -> Json:
         type=asked.text("type") or None,
         tags=asked.words("tags"),
         paths=asked.texts("paths"),
+        stops=asked.texts("stops"),
+        stop_paths=asked.texts("stopPaths"),
+        unless=asked.texts("unless"),
         tool=_TOOL,
         folder=None,
     )
     hub.sync_if_free()
-    return fact_data(hub.get(stored.id).fact) | {"redacted": stored.redacted}
+    return _saved(hub, hub.get(stored.id).fact, redacted=stored.redacted)
 
 
 def edit(hub: Hub, asked: Parameters) -> Json:
@@ -95,11 +98,18 @@ def edit(hub: Hub, asked: Parameters) -> Json:
         type=asked.text("type") or None,
         tags=asked.words("tags") if asked.has("tags") else None,
         paths=asked.texts("paths") if asked.has("paths") else None,
+        stops=asked.texts("stops") if asked.has("stops") else None,
+        stop_paths=asked.texts("stopPaths") if asked.has("stopPaths") else None,
+        unless=asked.texts("unless") if asked.has("unless") else None,
         project=asked.project if asked.has("project") else None,
         entity=asked.entity(hub) if asked.has("entity") else None,
         folder=_folder(hub, asked),
     )
-    return fact_data(fact) | {"redacted": _holds_secret(asked)}
+    return _saved(hub, fact, redacted=_holds_secret(asked))
+
+
+def _saved(hub: Hub, fact: Fact, *, redacted: bool) -> Json:
+    return fact_data(fact) | {"redacted": redacted, "wouldStop": hub.conversations.would_stop(fact)}
 
 
 def pin(hub: Hub, asked: Parameters) -> Json:
