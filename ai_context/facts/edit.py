@@ -1,5 +1,6 @@
 """Changes to stored facts: rewording, pinning, forgetting and bringing back."""
 
+import math
 import os
 from collections.abc import Callable
 from itertools import islice
@@ -73,6 +74,8 @@ def reworded(transaction: Transaction, fact: Fact, text: str) -> Fact:
     """Store a live fact with another text. A new wording is dated, and counted, afresh."""
     new = fact.changed(text=text)
     now = transaction.next_timestamp(new)
+    if fact.expires:  # its end stays the same
+        new = new._replace(ttl=max(math.ceil(fact.expires - now), 0))
     if new.key == fact.key:
         return transaction.put(new._replace(created=fact.created or now, seen=now))
     return transaction.revise(fact, new._replace(created=now, seen=now, times_stored=1))
