@@ -17,7 +17,8 @@ from ai_context.model.results import Learned, Refusal
 from ai_context.projects import cited_files, registry
 from ai_context.rules import library
 from ai_context.rules.rule import plain_words
-from ai_context.search.text.tokens import terms_of
+from ai_context.search.text import stopwords
+from ai_context.search.text.tokens import tokens
 from ai_context.store import archive, conversation_files, open_conflicts
 from ai_context.store.open_conflicts import OpenConflict
 from ai_context.util import deadlines
@@ -263,6 +264,10 @@ def _likeness(fact: Fact, change: Change) -> float:
     """Return from 0 to 1 how many of its words a fact shares with a change's text or quote."""
     if (change.op, change.target) == (CONFIRM, fact.id):
         return 1
-    own = set(terms_of(fact.text))
-    others = (set(terms_of(other)) for other in (change.text, change.quote))
+    own = _subject(fact.text)
+    others = map(_subject, (change.text, change.quote))
     return max(2 * len(own & other) / (len(own) + len(other) or 1) for other in others)
+
+
+def _subject(text: str) -> set[str]:
+    return {token.term for token in tokens(text) if token.word not in stopwords.WORDS}
