@@ -21,7 +21,7 @@ from ai_context.facts import undo
 from ai_context.history import manifests
 from ai_context.home import layout, lock
 from ai_context.home.layout import hub_path
-from ai_context.model.fact import CAPTURED, IMPORTED, RELATION, Fact
+from ai_context.model.fact import CAPTURED, GLOBAL, IMPORTED, RELATION, Fact
 from ai_context.model.filter import Filter
 from ai_context.projects import registry, scope
 from ai_context.store import archive, conversation_files, handoffs, journal_files, open_conflicts
@@ -102,8 +102,9 @@ def _find(db: Database, until: Until) -> Remains:
 
     entries = (one for path in journal_files.stamps(root) for one in journal_files.entries_in(path))
     facts, ids = db.read(lambda view: _facts(view, until))
+    waiting = db.read(lambda view: view.select(Filter((GLOBAL,), unconfirmed=True)))
     return Remains(
-        facts,
+        facts + [fact for fact in waiting if fact.source in sources],
         conversations,
         [entry.fact for entry in entries if is_covered(entry.fact)],
         {line for line in _given(root) if _tells_of(line, until, ids)},
