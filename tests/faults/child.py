@@ -24,7 +24,9 @@ from ai_context import Fact, Hub
 from ai_context.cli.main import main
 from ai_context.errors import HubError
 from ai_context.home import launcher
-from ai_context.model.results import Remembered
+from ai_context.learning.requests import Request
+from ai_context.model.marks import is_unconfirmed
+from ai_context.model.results import Hit, Learned, Remembered
 from ai_context.store import entity_pages
 from tests.faults.model import listed
 
@@ -102,7 +104,11 @@ def _shown(result):
     """The facts, hits or passages that a call has returned, a line for each."""
     if isinstance(result, Remembered):
         return result.id
-    found = getattr(result, "hits", result)
+    if isinstance(result, Request):
+        return f"{result.id} {result.prompt}"
+    if isinstance(result, Hit):
+        return "unconfirmed" * is_unconfirmed(result.fact)
+    found = result.added if isinstance(result, Learned) else getattr(result, "hits", result)
     if type(found) is not list:
         return ""
     if found and isinstance(found[0], Fact):
@@ -112,6 +118,7 @@ def _shown(result):
 
 def _answer_calls(fault, calls, replies):
     hub = Hub()
+    hub.keep = lambda fact_id: hub.review.keep(hub.review.item("unconfirmed", fact_id))
     for line in calls:
         fault.arm()
         method, arguments, options = json.loads(line)

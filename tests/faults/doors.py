@@ -11,7 +11,7 @@ from contextlib import suppress
 from tests.faults.child import COMMAND
 
 PATIENCE = 150
-_UNDOABLE = ("remember", "forget", "edit", "pin", "unpin", "tidy.")
+_UNDOABLE = ("remember", "forget", "edit", "pin", "unpin", "keep", "tidy.", "upkeep.forget")
 _turns = defaultdict(threading.RLock)  # by hub
 
 

@@ -107,7 +107,9 @@ class Everyday(Worker):
         payload = {"session_id": str(self.random.random()), "cwd": str(self.folder)}
         if event != "stop":
             ok, shown = self.doors.hook(event, prompt=self.pick(LIVE, GONE), **payload)
-            self.model.check(shown if ok else "", self.event)
+            answer = json.loads(shown or "{}") if ok else {}
+            for told in answer.values():  # the model and the person may each hear of a fact
+                self.model.check(str(told), self.event)
             return ok, shown
         name = self.model.invent(("", "user"), pinned=None)
         # A handoff quotes the first and last prompts, where the fact would count twice.

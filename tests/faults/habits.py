@@ -8,8 +8,8 @@ import time
 from ai_context.util import times
 from tests import transcripts
 from tests.faults import by_hand
+from tests.faults.learning import Learning
 from tests.faults.model import EITHER, GONE, LIVE, Model, text_of
-from tests.faults.tidying import Tidying
 from tests.faults.worker import NothingToDo
 from tests.support import repository
 
@@ -22,7 +22,7 @@ def _drop_old_capture(root, name, entity):
     return waiting.rename(waiting.with_name(f"{name}.jsonl"))
 
 
-class Habits(Tidying):
+class Habits(Learning):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.checkout = repository(self.folder / f"code{self.number}")

@@ -49,6 +49,9 @@ MIX = {
     "placeholder": {"api": 3},
     "source": {"api": 12},
     "share": {"api": 4},
+    "learn": {"sure": 8, "unsure": 6, "twice": 3, "bad": 5},
+    "keep": {"api": 15},
+    "forget_project": {"api": 2},
     "conversation": {"capture": 4, "again": 2, "search": 10, "forget": 2},
 }
 _SABOTAGE = ("lost", "doubled", "revived", "pin")

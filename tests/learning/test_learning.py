@@ -280,7 +280,7 @@ def test_the_quote_is_shown_stays_on_this_machine_and_goes_with_either(hub, shop
     for secret in (added["id"], "Zanzibar", "title"):
         run("purge", secret, "--apply")
     notes = learned.load(hub.root, chat.id)
-    assert notes[1:] == (("A [REDACTED]", "See [REDACTED].", ["CI"]), {})
+    assert notes.summary[:3] == ("A [REDACTED]", "See [REDACTED].", ["CI"]) and not notes.quotes
     assert hub.learning.waiting() == 0
     hub.conversations.forget(chat.id)
     assert learned.summary_of(hub.root, chat.id) is None
