@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ai_context.cli import command as cli
 from ai_context.cli.command import APPLY, SCOPE, Args, Reply, arg, command, flag, words
@@ -104,7 +104,7 @@ def _with_trial(hub: Hub, fact: Fact, reply: Reply) -> Reply:
     if not fact.has_stops:
         return reply
     trial = hub.conversations.would_stop(fact)
-    return Reply(reply.data | {"wouldStop": trial}, f"{reply.text}\n{trial}")
+    return Reply(cast(Json, reply.data) | {"wouldStop": trial}, f"{reply.text}\n{trial}")
 
 
 def _done(status: str, fact: Fact, remark: str = "", **data: object) -> Reply:
