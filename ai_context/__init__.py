@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ai_context.model.fact import Fact
     from ai_context.model.results import Hit
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Fact", "Hit", "Hub", "HubError"]
 _MODULE_OF = {"Fact": "model.fact", "Hit": "model.results", "Hub": "hub", "HubError": "errors"}
 

@@ -15,60 +15,41 @@ unset AI_CONTEXT_ROOT CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME COPILOT_HOME 
 program=("$python" "$checkout/ai_context")
 [ -z "${AI_CONTEXT:-}" ] || program=("$AI_CONTEXT")
 
-show() {
-  printf '\n$ ai-context'
-  for word in "$@"; do
-    case $word in *' '*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
-  done
-  printf '\n'
-  "${program[@]}" "$@" --text 2>&1
-}
-
 "${program[@]}" enable claude codex --apply > /dev/null 2>&1
 mkdir -p shop/.git && cd shop
-echo '- Never edit the generated files in `api/gen/`.' > CLAUDE.md
-printf 'In the repository, CLAUDE.md says\n  %s\n\n' "$(cat CLAUDE.md)"
 folder=$("$python" -c 'import json, os; print(json.dumps(os.getcwd()))')
 
-# A conversation as Claude Code records it, and the calls that its hooks and Codex's make.
-prompt="Add a CSV export. From now on, name migrations after their ticket."
-reply="The CSV writer uses semicolons, as the bank wants. Quoting is still to do."
-row() { printf '{"type": "%s", "cwd": %s, "message": {"content": [%s]}}\n' "$1" "$folder" "$2"; }
-call() { row assistant "{\"type\": \"tool_use\", \"id\": \"$1\", \"name\": \"$2\", \"input\": $3}"; }
-fails() { row user "{\"type\": \"tool_result\", \"tool_use_id\": \"$1\", \"is_error\": true, \"content\": \"$2\"}"; }
-{
-  row user "{\"type\": \"text\", \"text\": \"$prompt\"}"
-  call 1 Write '{"file_path": "export.py"}'
-  call 2 Bash '{"command": "python export.py"}'
-  fails 2 "KeyError: 'DATABASE_URL'"
-  call 3 Bash '{"command": "dotenv run python export.py"}'
-  call 4 Bash '{"command": "pytest"}'
-  fails 4 "ValueError: a comma is not quoted"
-  row assistant "{\"type\": \"text\", \"text\": \"$reply\"}"
-} > chat.jsonl
-printf 'In Claude Code\n  you:    %s\n  Claude: %s\n' "$prompt" "$reply"
-"${program[@]}" capture chat.jsonl > /dev/null
-
-show remember "Orders live in Postgres at postgres://shop:hunter22@db.invalid/shop"
-
-told() {
-  "${program[@]}" hook "$1" --tool codex |
-    "$python" -c 'import json, sys; print(json.load(sys.stdin)["hookSpecificOutput"]["additionalContext"])'
+# A conversation as Claude Code records it.
+row() {
+  printf '{"type": "%s", "sessionId": "monday", "cwd": %s, "message": {"content": [{"type": "text", "text": "%s"}]}}\n' \
+    "$1" "$folder" "$2" >> chat.jsonl
+  printf '  %-7s %s\n' "$3" "$2"
 }
-
-printf '\nWhat Codex is told when it next starts in that repository\n'
-echo "{\"cwd\": $folder}" | told start
-
-printf '\nWhat Codex is told when it meets an error that Claude Code got past\n'
-told tool <<JSON
-{"cwd": $folder, "tool_input": {"command": "python seed.py"}, "tool_response": "KeyError: 'DATABASE_URL'"}
-JSON
-
+echo "On Monday, in Claude Code"
+row user "Why does the bank reject our CSV export?" you:
+row assistant "The bank's parser wants semicolons and Latin-1. The commas in amounts were not the cause." Claude:
+row user "Thanks. Remember that we never amend commits." you:
+"${program[@]}" capture chat.jsonl > /dev/null
 rm chat.jsonl # as the tools do after some weeks
-show conversations search "why semicolons"
-show search "which database holds the orders" --ranked
-
-# The fact that was captured above, for colleagues. Committing the file is left to you.
-id=$("${program[@]}" search migrations --json |
+# The learner, or an agent over MCP, can do the same.
+echo '  $ ai-context edit ID --stop "git commit --amend"'
+id=$("${program[@]}" search amend --json |
   "$python" -c 'import json, sys; print(json.load(sys.stdin)["results"][0]["id"])')
-show share "$id" --apply | sed "s|^+++ .*/shop/|+++ |"
+"${program[@]}" edit "$id" --stop "git commit --amend" > /dev/null 2>&1
+
+# Calls one of Codex's hooks as Codex would, and prints what its model is told.
+told() {
+  echo "{\"session_id\": \"friday\", \"cwd\": $folder$2}" | "${program[@]}" hook "$1" --tool codex |
+    "$python" -c '
+import json, sys, textwrap
+answer = json.load(sys.stdin)["hookSpecificOutput"]
+for line in (answer.get("additionalContext") or answer["permissionDecisionReason"]).splitlines():
+    print(textwrap.fill(line, 100, initial_indent="  | ", subsequent_indent="  |   "))'
+}
+printf '\nOn Friday, Codex starts in that repository, and is told\n'
+told start ""
+prompt="The bank rejects the CSV export for refunds too."
+printf '\nYou ask "%s", and it is told\n' "$prompt"
+told prompt ", \"prompt\": \"$prompt\""
+printf '\nIt tries `git commit --amend -m refunds`, and is stopped\n'
+told before ', "tool_name": "Bash", "tool_input": {"command": "git commit --amend -m refunds"}'

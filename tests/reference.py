@@ -12,7 +12,8 @@ This page is made from `--help` by `python -m tests.reference`, and a test keeps
 Every command takes `--root PATH` (else `$AI_CONTEXT_ROOT`, else `~/.ai-context`). It prints text on
 a terminal and JSON otherwise; `--text` and `--json` choose. Notices go to standard error. The exit
 status is 2 for wrong usage and 1 for any other failure. A command with `--apply` only previews
-without it, unless that flag's own line says otherwise.
+without it, unless that flag's own line says otherwise. `--agent` limits a command to what a model
+may read.
 """
 
 
@@ -25,7 +26,7 @@ def text():
             lines = [
                 line
                 for line in own
-                if line and line.split()[0] not in ("--root", "--json", "--text", "-h,")
+                if line and line.split()[0] not in ("--root", "--json", "--text", "--agent", "-h,")
             ]
             parts.append("\n".join([f"### {name}", "", "```text", *lines, "```", ""]))
     return "\n".join(parts)

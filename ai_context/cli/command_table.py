@@ -2,24 +2,27 @@
 
 from ai_context.cli.command import Command
 
+EVERYDAY = "Everyday"
 GROUPS = {
-    "Everyday": {
+    EVERYDAY: {
+        "enable": ("tools", "Connect your AI tools to the memory"),
         "remember": ("facts", "Store a fact"),
         "search": ("reading", "Find facts by their words, or by relevance with --ranked"),
+        "conversations search": ("conversations", "Find what was said and done, in any tool"),
+        "edit": ("facts", "Change a fact's wording, type, tags, paths or stops"),
+        "forget": ("facts", "Move facts to the archive"),
+        "undo": ("facts", "Take back the last change"),
+        "review": ("review", "Go through new, unconfirmed, conflicting and outdated facts"),
         "context": ("reading", "Print the brief that an AI tool should read"),
         "given": ("reading", "Show what models were lately told here"),
-        "forget": ("facts", "Move facts to the archive"),
-        "review": ("review", "Go through new, unconfirmed, conflicting and outdated facts"),
-        "enable": ("tools", "Connect your AI tools to the memory"),
+        "serve": ("server", "Serve the web page, and MCP over HTTP"),
         "doctor": ("upkeep", "Check everything, and say how to mend what is wrong"),
     },
     "Facts": {
         "list": ("reading", "List the entities"),
         "show": ("reading", "Show an entity's facts, or one fact in full"),
-        "edit": ("facts", "Change a fact's wording, type, tags, paths or stops"),
         "move": ("facts", "Move facts to another project or entity"),
         "rename": ("facts", "Rename an entity, or merge two"),
-        "undo": ("facts", "Take back the last change"),
         "share": ("facts", "Put facts into the repository, for your team"),
         "unforget": ("facts", "Bring a fact back from the archive"),
         "pin": ("facts", "Put a fact first in every brief"),
@@ -33,7 +36,6 @@ GROUPS = {
         "export": ("reading", "Print all facts as records that import reads back"),
     },
     "Conversations": {
-        "conversations search": ("conversations", "Find what was said and done, in any tool"),
         "conversations list": ("conversations", "List the latest conversations"),
         "conversations show": ("conversations", "Read a conversation, or around one turn"),
         "conversations forget": ("conversations", "Delete a conversation for good"),
@@ -78,7 +80,6 @@ GROUPS = {
         "purge": ("history", "Remove every copy of a secret, history included"),
     },
     "Server": {
-        "serve": ("server", "Serve the web page, and MCP over HTTP"),
         "keys create": ("server", "Make a key for a remote agent"),
         "keys list": ("server", "List the keys, with their last use"),
         "keys revoke": ("server", "End a key at once"),

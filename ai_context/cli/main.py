@@ -59,7 +59,7 @@ def _run(argv: list[str], messages: Messages) -> int:
         raise InvalidInput("an argument is not valid UTF-8; check your terminal's encoding")
     name, words = parsing.split_command(argv)
     if name not in command_table.COMMANDS:
-        print(parsing.overview(name))
+        print(parsing.overview(name, everything="--all" in words))
         return 0
     command = command_table.load(name)
     if parsing.wants_help(command, words):

@@ -13,6 +13,8 @@ EVERYWHERE = (
     flag("--agent", "read only what a model may: this project, global and opened ones"),
     flag("-h --help", "show this help"),
 )
+_NEEDLESS_APPLY = flag("--apply", "")  # a command that acts at once takes it too
+_SPELLINGS = {"--semantic": "--ranked"}  # users' instruction files hold the first
 _HELP_WIDTH = 96
 _USAGE_WIDTH = 20  # of the column of flags in a command's help
 _NAME_WIDTH = 22  # of the column of commands in the overview
@@ -25,7 +27,7 @@ def split_command(argv: list[str]) -> tuple[str, list[str]]:
         if "-v" in rest or "--version" in rest:
             return "version", [word for word in rest if word not in ("-v", "--version")]
         for word in rest:
-            if word.startswith("-") and not _is_common(word):
+            if word.startswith("-") and word != "--all" and not _is_common(word):
                 raise InvalidInput(f"unknown flag {word}; see `ai-context --help`")
         return "", rest
     if name in command_table.COMMANDS or "-h" in rest or "--help" in rest:
@@ -94,7 +96,7 @@ def parse(name: str, command: Command, words: list[str]) -> Args:
 
     This is not argparse, which is slow to load and takes some text for flags.
     """
-    arguments = command.arguments + EVERYWHERE
+    arguments = (_NEEDLESS_APPLY, *command.arguments, *EVERYWHERE)
     values: dict[str, Any] = {argument.dest: argument.initial() for argument in arguments}
     plain = _read_flags(arguments, words, values)
     for argument in arguments:
@@ -108,7 +110,7 @@ def parse(name: str, command: Command, words: list[str]) -> Args:
             raise InvalidInput(f"{argument.usage} is missing; see `ai-context {name} --help`")
     if plain:
         raise InvalidInput(f"unexpected word {plain[0]!r:.40}; see `ai-context {name} --help`")
-    if values.get("apply") and values["dry_run"]:
+    if values["apply"] and values.get("dry_run"):
         raise InvalidInput("--apply and --dry-run exclude each other; give one")
     return Args(**values)
 
@@ -127,7 +129,7 @@ def _read_flags(
             plain.append(word)
             continue
         spelling, equals, given = word.partition("=")
-        argument = flags.get(spelling)
+        argument = flags.get(_SPELLINGS.get(spelling, spelling))
         if argument is None or argument.dest == "help":
             raise InvalidInput(f"unknown flag {word}; if it is text, quote it all or put -- first")
         if argument.const is not None:
@@ -187,8 +189,8 @@ def wants_help(command: Command, words: list[str]) -> bool:
     return "-h" in flags and not takes_text
 
 
-def overview(only: str = "") -> str:
-    """Return the list of commands, or of those whose names start with `only`."""
+def overview(only: str = "", *, everything: bool = False) -> str:
+    """Return the everyday commands, or all, or those whose names start with `only`."""
     lines = ["One long-term memory, in plain files, shared by all your AI coding tools.", ""]
     lines += ["usage: ai-context COMMAND [ARGUMENTS] [--root PATH] [--json | --text]"]
     for title, group in command_table.GROUPS.items():
@@ -197,6 +199,9 @@ def overview(only: str = "") -> str:
             for name, (_, summary) in group.items()
             if name.startswith(only)
         ]
-        if rows:
+        if rows and (only or everything or title == command_table.EVERYDAY):
             lines += ["", f"{title}:", *rows]
-    return "\n".join([*lines, "", "`ai-context COMMAND --help` shows its flags and an example."])
+    lines += ["", "`ai-context COMMAND --help` shows its flags and an example."]
+    if not everything:
+        lines.append("`ai-context help --all` lists every command.")
+    return "\n".join(lines)

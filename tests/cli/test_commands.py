@@ -111,7 +111,8 @@ def test_stored_text_cannot_drive_the_terminal(hub):
 
 def test_version_and_help():
     assert {run(word).stdout.strip() for word in ("-v", "--version", "version")} == {__version__}
-    overview = run("--help").stdout
+    short, overview = run("--help").stdout, run("help", "--all").stdout
+    assert len(short.splitlines()) <= 30 and "  remember " in short and "help --all" in short
     assert "example:" in run("journal", "write", "--help").stdout
     for name in command_table.COMMANDS:
         command = command_table.load(name)
@@ -150,3 +151,21 @@ def test_context_is_json_only_when_asked(hub):
 def test_ranked_is_another_name_for_semantic(hub):
     hub.remember("Likes tabs")
     assert ask("search", "tabs or spaces", "--ranked")["results"][0]["text"] == "Likes tabs"
+
+
+def test_a_command_that_acts_at_once_takes_apply_but_no_dry_run(hub):
+    run("remember", "Likes tabs", "--dry-run", status=2)
+    assert hub.facts() == []
+    stored = ask("remember", "Likes tabs", "--apply")
+    run("pin", stored["id"], "--apply")
+    assert ask("search", "which tabs", "--semantic")["results"][0]["pinned"]
+
+
+@pytest.mark.long
+def test_doctor_prints_problems_and_tools_and_the_rest_on_request(home):
+    (home / ".codex").mkdir()
+    run("enable", "--apply")
+    short, whole = (run("doctor", "--text", *more).stdout for more in ([], ["--all"]))
+    assert "answer a probe" in short and "Hooks need review" in short
+    assert "permissions" not in short and "permissions" in whole
+    assert max(map(len, short.splitlines())) < 130

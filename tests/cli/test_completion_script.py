@@ -9,4 +9,4 @@ from tests.support import run
 def test_every_long_spelling_of_a_flag_is_offered(shell):
     script = run("completion", shell).stdout
     offers = re.search(r"(?<!journal)/search:\*\W+(.*)", script)[1]
-    assert {"--ranked", "--semantic", "--help"} <= set(re.findall(r"--[\w-]+", offers))
+    assert {"--ranked", "--help"} <= set(re.findall(r"--[\w-]+", offers))

@@ -38,7 +38,7 @@ def test_a_clean_install_runs_the_demo_and_brings_nothing_else(tmp_path, kind):
     new = set(call(*pip, "list", "--format=freeze").split()) - before
     assert [name.split("==")[0].replace("_", "-") for name in new] == ["ai-context"]
     demo = [shutil.which("bash"), (CHECKOUT / "demo/run.sh").as_posix()]
-    assert "1 hit." in call(*demo, AI_CONTEXT=(scripts / "ai-context").as_posix())
+    assert "is stopped" in call(*demo, AI_CONTEXT=(scripts / "ai-context").as_posix())
     assert call(scripts / "python", "-m", "ai_context", "--version").strip()
     installed = call(*pip, "show", "--files", "ai-context")
     assert "word_table.bin" in installed and "word_table.txt" in installed

@@ -22,7 +22,7 @@ _STARTER_ENTITIES = ("global", "tools", "user", "current-state", "decisions", "p
 @command(
     'search "which payment API do we use" --ranked',
     words("QUERY", "what to look for"),
-    flag("--ranked --semantic", "rank by relevance; without it, every word must be there"),
+    flag("--ranked", "rank by relevance; without it, every word must be there"),
     limit(20),
     arg("--entity", "only this entity's facts", metavar="E"),
     arg("--type", "only facts of this type", choices=FACT_TYPES, metavar="T"),
@@ -34,7 +34,7 @@ _STARTER_ENTITIES = ("global", "tools", "user", "current-state", "decisions", "p
 )
 def search(hub: Hub, args: Args) -> Reply:
     query = cli.joined(args, "query")
-    is_ranked = args.semantic or args.explain
+    is_ranked = args.ranked or args.explain
     wanted = hub.filter(cli.project_filter(hub, args), args.entity, args.type, args.tag)
     if args.rebuild and hub.exists():
         hub.sync(rebuild=True)

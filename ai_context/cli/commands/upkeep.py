@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
-from ai_context import __version__
+from ai_context import __version__, hosts
 from ai_context.cli.command import APPLY, Args, Reply, arg, command, count, flag, keep_running, mode
 from ai_context.cli.terminal import conflict_lines, first_facts, paint, plural, safe, show
 from ai_context.errors import InvalidInput
@@ -162,6 +162,7 @@ def schedule(hub: Hub, args: Args) -> Reply:
     "doctor --fix",
     flag("--no-sync", "do not sync first"),
     flag("--fix", "mend what is safe to mend"),
+    flag("--all", "also show every check that passed, in full"),
 )
 def doctor(hub: Hub, args: Args) -> Reply:
     if not hub.exists():
@@ -174,11 +175,18 @@ def doctor(hub: Hub, args: Args) -> Reply:
     lines = []
     for name, (status, detail, remedy, _) in findings:
         checks.append({"name": name, "status": status, "detail": detail, "remedy": remedy or None})
+        if status == "ok" and not (args.all or detail.startswith("fixed")):
+            if name not in (*hosts.NAMES, "extractor"):
+                continue
+            detail = "; ".join(detail.split("; ")[:2])
         shown_status = paint(status.ljust(_STATUS_WIDTH), _STYLES[status])
         lines.append(shown_status + name.ljust(name_width) + safe(detail))
         if remedy:
             lines.append(" " * (_STATUS_WIDTH + name_width) + paint(f"to do: {remedy}", "bold"))
     worst = min((finding.status for _, finding in findings), key=list(_STYLES).index)
+    if not args.all:
+        passed = sum(finding.status == "ok" for _, finding in findings)
+        lines.append(f"{passed} of {len(findings)} checks passed; --all shows them.")
     data = {"root": hub.root, "exists": True, "status": worst, "checks": checks}
     return Reply(data, "\n".join(lines), status=1 if worst == "error" else 0)
 
