@@ -127,7 +127,9 @@ def test_version_and_help():
 def test_the_demo():
     demo = [shutil.which("bash"), (CHECKOUT / "demo/run.sh").as_posix()]
     output = subprocess.run(demo, capture_output=True, check=True).stdout.decode()
-    assert "1 hit." in output and "shop:[REDACTED]@" in output
+    told, stopped = output.split("You ask")[1].split("is stopped")
+    assert "semicolons and Latin-1" in told and "never amend commits" in stopped
+    assert len(output.splitlines()) < 40
 
 
 def test_a_budget_too_small_for_a_brief_is_refused_and_survived(hub):
