@@ -10,7 +10,8 @@ from ai_context.model.marks import is_unconfirmed
 from ai_context.util.times import DAY
 from tests.learning.test_learning import PNPM, RULE, SAID, brief, learn, talk
 from tests.recall import test_earlier_work as earlier
-from tests.support import texts, tree, write
+from tests.recall.test_stops import AMEND, denied
+from tests.support import canonical, read, repository, run, texts, tree, write
 from tests.transcripts import Transcript
 
 ANSWER = json.dumps({"facts": [PNPM]})
@@ -220,3 +221,70 @@ def test_a_conclusion_does_not_return_once_the_conversation_has_gone_on(hub, sho
     learn(hub, conversations=[{"id": chat.id, "title": "Retries", "conclusion": "Retry all."}])
     chat.user(earlier.AMENDED[0]).reply(earlier.AMENDED[1]).capture(hub)
     assert earlier.AMENDED[1] in (told := earlier.told(hub, shop)) and "Retry all." not in told
+
+
+# A stop, and what happens to its fact
+
+
+@pytest.fixture
+def stop(hub, shop):
+    """A fact whose stop has been used, so that it stands in the cached list."""
+    fact = hub.remember("Never amend", stops=[AMEND], ttl="2d", folder=shop).fact
+    hub.sync()
+    assert denied(hub, shop, AMEND, "earlier")
+    return fact
+
+
+@pytest.mark.long
+def test_a_stop_follows_an_edit_a_rename_and_a_move(hub, home, shop, stop):
+    blog = repository(home / "blog")
+    hub.edit(stop.id, "Add a commit instead")
+    hub.tidy.rename_project("shop", "store")
+    assert "Add a commit instead" in denied(hub, shop, AMEND) and not denied(hub, blog, AMEND, "b")
+    hub.tidy.move([stop.id], project=".", folder=str(blog))
+    assert not denied(hub, shop, AMEND, "c") and denied(hub, blog, AMEND, "c")
+    hub.tidy.undo()
+    assert denied(hub, shop, AMEND, "d") and not denied(hub, blog, AMEND, "e")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("how", ["forget", "expire", "supersede", "project", "by hand"])
+def test_a_stop_ends_with_its_fact_and_comes_back_with_it(hub, shop, stop, wait_days, how):
+    page = canonical(hub, "projects/shop/shop.md")
+    {
+        "forget": lambda: hub.forget(stop.id),
+        "expire": lambda: wait_days(3),
+        "supersede": lambda: hub.remember("Amend freely", supersedes=stop.id, stops=["git gc"]),
+        "project": lambda: hub.upkeep.forget_project("shop", apply=True),
+        "by hand": lambda: write(page, read(page).partition("- Never amend")[0]),
+    }[how]()
+    assert not denied(hub, shop, AMEND)
+    hub.sync()
+    hub.unforget(stop.id)
+    assert denied(hub, shop, AMEND)
+
+
+@pytest.mark.long
+def test_a_purge_reaches_a_stop(hub, shop):
+    hub.remember("Leave that host alone", stops=["ssh zanzibar"], folder=shop)
+    assert denied(hub, shop, "ssh zanzibar")
+    hub.history.purge("zanzibar")
+    assert holds(hub, "zanzibar") == [] and not denied(hub, shop, "ssh elsewhere", "two")
+
+
+@pytest.mark.long
+def test_a_stop_is_silent_in_an_ignored_project(hub, home, shop):
+    hub.remember("Never amend", stops=[AMEND], project="")
+    run("project", "ignore", cwd=shop)
+    assert not denied(hub, shop, AMEND) and not denied(hub, home, "git -C shop commit --amend")
+    assert denied(hub, home, AMEND)
+
+
+@pytest.mark.long
+def test_a_learned_stop_ends_with_a_change_of_mind(hub, shop):
+    talk(hub, shop, days_ago=2)
+    (old,) = learn(hub, PNPM | {"stops": ["npm"]}).added
+    assert denied(hub, shop, "npm i", "earlier")
+    talk(hub, shop, "we are back on npm")
+    learn(hub, {"op": "replace", "id": old.id, "text": "Use npm.", "quote": "we are back on npm"})
+    assert not denied(hub, shop, "npm i")

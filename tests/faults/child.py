@@ -27,6 +27,7 @@ from ai_context.home import launcher
 from ai_context.learning.requests import Request
 from ai_context.model.marks import is_unconfirmed
 from ai_context.model.results import Hit, Learned, Remembered
+from ai_context.recall import watchlist
 from ai_context.store import entity_pages
 from tests.faults.model import listed
 
@@ -107,7 +108,9 @@ def _shown(result):
     if isinstance(result, Request):
         return f"{result.id} {result.prompt}"
     if isinstance(result, Hit):
-        return "unconfirmed" * is_unconfirmed(result.fact)
+        return "unconfirmed" if is_unconfirmed(result.fact) else "".join(result.fact.stops)
+    if isinstance(result, str):
+        return result
     found = result.added if isinstance(result, Learned) else getattr(result, "hits", result)
     if type(found) is not list:
         return ""
@@ -116,9 +119,22 @@ def _shown(result):
     return "\n".join(getattr(one, "text", "") for one in found)
 
 
+class _HubByIds(Hub):
+    """Adds the calls whose arguments or results do not fit into JSON."""
+
+    def keep(self, fact_id):
+        self.review.keep(self.review.item("unconfirmed", fact_id))
+
+    def deny(self, line, session):
+        """As `hook before` does, this trusts the cached list of stops if it is current."""
+        listed = watchlist.listed_stops(self.root)
+        if listed is not None and not any(line in stops for stops, *_ in listed):
+            return ""
+        return self.briefing("claude", session).before_call((line, [], os.getcwd()), session).text
+
+
 def _answer_calls(fault, calls, replies):
-    hub = Hub()
-    hub.keep = lambda fact_id: hub.review.keep(hub.review.item("unconfirmed", fact_id))
+    hub = _HubByIds()
     for line in calls:
         fault.arm()
         method, arguments, options = json.loads(line)

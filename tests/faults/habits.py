@@ -1,4 +1,4 @@
-"""What else happens around a hub: ageing, sync tools, formatters, rule files and conversations."""
+"""What else happens around a hub: ageing, sync tools, formatters, rules, stops, conversations."""
 
 import json
 import os
@@ -26,6 +26,7 @@ class Habits(Learning):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.checkout = repository(self.folder / f"code{self.number}")
+        self.stopped = {}  # by command, the id of the fact that was given it as a stop
         self.rules = Model(f"w{self.number}r", self.violations)
 
     def work(self, *arguments):
@@ -110,6 +111,38 @@ class Habits(Learning):
         for file in self.checkout.glob(".*/**/the-*.md"):
             file.unlink()
         return ok, shown
+
+    def stop(self, act):
+        """A call is denied while a fact names it, whatever has happened to that fact since."""
+        model, session = self.model, self.own_name("s")
+        if act == "set":
+            name = self.pick(LIVE, where=self._is_plain)
+            command, fact_id = f"halt {session}", model.id_of(name)
+            self.stopped[command] = fact_id
+            ok, shown = self.check_found(name, *self.doors.api("edit", fact_id, stops=[command]))
+            if not ok:
+                return ok, shown
+        elif self.stopped:
+            command = self.random.choice(list(self.stopped)[-8:])
+        else:
+            raise NothingToDo
+        if act == "hook":  # it may time out, so its silence proves nothing
+            call = {"tool_name": "Bash", "tool_input": {"command": command}}
+            ok, shown = self.doors.hook("before", session_id=session, cwd=str(self.folder), **call)
+            shown = str(json.loads(shown or "{}").get("hookSpecificOutput")) if ok else shown
+            is_due = []
+        else:
+            ok, shown = self.doors.api("deny", command, session)
+            is_due = [name] if act == "set" else self._holders_of(command)
+        if ok:
+            model.check(shown, self.event, is_due)
+        return ok, shown
+
+    def _holders_of(self, command):
+        fact_id, model = self.stopped[command], self.model
+        names = [one for one in model.named(LIVE) if model.ids[one] == fact_id]
+        names = [one for one in names if model.places[one] and self._is_plain(one)]
+        return names if self.doors.api("get", fact_id) == (True, command) else []
 
     def conversation(self, act):
         talks = self.talks

@@ -50,6 +50,7 @@ MIX = {
     "source": {"api": 12},
     "share": {"api": 4},
     "learn": {"sure": 8, "unsure": 6, "twice": 3, "bad": 5},
+    "stop": {"set": 12, "call": 20, "hook": 1},
     "keep": {"api": 15},
     "forget_project": {"api": 2},
     "conversation": {"capture": 4, "again": 2, "search": 10, "forget": 2},
