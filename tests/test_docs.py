@@ -9,8 +9,8 @@ import pytest
 
 from ai_context import Hub
 from ai_context.cli import command_table, parsing
-from tests import reference
 from tests.support import CHECKOUT, HAS_GIT, ask, python, read, run, tree
+from tests.tools import reference
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 FIRST_WORDS = {name.split()[0] for name in command_table.COMMANDS} | {"help"}
@@ -18,7 +18,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def test_the_command_reference_is_current():
-    assert reference.PAGE.read_text("utf-8") == reference.text(), "run python -m tests.reference"
+    assert reference.PAGE.read_text("utf-8") == reference.text(), "run tests.tools.reference"
 
 
 @each_page

@@ -1,6 +1,6 @@
 """A vector for each of some 40,000 English words. word_table.txt credits the model behind them.
 
-tests/training/word_table/ fits the table. Its file is mapped and used as it is, and has two parts:
+tests/tools/training/word_table/ fits the table. Its file is mapped as it is, and has two parts:
 
 - A hash table with linear probing. A slot holds 16 bits of a word's checksum and the number of its
   row, or zeros. The words themselves are not stored.

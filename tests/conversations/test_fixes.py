@@ -4,8 +4,8 @@ import pytest
 
 from ai_context.conversations import fixes, last_failure
 from ai_context.conversations.steps import Step
-from tests.bench.fixes import offer
 from tests.support import repository, run
+from tests.tools.bench.fixes import offer
 from tests.transcripts import Transcript
 
 ERROR = """File "/srv/a/app.py", line 3\nModuleNotFoundError: No module named 'yaml'"""

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from tests.bench import languages
 from tests.interop.tools import free_port, installed, listening
 from tests.support import ask, run
+from tests.tools.bench import languages
 
 pytestmark = pytest.mark.interop
 

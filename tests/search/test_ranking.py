@@ -10,8 +10,8 @@ from ai_context.search.index import bitsets, postings
 from ai_context.search.rank import Ranking
 from ai_context.search.text.vocabulary import Vocabulary
 from ai_context.util import times
-from tests.bench import corpus, relevance
 from tests.support import canonical, database, drop, texts, write
+from tests.tools.bench import corpus, relevance
 
 FACTS = [
     "Invoices render with Typst",

@@ -1,0 +1,1 @@
+"""Benchmarks, training, generators, and the fault and fuzz runs. The tests stand outside."""
