@@ -119,7 +119,7 @@ def unknown_words(words):
     if words and words[0] not in FIRST_WORDS and not words[0].startswith("-"):
         return words[:1]
     literal = [word for word in words if not word.isupper()]
-    if len(literal) == 1 and literal[0] in FIRST_WORDS:
+    if literal == ["help", "--all"] or (len(literal) == 1 and literal[0] in FIRST_WORDS):
         return []  # a command, or a group such as `remote`
     name, rest = parsing.split_command(literal)
     arguments = parsing.EVERYWHERE
