@@ -21,11 +21,11 @@ folder=$("$python" -c 'import json, os; print(json.dumps(os.getcwd()))')
 
 # A conversation as Claude Code records it.
 row() {
-  printf '{"type": "%s", "sessionId": "monday", "cwd": %s, "message": {"content": [{"type": "text", "text": "%s"}]}}\n' \
+  printf '{"type": "%s", "sessionId": "first", "cwd": %s, "message": {"content": [{"type": "text", "text": "%s"}]}}\n' \
     "$1" "$folder" "$2" >> chat.jsonl
   printf '  %-7s %s\n' "$3" "$2"
 }
-echo "On Monday, in Claude Code"
+echo "In Claude Code"
 row user "Why does the bank reject our CSV export?" you:
 row assistant "The bank's parser wants semicolons and Latin-1. The commas in amounts were not the cause." Claude:
 row user "Thanks. Remember that we never amend commits." you:
@@ -39,14 +39,14 @@ id=$("${program[@]}" search amend --json |
 
 # Calls one of Codex's hooks as Codex would, and prints what its model is told.
 told() {
-  echo "{\"session_id\": \"friday\", \"cwd\": $folder$2}" | "${program[@]}" hook "$1" --tool codex |
+  echo "{\"session_id\": \"second\", \"cwd\": $folder$2}" | "${program[@]}" hook "$1" --tool codex |
     "$python" -c '
 import json, sys, textwrap
 answer = json.load(sys.stdin)["hookSpecificOutput"]
 for line in (answer.get("additionalContext") or answer["permissionDecisionReason"]).splitlines():
     print(textwrap.fill(line, 100, initial_indent="  | ", subsequent_indent="  |   "))'
 }
-printf '\nOn Friday, Codex starts in that repository, and is told\n'
+printf '\nLater, Codex starts in that repository, and is told\n'
 told start ""
 prompt="The bank rejects the CSV export for refunds too."
 printf '\nYou ask "%s", and it is told\n' "$prompt"
