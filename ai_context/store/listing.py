@@ -1,7 +1,8 @@
 """Lists the Markdown files under canonical/, apart from what sync tools have left among them."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ai_context.home.layout import CANONICAL, PROJECT_MANIFEST, PROJECTS, hub_pa
 from ai_context.store import sync_tools
 from ai_context.util import files
 
+_GAP = re.compile(r"[\W_]")
 _LINES_ABOVE_HEADING = 50  # of front matter, at most
 
 
@@ -88,16 +90,12 @@ def _copied_folders(root: str) -> dict[str, str]:
     } | {name: sync_tools.unmarked(name) for name in names if sync_tools.is_marked(name)}
 
 
-def _extensions(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _extensions(names: Collection[str]) -> Iterator[tuple[str, str]]:
     """Yield each name that is another with something appended, such as "ops 2", and that other."""
-    prefixes: list[str] = []
-    for name in sorted(names):
-        while prefixes and not name.startswith(prefixes[-1]):
-            prefixes.pop()
-        for prefix in prefixes:
-            if not name[len(prefix)].isalnum() and "/" not in name[len(prefix) :]:
-                yield name, prefix
-        prefixes.append(name)
+    for name in sorted(name for name in names if not name.rpartition("/")[2].isalnum()):
+        for gap in _GAP.finditer(name, name.rfind("/") + 1):
+            if name[: gap.start()] in names:
+                yield name, name[: gap.start()]
 
 
 def _name_one_entity(root: str, path: str, other: str) -> bool:

@@ -156,9 +156,10 @@ def relative_to(path: str, folder: str) -> str:
 
 
 def read_only_address(path: str) -> str:
-    from pathlib import Path  # `remember` and most hooks open no database
-
-    return f"{Path(path).absolute().as_uri()}?mode=ro"
+    # This is SQLite's own recipe. Loading pathlib for `as_uri` would add 4 ms to every hook.
+    path = os.path.abspath(path).replace(os.sep, "/")
+    quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return f"file://{'' if quoted.startswith('/') else '/'}{quoted}?mode=ro"
 
 
 def tree_digest(folder: str) -> str:
