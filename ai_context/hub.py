@@ -74,6 +74,7 @@ class Hub:
         self.progress = progress
         self._hand_edit_delay = hand_edit_delay
         self._model_in = model_in
+        self._expected: dict[str, str] = {}
 
     @property
     def is_for_model(self) -> bool:
@@ -85,6 +86,15 @@ class Hub:
         if self._model_in:
             folder = reach.working_folder(self.root, self._model_in, folder)
         return Hub(self.root, notify=self.notify, progress=self.progress, model_in=folder)
+
+    def expecting(self, versions: dict[str, str]) -> Hub:
+        """Return a hub that refuses a change unless these facts still have these versions.
+
+        The keys are ids. A value is what `serialize.version_of` gave, or "" if none was live.
+        """
+        hub = Hub(self.root, notify=self.notify, progress=self.progress, model_in=self._model_in)
+        hub._expected = versions
+        return hub
 
     def init(self) -> None:
         """Create or upgrade the hub if need be. Every write does this by itself."""
@@ -269,10 +279,10 @@ class Hub:
     def departures(
         self, limit: int = 20, wanted: Filter | None = None, words: str = ""
     ) -> list[ArchivedFact]:
-        """Return the archived facts that hold every word, the latest to leave first."""
-        from ai_context.facts import edit
+        """Return the archived facts and hidden rules that hold every word, the latest first."""
+        from ai_context.upkeep import rule_changes
 
-        return edit.departures(self._database(), limit, wanted or Filter(), words)
+        return rule_changes.departures(self._database(), limit, wanted or Filter(), words)
 
     def export(self, *, project: ProjectIds = None) -> list[Json]:
         """Return every live fact and relation, as records that `import` and the inbox read."""
@@ -367,6 +377,12 @@ class Hub:
 
         return rule_changes.unforget(self._database(), fact_id, folder)
 
+    def unforget_all(self, ids: Sequence[str]) -> None:
+        """Bring back several of the `departures`, as one change."""
+        from ai_context.upkeep import rule_changes
+
+        rule_changes.unforget_all(self._database(), ids)
+
     def pin(self, fact_id: str, pinned: bool = True) -> Fact:
         """Put a fact or a rule first in every brief."""
         from ai_context.upkeep import rule_changes
@@ -411,8 +427,9 @@ class Hub:
     def tidy(self) -> Tidying:
         """Moving, renaming and forgetting many facts at once, and undoing."""
         from ai_context.facts.tidying import Tidying
+        from ai_context.upkeep import rule_changes
 
-        return Tidying(self._database())
+        return Tidying(self._database(), rule_changes.naming_rules)
 
     @property
     def relations(self) -> Relations:
@@ -518,7 +535,7 @@ class Hub:
         else:
             with suppress(HubError):
                 db.wait_until_whole(timeout=0)
-        db.model_in = self._model_in
+        db.model_in, db.expected = self._model_in, self._expected
         return db
 
     def _whole_database(self) -> Database:

@@ -11,7 +11,7 @@ from ai_context.conversations.index import TurnIndex
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.home import layout, lock
-from ai_context.model.conversation import Conversation, Excerpt, Passage, Selection
+from ai_context.model.conversation import Conversation, Excerpt, Passage, Selection, Summary
 from ai_context.model.fact import Fact
 from ai_context.model.request import checked_query, validate_limit
 from ai_context.model.results import Hit
@@ -117,6 +117,13 @@ class Conversations:
         total = sum(1 for one in past for step in one if step.command or rule.stop_paths)
         calls = "commands and edits" if rule.stop_paths else "commands"
         return f"It would have stopped {count:,} of the {total:,} recent {calls}."
+
+    def summary(self, conversation_id: str) -> Summary | None:
+        """Return what a conversation came to, unless it held only greetings."""
+        from ai_context.conversations import summary
+
+        found = self._get(conversation_id, self._still_kept(None).since)
+        return summary.of(self._db.root, found.id)
 
     @staticmethod
     def split_at_matches(text: str, query: str) -> list[str]:

@@ -145,14 +145,17 @@ class ConversationStore:
 
 
 def remove_from_given(root: str, conversations: list[str]) -> None:
-    """Drop the records of what models were told that quote one of these conversations."""
+    """Take what quotes these conversations out of the record of what models were told."""
     path = hub_path(root, layout.GIVEN)
-    lines = (files.read_bytes(path) or b"").splitlines(keepends=True)
-    gone = {conversation.encode() for conversation in conversations}
-    source = rf'"{CAPTURED}:(\w+)"'.encode()
-    kept = [line for line in lines if gone.isdisjoint(re.findall(source, line))]
-    if kept != lines:
-        files.write(path, kept)
+    sources = [f"{CAPTURED}:{conversation}" for conversation in conversations]
+    occasions = list(files.read_records(path))
+    kept = [
+        one | {"facts": facts}
+        for one in occasions
+        if (facts := [told for told in one.get("facts", ()) if told["source"] not in sources])
+    ]
+    if kept != occasions:
+        files.write(path, (f"{files.to_json(one)}\n".encode(errors="replace") for one in kept))
 
 
 def bounded(role: str, text: str) -> str:

@@ -113,8 +113,9 @@ class TurnIndex(postings.TermIndex):
         self._database.create_function("has_file", 2, _has_file)
         query = f"""SELECT {columns} FROM conversations WHERE ended >= :since AND started <= :until
             AND (:projects IS NULL OR project IN (SELECT value FROM json_each(:projects)))
-            AND (:tool IS NULL OR tool = :tool)
-            AND (:file IS NULL OR (instr(files, :file) AND has_file(files, :file))) {order}"""
+            AND (:tool IS NULL OR tool = :tool OR :half_typed AND instr(tool, :tool) = 1)
+            AND (:file IS NULL OR :half_typed AND instr(lower(files), lower(:file))
+                OR instr(files, :file) AND has_file(files, :file)) {order}"""
         return self._run(
             query, wanted._asdict() | {"projects": wanted.projects and to_json(wanted.projects)}
         )

@@ -43,6 +43,7 @@ class Database:
         self.notify = notify
         self.progress = progress
         self.model_in: str | None = None  # the folder of the model that asks, if one does
+        self.expected: dict[str, str] = {}  # see `Hub.expecting`
         self._hand_edit_delay = hand_edit_delay
         self._finisher = finisher
         self._holds_lock = False

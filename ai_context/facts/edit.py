@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable
-from itertools import islice
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
@@ -15,9 +14,7 @@ from ai_context.home import log
 from ai_context.model.fact import CAPTURED, DIGEST, RELATION, SHARED, STOP_FIELDS, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import Marks, kept, marks_of, may_age, with_marks
-from ai_context.model.request import validate_limit
 from ai_context.projects import cited_files, scope
-from ai_context.search import keyword
 from ai_context.store import archive, records, usage
 from ai_context.store.archive import ArchivedFact
 from ai_context.util.files import Json
@@ -91,32 +88,32 @@ def forget(db: Database, fact_id: str, *, by_person: bool = True) -> Fact:
 
 
 def unforget(db: Database, fact_id: str) -> Fact:
+    return _change_one(db, "unforget", lambda transaction: restore(transaction, fact_id))
+
+
+def restore(transaction: Transaction, fact_id: str) -> Fact:
     """Bring a fact back from the archive, without its TTL if that has ended.
 
     An earlier wording takes the place of the fact's present one.
     """
-
-    def restore(transaction: Transaction) -> Fact:
-        gone = archived_fact(transaction, fact_id)
-        lasting_id = transaction.lasting_id(gone.id)
-        live = transaction.holder(lasting_id)
-        if live and not live.expired(transaction.now):
-            is_a_wording = gone.reason == archive.EDITED and live.id != gone.id
-            return reworded(transaction, kept(live), gone.fact.text) if is_a_wording else live
-        if gone.reason == archive.MERGED:
-            gone = archived_fact(transaction, lasting_id)
-        if gone.reason == archive.PURGED:
-            raise NotFound(f"{gone.id} was purged, which cannot be undone")
-        fact = moving.where_it_belongs_now(transaction, gone.fact.with_id(lasting_id))
-        stored = transaction.find(fact)
-        if stored and not stored.expired(transaction.now):
-            return stored
-        now = transaction.next_timestamp(fact)
-        ttl = 0 if fact.expired(now) else fact.ttl
-        fact = kept(fact)._replace(created=fact.created or now, seen=now, ttl=ttl)
-        return transaction.revise(live, fact) if live else transaction.put(fact)
-
-    return _change_one(db, "unforget", restore)
+    gone = archived_fact(transaction, fact_id)
+    lasting_id = transaction.lasting_id(gone.id)
+    live = transaction.holder(lasting_id)
+    if live and not live.expired(transaction.now):
+        is_a_wording = gone.reason == archive.EDITED and live.id != gone.id
+        return reworded(transaction, kept(live), gone.fact.text) if is_a_wording else live
+    if gone.reason == archive.MERGED:
+        gone = archived_fact(transaction, lasting_id)
+    if gone.reason == archive.PURGED:
+        raise NotFound(f"{gone.id} was purged, which cannot be undone")
+    fact = moving.where_it_belongs_now(transaction, gone.fact.with_id(lasting_id))
+    stored = transaction.find(fact)
+    if stored and not stored.expired(transaction.now):
+        return stored
+    now = transaction.next_timestamp(fact)
+    ttl = 0 if fact.expired(now) else fact.ttl
+    fact = kept(fact)._replace(created=fact.created or now, seen=now, ttl=ttl)
+    return transaction.revise(live, fact) if live else transaction.put(fact)
 
 
 def pin(db: Database, fact_id: str, pinned: bool) -> Fact:
@@ -173,17 +170,6 @@ def archived_fact(view: View, fact_id: str) -> ArchivedFact:
     if not found:
         raise NotFound(f"no fact has the id {prefix}; `search --archived` shows ids")
     return found.popitem()[1]
-
-
-def departures(db: Database, limit: int, wanted: Filter, query: str) -> list[ArchivedFact]:
-    """Return the archived facts that pass a filter and hold every word, the latest first."""
-    validate_limit(limit)
-    words = keyword.words_of(query)
-
-    def is_wanted(gone: ArchivedFact) -> bool:
-        return wanted.admits(gone.fact) and (not words or keyword.matches(words, gone.fact))
-
-    return db.read(lambda view: list(islice(filter(is_wanted, view.departed()), limit)))
 
 
 def mark_confirmed(root: str, fact: Fact) -> Fact:

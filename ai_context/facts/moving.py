@@ -106,11 +106,17 @@ def where_it_belongs_now(view: View, fact: Fact) -> Fact:
     project = registry.current_id(view.root, fact.project)
     entity = _entity_in(project, fact.project, fact.entity)
     if not view.has_entity(project, entity):
-        # A fact that was first stored beside it still has the id that it got there.
+        # A fact that stood beside it has the id that it got there, or left a wording there.
+        beside = {
+            view.lasting_id(gone.id)
+            for gone in view.archived()
+            if (gone.fact.project, gone.fact.entity) == (fact.project, fact.entity)
+        }
         neighbours = Counter(
             one.entity
             for one in view.select(Filter((project,)))
-            if one._replace(project=fact.project, entity=fact.entity).content_id == one.given_id
+            if one.id in beside
+            or one._replace(project=fact.project, entity=fact.entity).content_id == one.given_id
         )
         entity = max(neighbours, key=neighbours.__getitem__, default=entity)
     return fact.changed(project=project, entity=entity)

@@ -14,6 +14,8 @@ from ai_context.store import archive, entity_pages, inbox, journal_files, record
 from ai_context.store.undo_log import Change
 
 _QUOTED = 60  # characters of a fact in a message
+# A fact that was brought back leaves for its earlier reason again, and so returns to `review`.
+_AS_BEFORE = (archive.REMOVED_BY_HAND, archive.AGED, archive.TAKEN_BACK, archive.FORGOTTEN)
 
 
 class Undone(NamedTuple):
@@ -81,6 +83,8 @@ def _take_back(transaction: Transaction, change: Change) -> Undone:
     for fact in removed:
         if fact.id in earlier:
             transaction.make_way(fact, earlier[fact.id])
+        elif (gone := next(transaction.archived(fact.id), None)) and gone.reason in _AS_BEFORE:
+            transaction.retire(fact, gone.reason)
         else:  # with a record, so that other machines drop it too
             transaction.retire(fact, archive.ROLLED_BACK)
     # A file that nothing has touched since gets its very bytes back, with its prose and order.

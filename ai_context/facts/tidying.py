@@ -1,7 +1,7 @@
 """`Hub.tidy`: putting the memory in order. Each change is one write, which `undo` takes back."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ai_context.db.database import Database
@@ -35,8 +35,9 @@ class Renamed(NamedTuple):
 class Tidying:
     """Moves, renames and forgets many facts at once, and takes changes back."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, naming_rules: Callable[[Database, Undone], Undone]) -> None:
         self._db = db
+        self._naming_rules = naming_rules
 
     def move(
         self,
@@ -119,6 +120,8 @@ class Tidying:
     ) -> Renamed:
         """Rename a project, or merge it into another. Its checkouts follow, on every machine."""
         root, new_id = self._db.root, registry.valid_id(new)
+        if scope.named(root, new_id, None).project == GLOBAL:
+            raise InvalidInput("no project can be called global; `move` its facts there instead")
 
         def change(transaction: Transaction) -> Renamed:
             old = scope.named(root, project, folder).project
@@ -146,7 +149,7 @@ class Tidying:
 
         With `only`, an id from `last_change`, no other change is taken back.
         """
-        return reverting.undo(self._db, apply=apply, only=only)
+        return self._naming_rules(self._db, reverting.undo(self._db, apply=apply, only=only))
 
     def current_version(self, fact_id: str) -> Hit | None:
         """Return the live fact with this id, or that an earlier wording belongs to, if any."""

@@ -5,7 +5,9 @@ from typing import TypeVar
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
-from ai_context.errors import NotFound
+from ai_context.errors import HubError, NotFound
+from ai_context.model.fact import SHARED
+from ai_context.model.serialize import version_of
 from ai_context.projects import registry
 from ai_context.store import undo_log
 from ai_context.store.undo_log import Change, FactChange, PageChange
@@ -24,17 +26,25 @@ def undoably(
         return db.write(change, apply=False)
 
     def tracked(transaction: Transaction) -> tuple[T, Change]:
+        for fact_id, version in db.expected.items():
+            live = transaction.holder(transaction.lasting_id(fact_id))
+            if live and not live.expired(transaction.now) and version_of(live) != version:
+                raise HubError(f"{fact_id} was changed elsewhere, so nothing was done")
         transaction.keeps_track = True
         return change(transaction), _change_made_by(transaction, what)
 
     with db.locked():
         result, made = db.write(tracked)
+        db.expected = {}  # or the next step of the same action would be refused
         if (
             made.facts
             or made.manifests
             or any(page.hash_after is None for page in made.pages.values())
         ):
             undo_log.add(db.root, made)
+    shared = {(old.text, old.paths) for old, _ in made.facts if old and SHARED in old.tags}
+    if shared - {(new.text, new.paths) for _, new in made.facts if new}:
+        db.notify("what was shared stays as it is; change it in the repository's .ai-context/team")
     return result
 
 

@@ -19,6 +19,7 @@ from ai_context.store.forgotten import Forgotten
 from ai_context.util.text import name_key
 
 Projects = str | Sequence[str] | None  # one id or several, "" for no project; None is all
+_MOST_RANKED = 5000  # matches among which `select` chooses
 
 
 @with_clear_errors
@@ -61,17 +62,18 @@ class Journal:
         until: float = math.inf,
         words: str = "",
     ) -> list[JournalEntry]:
-        """Return the latest entries of a tool or a period that hold every word."""
-        from ai_context.search import keyword
-
+        """Return the entries of a tool or a period: the best for some words, or else the latest."""
         validate_limit(limit)
-        needed = keyword.words_of(words)
+        entries = (
+            self.search(words, _MOST_RANKED, projects=projects)
+            if words.strip()
+            else self._entries(projects, since, until)
+        )
         chosen = (
             entry
-            for entry in self._entries(projects, since, until)
+            for entry in entries
             if since <= entry.likely_time < until
-            and (not tool or name_key(tool) == name_key(entry.tool))
-            and keyword.matches(needed, entry.fact)
+            and name_key(entry.tool).startswith(name_key(tool))
         )
         return list(islice(chosen, limit))
 

@@ -127,9 +127,8 @@ def _shared_start(one: list[str], other: list[str]) -> int:
 def between(hit: Hit, others: Iterable[Hit]) -> list[Conflict]:
     """Return a conflict for each of the others of which a hit looks like a later version."""
     words = _words(hit.text)
-    related = (
-        one.fact for one in others if _is_later(hit, one) and _same_subject(hit.fact, one.fact)
-    )
+    earlier = (one for one in others if _is_later(hit, one) or _follows_in_a_batch(hit, one))
+    related = (one.fact for one in earlier if _same_subject(hit.fact, one.fact))
     return [Conflict(hit.fact, other) for other in related if _reworded(words, _words(other.text))]
 
 
@@ -140,6 +139,12 @@ def _is_later(one: Hit, other: Hit) -> bool:
     if one.file == other.file:
         return one.line > other.line
     return bool(other.fact.seen)
+
+
+def _follows_in_a_batch(one: Hit, other: Hit) -> bool:
+    """The facts of one inbox file share their time. Those of a rule file are meant together."""
+    is_below = (one.file, one.line) > (other.file, other.line)
+    return is_below and not (_is_later(other, one) or one.fact.source_file)
 
 
 def newer_first(hits: list[Hit], query: str, depth: int = 20) -> list[Hit]:

@@ -87,3 +87,4 @@ class Selection(NamedTuple):
     file: str | None = None  # one that it edited, or a folder of such files
     since: float = 0
     until: float = float("inf")
+    half_typed: bool = False  # the start of the tool and any part of the file will do

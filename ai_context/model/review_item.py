@@ -21,6 +21,10 @@ class ReviewItem(NamedTuple):
     older: Fact | None = None  # for a conflict
     changed: tuple[str, ...] = ()  # the files of a stale fact
 
+    @property
+    def older_id(self) -> str:
+        return self.older.id if self.older else ""
+
     def as_json(self) -> Json:
         data = {"kind": self.kind, **fact_data(self.fact, stale=self.kind == STALE)}
         if self.older:

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ai_context.model.fact import STOP_FIELDS, Fact
-from ai_context.model.marks import is_unconfirmed
+from ai_context.model.fact import STOP_FIELDS, Fact, derived_id
+from ai_context.model.marks import is_unconfirmed, marks_of
 from ai_context.model.results import Hit
 from ai_context.util import times
 from ai_context.util.files import Json
@@ -38,6 +38,12 @@ def fact_data(fact: Fact, *, stale: bool = False, quote: str = "") -> Json:
 
 def stop_data(fact: Fact) -> Json:
     return {key: getattr(fact, name) for key, name in STOP_FIELDS.items()}
+
+
+def version_of(fact: Fact) -> str:
+    """Return a string that changes whenever anything that is shown of a fact does."""
+    shown = fact_data(fact._replace(confidence=float(fact.confidence), ttl=float(fact.ttl)))
+    return derived_id(repr(shown), str(marks_of(fact).kept))
 
 
 def hit_data(hit: Hit, quote: str = "") -> Json:

@@ -285,7 +285,7 @@ class Briefing:
         root, tool = self._db.root, self._audience.tool
         ids = [hit.fact.id for hit in result.shown]
         log.write(root, f"hook.{hook}", tool=tool, ids=ids, tokens=tokens(result.text))
-        Given(self._db).note(tool, hook, self._audience.scope.project, result)
+        Given(self._db).note(tool, hook, self._audience.scope.project, result, self._conversation)
         self._save_receipts([*map(receipt, result.shown), *also], afresh=afresh)
         return result
 

@@ -21,6 +21,7 @@ from ai_context.projects import registry, scope
 from ai_context.rules.library import Library, with_library
 from ai_context.store import archive, usage
 from ai_context.util import files, times
+from ai_context.util.text import fold
 
 MAX_BYTES = 1024 * 1024  # past this, the older half goes
 _HIDDEN = "forgotten or reworded"
@@ -35,6 +36,14 @@ class Occasion(NamedTuple):
     tokens: int
     project: str
     facts: list[files.Json]  # each with its id, text, source, file and line
+    session: str = ""  # the tool's own name for the conversation that was told
+
+    @property
+    def conversation(self) -> str:
+        """The id of that conversation in the archive. A sub-agent's name starts with it."""
+        from ai_context.conversations.discover import key_of
+
+        return self.session and key_of(self.tool, self.session.partition(" ")[0])
 
 
 class Fate(NamedTuple):
@@ -52,7 +61,7 @@ class Given:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def note(self, tool: str, hook: str, project: str, brief: Brief) -> None:
+    def note(self, tool: str, hook: str, project: str, brief: Brief, session: str = "") -> None:
         """Add an occasion, unless nothing was said. Failing to is no error."""
         if not brief.shown or self._db.is_probed():
             return
@@ -60,7 +69,7 @@ class Given:
         facts = [_described(hit) for hit in brief.shown]
         now = times.iso(round(time.time(), 3))
         line = files.to_json(
-            Occasion(tool, hook, now, tokens(brief.text), project, facts)._asdict()
+            Occasion(tool, hook, now, tokens(brief.text), project, facts, session)._asdict()
         )
         path = hub_path(self._db.root, GIVEN)
         with suppress(OSError):  # the hub may be read-only
@@ -82,14 +91,21 @@ class Given:
         return latest
 
     def select(
-        self, limit: int = 5, *, projects: Sequence[str] | None = None, tool: str = ""
+        self,
+        limit: int = 5,
+        *,
+        projects: Sequence[str] | None = None,
+        tool: str = "",
+        words: str = "",
     ) -> list[Occasion]:
-        """Return the latest occasions of some projects or of all, and of one tool or of all."""
+        """Return the latest occasions of some projects or of all, with what holds every word."""
         wanted = self._db.reach.narrowed(registry.valid_ids(self._db.root, projects))
+        needed = fold(words).split()
         chosen = (
-            one
+            one._replace(facts=facts)
             for one in self._occasions()
-            if (wanted is None or one.project in wanted) and tool.lower() in ("", one.tool.lower())
+            if (wanted is None or one.project in wanted) and one.tool.lower().startswith(fold(tool))
+            if (facts := [x for x in one.facts if all(word in fold(x["text"]) for word in needed)])
         )
         return list(islice(chosen, limit))
 

@@ -1,10 +1,10 @@
 """`Hub.review`: the queue of facts that deserve a person's attention, and how each is settled."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
-from ai_context.db.view import View
 from ai_context.errors import HubError, InvalidInput, NotFound, with_clear_errors
 from ai_context.facts import edit as editing
 from ai_context.facts import undo
@@ -42,22 +42,14 @@ class Review:
         return self._db.read(lambda view: queue.after(items, view, limit))
 
     def item(self, kind: str, fact_id: str, older_id: str = "") -> ReviewItem:
-        """Return the item that these ids stand for, as a client got them from the queue.
+        """Return the item that these ids stand for.
 
-        Raises NotFound if it has been settled since, so that an old answer does no harm.
+        Raises NotFound if it has been settled, so that an answer to an old queue does no harm.
         """
-        noted = conflicts.noted(self._db.root, fact_id, older_id)
-
-        def look_up(view: View) -> ReviewItem:
-            if noted:
-                new = noted.new if noted.is_request else view.get(fact_id).fact
-                return ReviewItem(kind, new, noted.old)
-            if kind in _ARCHIVED:
-                return ReviewItem(kind, _archived(view, fact_id))
-            older = view.get(older_id).fact if older_id else None
-            return ReviewItem(kind, view.get(fact_id).fact, older)
-
-        return self._db.read(look_up)
+        for item in self.queue():
+            if (item.kind, item.fact.id, item.older_id) == (kind, fact_id, older_id):
+                return item
+        raise NotFound(f"{fact_id:.12} no longer waits for review")
 
     def conflicts_of(self, fact: Fact) -> list[Conflict]:
         """Return the live fact that this one seems to correct, if there is one."""
@@ -65,6 +57,7 @@ class Review:
 
     def keep(self, item: ReviewItem) -> None:
         """Accept the item: keep both facts, refresh its file fingerprints, or make it live."""
+        self._check(item)
 
         def confirm(transaction: Transaction) -> None:
             if not _is_only_a_request(self._db, item):
@@ -79,8 +72,18 @@ class Review:
             undo.undoably(self._db, "keep", confirm)
         _settle(self._db, item)
 
+    def keep_all(self, ids: Sequence[str]) -> list[Fact]:
+        """Confirm several live facts, as one change."""
+
+        def confirm(transaction: Transaction) -> list[Fact]:
+            facts = [transaction.get(one).fact for one in ids]
+            return [transaction.put(editing.mark_confirmed(self._db.root, one)) for one in facts]
+
+        return undo.undoably(self._db, "keep", confirm)
+
     def edit(self, item: ReviewItem, text: str) -> Fact:
         """Reword the item's fact. One that is not live becomes so, in its new wording only."""
+        self._check(item)
         if item.kind not in _ARCHIVED:
             return editing.edit(self._db, item.fact.id, text)
         wording = records.clean_text(text)
@@ -95,6 +98,7 @@ class Review:
 
     def forget(self, item: ReviewItem) -> None:
         """Forget the item's fact. For one that is not live, this confirms that it stays out."""
+        self._check(item)
         if item.kind in _ARCHIVED:
             self._db.write(lambda transaction: transaction.retire(item.fact, archive.FORGOTTEN))
         elif not _is_only_a_request(self._db, item):
@@ -106,6 +110,7 @@ class Review:
 
         A rule is no longer given to models. The file itself stays as it is.
         """
+        self._check(item)
         older = item.older
         if not older:
             raise InvalidInput("only a conflict has an older fact to replace")
@@ -121,6 +126,10 @@ class Review:
         else:
             undo.undoably(self._db, "replace", supersede)
         _settle(self._db, item)
+
+    def _check(self, item: ReviewItem) -> None:
+        if self.item(item.kind, item.fact.id, item.older_id).fact.wording != item.fact.wording:
+            raise HubError(f"{item.fact.id} was reworded elsewhere, so nothing was done")
 
 
 def _confirm_newer(transaction: Transaction, item: ReviewItem) -> None:
@@ -151,11 +160,3 @@ def _settle(db: Database, item: ReviewItem) -> None:
     """End a request to forget. Any other conflict ends by itself, and returns with `undo`."""
     if item.older and _is_only_a_request(db, item):
         conflicts.settle(db, item.fact.id, item.older.id)
-
-
-def _archived(view: View, fact_id: str) -> Fact:
-    """Return a fact from the archive, unless it is live by now."""
-    fact = editing.archived_fact(view, fact_id).fact
-    if view.holds(fact.id):
-        raise NotFound(f"{fact_id:.12} no longer waits for review")
-    return fact

@@ -18,7 +18,16 @@ _SOURCE = "rule:"
 
 def of(view: View, project: str, kind: str) -> dict[Fact, str]:
     stored = view.select(ALL._replace(projects=registry.with_former_ids(view.root, [project])))
-    return {one: one.link[1].removeprefix(_TARGET) for one in stored if one.link[0] == kind}
+    return {one: wording_in(one) for one in stored if one.link[0] == kind}
+
+
+def wording_in(choice: Fact) -> str:
+    return choice.link[1].removeprefix(_TARGET)
+
+
+def rule_id_in(choice: Fact) -> str:
+    """Return the id by which its rule was named. A choice that an upgrade made has only its own."""
+    return choice.source.removeprefix(_SOURCE) if choice.source.startswith(_SOURCE) else choice.id
 
 
 def as_fact(project: str, kind: str, wording: str) -> Fact:
@@ -34,7 +43,5 @@ def make(transaction: Transaction, project: str, kind: str, wording: str, rule_i
 
 def hiding(view: View, rule_id: str) -> list[Fact]:
     """Return the choices that were made by hiding this id, which a new heading may have changed."""
-    source = _SOURCE + id_prefix(rule_id)
-    return [
-        one for one in view.select(ALL) if one.link[0] == HIDES and one.source.startswith(source)
-    ]
+    start = id_prefix(rule_id)
+    return [x for x in view.select(ALL) if x.link[0] == HIDES and rule_id_in(x).startswith(start)]

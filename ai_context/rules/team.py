@@ -59,7 +59,9 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
         texts = _new_files(new, top)
         return Shared({os.path.join(team_folder, name): texts[name] for name in texts}, new, known)
 
-    def mark(transaction: Transaction) -> None:
+    def write(transaction: Transaction) -> None:
+        for path, text in shared.files.items():  # if that fails, no fact counts as shared
+            files.write(path, text.encode())
         for fact in [transaction.get(one).fact for one in ids]:
             if SHARED not in fact.tags:
                 transaction.put(fact._replace(tags=(*fact.tags, SHARED)))
@@ -68,9 +70,7 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
     if shared.files and printed_by_git(top, "check-ignore", *shared.files):
         db.notify(f"git ignores {places.TEAM_FOLDER}; change that, or it cannot be committed")
     if apply:
-        db.write(mark)  # first, so that the sharer never hears a fact twice
-        for path, text in shared.files.items():
-            files.write(path, text.encode())
+        db.write(write)
     return shared
 
 

@@ -11,6 +11,14 @@ from ai_context.util.text import visible
 Route = Callable[[Hub, Parameters], Json]
 
 
+def respond(route: Route, hub: Hub, asked: Parameters) -> object:
+    """Return a route's answer, with the notices that the shell would have printed."""
+    notices: list[str] = []
+    hub.notify = notices.append
+    answer = route(hub.expecting(asked.versions), asked)
+    return shown(answer | {"notices": list(dict.fromkeys(notices))})
+
+
 def shown(answer: object) -> object:
     """Return an answer with the invisible characters of its texts marked, for the page."""
     if isinstance(answer, dict):
@@ -39,8 +47,6 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("GET", "/api/facts/current"): facts.current_fact,
     ("POST", "/api/facts/add"): facts.add,
     ("POST", "/api/facts/edit"): _undoable(facts.edit),
-    ("POST", "/api/facts/pin"): _undoable(facts.pin),
-    ("POST", "/api/facts/unpin"): _undoable(facts.unpin),
     ("POST", "/api/facts/forget"): _undoable(facts.forget),
     ("POST", "/api/facts/unforget"): _undoable(facts.unforget),
     ("GET", "/api/archive"): facts.archive,
@@ -48,13 +54,17 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("POST", "/api/chosen/pin"): _undoable(facts.pin_chosen),
     ("POST", "/api/chosen/unpin"): _undoable(facts.unpin_chosen),
     ("POST", "/api/chosen/forget"): _undoable(facts.forget_chosen),
-    ("POST", "/api/chosen/share"): _undoable(facts.share_chosen),
+    ("POST", "/api/chosen/keep"): _undoable(facts.keep_chosen),
+    ("POST", "/api/chosen/unforget"): _undoable(facts.unforget_chosen),
+    ("POST", "/api/chosen/share"): facts.share_chosen,
     ("GET", "/api/checkouts"): facts.checkouts,
     ("POST", "/api/entities/rename"): _undoable(facts.rename_entity),
     ("POST", "/api/projects/rename"): _undoable(facts.rename_project),
+    ("GET", "/api/undo"): facts.last_change,
     ("POST", "/api/undo"): facts.undo,
     ("GET", "/api/review"): facts.review_queue,
     ("POST", "/api/review"): _undoable(facts.review_decide),
+    ("GET", "/api/learning"): lambda hub, asked: hub.learning.status()._asdict(),
     ("GET", "/api/given"): activity.given,
     ("GET", "/api/conversations"): activity.conversations,
     ("GET", "/api/conversation"): activity.conversation,

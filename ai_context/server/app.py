@@ -121,7 +121,7 @@ class Application:
         token = self._session_token(request, required=route not in OPEN_ROUTES)
         given = Parameters(_posted(request) if method == "POST" else dict(parse_qsl(query)))
         if route in api.ROUTES:
-            return as_json(api.shown(self._in_turn(lambda hub: api.ROUTES[route](hub, given))))
+            return as_json(self._in_turn(lambda hub: api.respond(api.ROUTES[route], hub, given)))
         return self._session(request, path, token, given)
 
     def _session_token(self, request: HttpRequest, *, required: bool) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ai_context.errors import InvalidInput
 from ai_context.hub import Hub
+from ai_context.model.fact import is_id
 from ai_context.util.files import Json
 from ai_context.util.text import visible, without_surrogates
 
@@ -33,6 +34,14 @@ class Parameters(NamedTuple):
         if not isinstance(values, list) or not all(isinstance(one, str) for one in values):
             raise InvalidInput(f'"{name}" must be a list of strings')
         return [without_surrogates(one) for one in values]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The versions of the facts as the page shows them, by id."""
+        versions = self.values.get("versions", {})
+        if not isinstance(versions, dict) or not all(map(is_id, versions)):
+            raise InvalidInput('"versions" must be an object whose keys are ids')
+        return versions
 
     def words(self, name: str) -> list[str]:
         """Return the items of a comma-separated list, without any leading #."""
@@ -66,7 +75,7 @@ class Parameters(NamedTuple):
     @property
     def project(self) -> str:
         """The project that is named, or "" for global memory."""
-        project = self.text("project").strip()
+        project = self.text("project")
         return "" if project == _GLOBAL else project
 
     @property

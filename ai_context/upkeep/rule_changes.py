@@ -3,26 +3,34 @@
 What is done to a rule goes by its wording, and copies nothing. See `rules.choices`.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
+from heapq import merge
+from itertools import islice
 from typing import NamedTuple
 
 from ai_context.db.database import Database
 from ai_context.db.transaction import Transaction
+from ai_context.db.view import View
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.facts import edit as editing
 from ai_context.facts import remember as remembering
+from ai_context.facts.reverting import Undone
 from ai_context.facts.undo import undoably
-from ai_context.model.fact import Fact
+from ai_context.model.fact import RULE_CHOICE, Fact
 from ai_context.model.filter import Filter
 from ai_context.model.marks import marks_of
+from ai_context.model.request import validate_limit
 from ai_context.model.results import Remembered
-from ai_context.projects import scope
+from ai_context.projects import registry, scope
 from ai_context.projects.scope import Scope
 from ai_context.rules import choices, library
 from ai_context.rules.choices import HIDES, PINS
 from ai_context.rules.library import Library
 from ai_context.rules.rule import Rule, wordings_of
+from ai_context.search import keyword
 from ai_context.store import archive, records
+from ai_context.store.archive import ArchivedFact
 from ai_context.util.files import Json
 
 
@@ -82,6 +90,70 @@ def unforget(db: Database, fact_id: str, folder: str) -> Fact:
     if rule and (is_old_copy or not gone):
         return rule.hit.fact
     return hidings[0] if hidings and not gone else editing.unforget(db, fact_id)
+
+
+def unforget_all(db: Database, ids: Sequence[str]) -> None:
+    def restore(transaction: Transaction) -> None:
+        for one in ids:
+            hidings = choices.hiding(transaction, one)
+            for choice in hidings:
+                transaction.retire(choice, archive.FORGOTTEN)
+            if not hidings or any(transaction.archived(one)):
+                editing.restore(transaction, one)
+
+    undoably(db, "unforget", restore)
+
+
+def departures(db: Database, limit: int, wanted: Filter, query: str) -> list[ArchivedFact]:
+    """Return the archived facts and hidden rules that hold every word, the latest first."""
+    validate_limit(limit)
+    words = keyword.words_of(query)
+    made = db.read(lambda view: view.select(choices.ALL))
+    hidden = [
+        ArchivedFact(rule.id, rule, choice.seen, "hidden")
+        for choice in reversed(made)
+        if choice.link[0] == HIDES and (rule := _rule_behind(db, choice))
+    ]
+    texts = {gone.fact.text for gone in hidden}
+
+    def is_listed(fact: Fact) -> bool:
+        """A hidden rule stands for the choice about it, and for its copy."""
+        return RULE_CHOICE not in fact.tags and not (fact.source_file and fact.text in texts)
+
+    def latest(view: View) -> list[ArchivedFact]:
+        facts = (gone for gone in view.departed() if is_listed(gone.fact))
+        both = merge(facts, hidden, key=lambda gone: -gone.time)
+        passing = (gone for gone in both if wanted.admits(gone.fact))
+        return list(islice((one for one in passing if keyword.matches(words, one.fact)), limit))
+
+    return db.read(latest)
+
+
+def naming_rules(db: Database, undone: Undone) -> Undone:
+    """Return what `undo` did with each rule in place of the choice about it."""
+    restored, removed = (
+        [fact for fact in facts if RULE_CHOICE not in fact.tags] for facts in undone[1:]
+    )
+    for choice in undone.restored + undone.removed:
+        if RULE_CHOICE in choice.tags and (rule := _rule_behind(db, choice)):
+            is_hidden_again = choice.link[0] == HIDES and choice in undone.restored
+            (removed if is_hidden_again else restored).append(rule)
+    return Undone(undone.what, restored, removed)
+
+
+def _rule_behind(db: Database, choice: Fact) -> Fact | None:
+    """Return the rule that a choice is about, if a checkout on this machine still has it."""
+
+    def look_up(found: Library) -> list[Rule]:
+        ids = found.ids_with({choices.wording_in(choice)})
+        return found.rules(Filter(ids=ids), hidden_too=True)
+
+    for checkout in registry.checkouts(db.root):
+        if checkout["id"] == choice.project:
+            here = scope.around(db.root, checkout["path"])
+            if rules := library.with_library(db, here, look_up, hurried=False):
+                return rules[0].hit.fact.with_id(choices.rule_id_in(choice))
+    return None
 
 
 def pin(db: Database, fact_id: str, folder: str, pinned: bool) -> Fact:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ai_context.errors import HubError, InvalidInput, NotFound
-from ai_context.server.api import ROUTES
+from ai_context.server.api import ROUTES, respond
 from ai_context.server.parameters import Parameters
 from tests.support import canonical, drop, read, repository, texts, tree, write
 from tests.transcripts import Transcript
@@ -17,6 +17,11 @@ def get(hub, path, **values):
 
 def post(hub, path, **values):
     return ROUTES["POST", f"/api/{path}"](hub, Parameters(values))
+
+
+def post_as_shown(hub, path, *shown, **values):
+    versions = {fact["id"]: fact["version"] for fact in shown}
+    return respond(ROUTES["POST", f"/api/{path}"], hub, Parameters(values | {"versions": versions}))
 
 
 def wordings(answer):
@@ -45,8 +50,8 @@ def test_undoing_an_edit_onto_a_pinned_neighbour_restores_both(hub):
 
 def test_undo_takes_back_no_change_but_its_own(hub):
     first, second = hub.remember("First").id, hub.remember("Second").id
-    pinned = post(hub, "facts/pin", id=first)
-    assert post(hub, "facts/pin", id=first)["undo"] is None
+    pinned = post(hub, "chosen/pin", ids=[first])
+    assert post(hub, "chosen/pin", ids=[first])["undo"] is None
     hub.forget(second)
     with pytest.raises(HubError, match="another change"):
         post(hub, "undo", id=pinned["undo"])
@@ -187,3 +192,86 @@ def test_a_link_from_a_global_entity_leads_into_the_project(hub):
     hub.relations.add("gateway", "wishlist", "depends_on", project="shop")
     (link,) = get(hub, "neighbours", entity="gateway", project="-")["outbound"]
     assert texts(hub.facts(project=link["project"], entity=link["name"])) == ["Holds ten items"]
+
+
+CHANGES_ELSEWHERE = {
+    "text": lambda hub, one: hub.edit(one, "Use signals"),
+    "tags": lambda hub, one: hub.edit(one, tags=["ui"]),
+    "paths": lambda hub, one: hub.edit(one, paths=["web/**"]),
+    "type": lambda hub, one: hub.edit(one, type="decision"),
+    "stops": lambda hub, one: hub.edit(one, stops=["git push"]),
+    "pin": lambda hub, one: hub.pin(one),
+    "project": lambda hub, one: hub.tidy.move([one], project="shop"),
+    "merged": lambda hub, one: hub.edit(one, hub.remember("Use signals").fact.text),
+    "told again": lambda hub, one: hub.remember("Use hooks", tags=["ui"], ttl="1d"),
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("field", CHANGES_ELSEWHERE)
+def test_no_change_is_made_against_an_out_of_date_view(hub, field):
+    one = hub.remember("Use hooks").id
+    (shown,) = get(hub, "facts")["facts"]
+    CHANGES_ELSEWHERE[field](hub, one)
+    before = hub.facts()
+    for path in ("edit", "forget"):
+        with pytest.raises(HubError, match="changed elsewhere"):
+            post_as_shown(hub, f"facts/{path}", shown, id=one, tags="mine")
+    for path in ("pin", "unpin", "forget", "move", "keep"):
+        with pytest.raises(HubError, match="changed elsewhere"):
+            post_as_shown(hub, f"chosen/{path}", shown, ids=[one], entity="web")
+    assert hub.facts() == before
+
+
+def test_a_view_stays_current_when_the_inbox_is_merged(hub):
+    hub.remember("Use hooks", tags=["b", "A"], ttl="1d", confidence=0.123456, paths=["web/**"])
+    drop(hub, "one.jsonl", [{"text": "From a file", "confidence": 1, "ttl": 3600.5}])
+    shown = get(hub, "facts")["facts"]
+    hub.sync()
+    assert post_as_shown(hub, "chosen/pin", *shown, ids=[one["id"] for one in shown])["count"] == 2
+
+
+def test_every_way_of_changing_a_shared_fact_says_that_its_file_stays(hub, shop):
+    one = hub.remember("Prices are in cents", folder=str(shop)).id
+    hub.rules.share([one], folder=str(shop))
+    for path, values, count in [
+        ("chosen/pin", {}, 0),
+        ("chosen/move", {"entity": "billing"}, 0),
+        ("facts/edit", {"text": "Prices are in euros"}, 1),
+        ("facts/forget", {}, 1),
+        ("chosen/forget", {}, 1),
+    ]:
+        answer = post_as_shown(hub, path, id=one, ids=[one], **values)
+        assert sum(".ai-context/team" in notice for notice in answer["notices"]) == count, path
+        hub.tidy.undo()
+
+
+def test_a_fact_is_not_shared_if_its_file_cannot_be_written(hub, shop):
+    one = hub.remember("Prices are in cents", folder=str(shop)).id
+    write(shop / ".ai-context/team", "a file where the folder should be")
+    with pytest.raises(HubError):
+        post(hub, "chosen/share", ids=[one], folder=str(shop), apply=True)
+    assert hub.get(one).fact.tags == () and wordings(get(hub, "facts", q=one)) == texts(hub.facts())
+
+
+def test_neither_a_space_nor_global_names_a_project(hub):
+    one = hub.remember("Prices are in cents", project="shop").id
+    for path in ("facts/edit", "facts/add", "chosen/move"):
+        with pytest.raises(InvalidInput):
+            post(hub, path, id=one, ids=[one], text="Prices are in cents", project=" ")
+    with pytest.raises(InvalidInput):
+        post(hub, "projects/rename", project="shop", name="Global", apply=True)
+    post(hub, "chosen/move", ids=[one], project="global")
+    assert {fact.project for fact in hub.facts()} == {""}
+
+
+def test_a_hidden_rule_is_shown_as_the_rule_by_the_archive_and_by_undo(hub, shop):
+    write(shop / "AGENTS.md", f"- {(rule := 'Always run `make check` before a commit')}\n")
+    (hit,) = hub.brief(folder=str(shop), tool="gemini").shown
+    hub.forget(hit.fact.id, folder=str(shop))
+    assert wordings(get(hub, "archive")) == texts(hub.tidy.undo(apply=False).restored) == [rule]
+    post(hub, "chosen/unforget", ids=[get(hub, "archive")["facts"][0]["id"]])
+    assert not hub.departures() and rule in hub.brief(folder=str(shop), tool="gemini").text
+    undone = hub.tidy.undo()
+    assert (undone.restored, texts(undone.removed)) == ([], [rule])
+    assert texts(hub.tidy.undo().restored) == [rule] and not hub.departures()

@@ -20,7 +20,7 @@ from ai_context.cli.terminal import (
 )
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.hub import Hub
-from ai_context.model.fact import FACT_TYPES, GLOBAL, SHARED, Fact
+from ai_context.model.fact import FACT_TYPES, GLOBAL, Fact
 from ai_context.model.filter import Matching
 from ai_context.model.serialize import fact_data, stop_data
 from ai_context.util.files import Json
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from ai_context.facts.tidying import Renamed
 
 _ID = arg("id", "the fact's id, or its first four digits or more", required=True)
-_STILL_SHARED = "what was shared stays as it is; change it in the repository's .ai-context/team"
+
 _CHOOSING = (
     words("ID", "the facts' ids; or else choose all that match the flags"),
     *SCOPE,
@@ -132,8 +132,6 @@ def edit(hub: Hub, args: Args) -> Reply:
     new = hub.edit(old.id, text, type=args.type, **lists)
     if text and new.text != text:
         hub.notify(REDACTED_NOTICE)
-    if SHARED in old.tags and (new.text, new.paths) != (old.text, old.paths):
-        hub.notify(_STILL_SHARED)
     remark = "" if new.id == old.id else "; it now has this id"
     return _with_trial(hub, new, _done("edited", new, remark, previousId=old.id))
 
@@ -143,8 +141,6 @@ def forget(hub: Hub, args: Args) -> Reply:
     chosen = _chosen(args)
     if len(args.words) == 1 and args.apply:
         fact = hub.forget(args.words[0])
-        if SHARED in fact.tags:
-            hub.notify(_STILL_SHARED)
         return _done("forgotten", fact, f" (`unforget {fact.id}` brings it back)")
     facts = hub.tidy.forget(chosen, apply=args.apply)
     count = plural(len(facts), "fact")

@@ -5,7 +5,7 @@
 
 import { act } from "./base/actions.js";
 import { currentAddress } from "./base/address.js";
-import { get, post } from "./base/api.js";
+import { LOGGED_OUT, get, post } from "./base/api.js";
 import { closeDialog } from "./base/dialog.js";
 import { el, main, put } from "./base/dom.js";
 import { focus } from "./base/focus.js";
@@ -13,9 +13,9 @@ import { latestOnly } from "./base/latest.js";
 import { closeNotice } from "./base/notice.js";
 import { restoreScroll, saveScroll } from "./base/scroll.js";
 import { onShortcut } from "./base/shortcuts.js";
-import { onRefresh, refresh } from "./parts/changes.js";
+import { askToUndo, onRefresh, refresh } from "./parts/changes.js";
 import { failure } from "./parts/listing.js";
-import { loadOverview } from "./parts/overview.js";
+import { loadOverview, warnings } from "./parts/overview.js";
 import { archiveSection } from "./sections/archive.js";
 import { conversationSection } from "./sections/conversation.js";
 import { conversationsSection } from "./sections/conversations.js";
@@ -44,6 +44,7 @@ const LISTED_UNDER = { entity: "facts", conversation: "conversations" };
 
 const nav = document.querySelector("nav");
 const logout = document.getElementById("logout");
+const undo = document.getElementById("undo");
 let shownState = "";
 
 async function load() {
@@ -57,8 +58,11 @@ async function load() {
     link.ariaCurrent = link.hash === `#/${LISTED_UNDER[name] ?? name}` ? "page" : null;
   }
   const { state } = await get("session");
-  nav.hidden = logout.hidden = state !== "in";
-  if (state !== "in") return { state, content: gate(state, show) };
+  nav.hidden = logout.hidden = undo.hidden = warnings.hidden = state !== "in";
+  if (state !== "in") {
+    forgetSecrets(); // however the login has ended
+    return { state, content: gate(state, show) };
+  }
   await loadOverview();
   return { state, ...await SECTIONS.get(name)(query) };
 }
@@ -85,14 +89,17 @@ async function catchUp() {
 }
 
 async function logOut() {
-  await post("logout");
   sessionStorage.clear();
   forgetSecrets();
   closeNotice();
+  await post("logout").catch((error) => {
+    if (error.status !== LOGGED_OUT) throw error;
+  });
   await show();
 }
 
 logout.addEventListener("click", () => act(logOut));
+undo.addEventListener("click", () => act(askToUndo));
 addEventListener("keydown", onShortcut);
 addEventListener("hashchange", show);
 addEventListener("loggedout", show);

@@ -7,10 +7,10 @@ from contextlib import suppress
 from ai_context import hosts
 from ai_context.errors import InvalidInput, NotFound
 from ai_context.hub import Hub
-from ai_context.model.fact import FACT_TYPES, Fact
+from ai_context.model.fact import FACT_TYPES, Fact, is_id
 from ai_context.model.filter import Filter
 from ai_context.model.request import BLENDED
-from ai_context.model.serialize import fact_data
+from ai_context.model.serialize import fact_data, version_of
 from ai_context.server.parameters import Parameters
 from ai_context.util import times
 from ai_context.util.files import Json
@@ -18,6 +18,12 @@ from ai_context.util.redact import redact
 from ai_context.util.text import fold
 
 _TOOL = "web"
+
+
+def card(hub: Hub, fact: Fact, *, stale: bool = False) -> Json:
+    """Return a fact with its quote, and the version against which a change to it is checked."""
+    data = fact_data(fact, stale=stale, quote=hub.learning.quote(fact))
+    return data | {"version": version_of(fact)}
 
 
 def overview(hub: Hub, asked: Parameters) -> Json:
@@ -37,15 +43,14 @@ def find(hub: Hub, asked: Parameters) -> Json:
     """Give the best matches or, with no query, the newest facts and the count of all."""
     wanted, limit = _filter(hub, asked), asked.limit
     about: Json
-    if asked.query:
+    if is_id(asked.query) and (hits := hub.newest(1, wanted._replace(ids=(asked.query,)))):
+        about = {}
+    elif asked.query:
         found = hub.find(asked.query, BLENDED, limit + 1, wanted, folder=None)
         hits, about = found.hits, {"vectors": found.vectors}
     else:
         hits, about = hub.newest(limit + 1, wanted), {"total": hub.count(wanted)}
-    listed = [
-        fact_data(hit.fact, stale=hit.stale, quote=hub.learning.quote(hit.fact))
-        for hit in hits[:limit]
-    ]
+    listed = [card(hub, hit.fact, stale=hit.stale) for hit in hits[:limit]]
     return {"facts": listed, "more": len(hits) > limit, **about}
 
 
@@ -56,17 +61,23 @@ def fact_ids(hub: Hub, asked: Parameters) -> Json:
 
 def current_fact(hub: Hub, asked: Parameters) -> Json:
     """Give the live fact that an id has become, or null."""
+    return {"fact": _current(hub, asked.text("id"))}
+
+
+def _current(hub: Hub, fact_id: str) -> Json | None:
     with suppress(NotFound):  # it has expired
-        if hit := hub.tidy.current_version(asked.text("id")):
-            return {"fact": fact_data(hit.fact)}
-    return {"fact": None}
+        if hit := hub.tidy.current_version(fact_id):
+            return card(hub, hit.fact)
+    return None
 
 
 def archive(hub: Hub, asked: Parameters) -> Json:
     """Give the facts that can be brought back."""
     departed = hub.departures(asked.limit + 1, _filter(hub, asked), asked.query)
     listed = [
-        fact_data(gone.fact) | {"reason": gone.reason, "archivedAt": times.iso(gone.time)}
+        fact_data(gone.fact)
+        | {"reason": gone.reason, "archivedAt": times.iso(gone.time)}
+        | {"now": _current(hub, gone.id) if gone.is_replaced else None}
         for gone in departed[: asked.limit]
     ]
     return {"facts": listed, "more": len(departed) > asked.limit}
@@ -110,14 +121,6 @@ def edit(hub: Hub, asked: Parameters) -> Json:
 
 def _saved(hub: Hub, fact: Fact, *, redacted: bool) -> Json:
     return fact_data(fact) | {"redacted": redacted, "wouldStop": hub.conversations.would_stop(fact)}
-
-
-def pin(hub: Hub, asked: Parameters) -> Json:
-    return fact_data(hub.pin(asked.text("id")))
-
-
-def unpin(hub: Hub, asked: Parameters) -> Json:
-    return fact_data(hub.unpin(asked.text("id")))
 
 
 def forget(hub: Hub, asked: Parameters) -> Json:
@@ -165,6 +168,15 @@ def forget_chosen(hub: Hub, asked: Parameters) -> Json:
     return {"count": len(hub.tidy.forget(_ids(asked), folder=None))}
 
 
+def keep_chosen(hub: Hub, asked: Parameters) -> Json:
+    return {"count": len(hub.review.keep_all(_ids(asked)))}
+
+
+def unforget_chosen(hub: Hub, asked: Parameters) -> Json:
+    hub.unforget_all(ids := _ids(asked))
+    return {"count": len(ids)}
+
+
 def checkouts(hub: Hub, asked: Parameters) -> Json:
     """List the folders on this machine that facts can be shared into."""
     found = [
@@ -180,12 +192,10 @@ def share_chosen(hub: Hub, asked: Parameters) -> Json:
     """Write the team's files or, without `apply`, only show them."""
     ids, folder = _ids(asked), asked.text("folder")
     if folder not in (checkout["path"] for checkout in checkouts(hub, asked)["checkouts"]):
-        raise NotFound("that folder is not the checkout of a project")
-    notices: list[str] = []
-    hub.notify = notices.append  # such as that git ignores the files
+        raise InvalidInput("that checkout has moved or gone; run `ai-context project init` in it")
     shared = hub.rules.share(ids, apply=asked.flag("apply"), folder=folder)
     files = [{"path": path, "text": text} for path, text in shared.files.items()]
-    return {"count": len(shared.facts), "files": files, "known": shared.known, "notices": notices}
+    return {"count": len(shared.facts), "files": files, "known": shared.known}
 
 
 def rename_entity(hub: Hub, asked: Parameters) -> Json:
@@ -206,6 +216,14 @@ def rename_project(hub: Hub, asked: Parameters) -> Json:
         asked.project, asked.text("name"), apply=asked.flag("apply"), folder=None
     )
     return {"name": done.new, "merged": done.merged, "count": len(done.moved)}
+
+
+def last_change(hub: Hub, asked: Parameters) -> Json:
+    """Say what undoing the last change would do."""
+    change = hub.tidy.last_change()
+    what, restored, removed = hub.tidy.undo(apply=False, only=change)
+    facts = [fact.text for fact in restored or removed]
+    return {"id": change, "what": what, "count": len(facts), "facts": facts[: asked.limit]}
 
 
 def undo(hub: Hub, asked: Parameters) -> Json:
@@ -229,7 +247,9 @@ def review_queue(hub: Hub, asked: Parameters) -> Json:
         "total": len(chosen),
         "kinds": Counter(item.kind for item in waiting),
         "items": [
-            item.as_json() | {"quote": hub.learning.quote(item.fact)}
+            item.as_json()
+            | card(hub, item.fact, stale=bool(item.changed))
+            | {"older": item.older and card(hub, item.older)}
             for item in chosen[: asked.limit]
         ],
         "more": len(chosen) > asked.limit,

@@ -4,6 +4,7 @@ import pytest
 
 from tests.interop.browser.driver import expect
 from tests.support import drop, read, texts
+from tests.transcripts import Transcript
 
 pytestmark = pytest.mark.interop
 
@@ -126,3 +127,26 @@ def test_a_conflict_shows_what_replacing_costs_and_returns_with_undo(visitor, hu
     visitor.sees()
     visitor.press("Undo")
     assert visitor.card("jest").inner_text() == card
+
+
+def test_a_stop_is_set_shown_refused_if_unreadable_and_taken_off(visitor, hub, home, shop):
+    Transcript(home / "talk.jsonl", shop).user("Ship it").run("git push --force").capture(hub)
+    one = hub.remember("Never force a push", folder=str(shop)).id
+    visitor.reload()
+    visitor.press("Edit")
+    visitor.page.get_by_text("Stop a call that would break it").click()
+    visitor.field("Stops commands").fill("git push 'unclosed")
+    visitor.press("Save")
+    expect(visitor.page.get_by_role("alert")).to_be_visible()
+    visitor.field("Stops commands").fill("git push --force")
+    visitor.field("Stops edits to").fill("dist/**")
+    visitor.field("Unless after").fill("make check")
+    visitor.press("Save")
+    expect(visitor.notice).to_contain_text("would have stopped 1 of")
+    chips = ["stops git push --force", "stops edits to dist/**", "unless after make check"]
+    expect(visitor.page.locator(".chip")).to_have_text(chips)
+    visitor.press("Edit")
+    for label in ("Stops commands", "Stops edits to", "Unless after"):
+        visitor.field(label).fill("")
+    visitor.press("Save")
+    assert not hub.get(one).fact.has_stops

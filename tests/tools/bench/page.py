@@ -153,7 +153,7 @@ def measure_actions(bench, hub, checkout):
 
     bench.row("Add", "POST facts/add", worded)
     bench.row("Edit and move", "POST facts/edit", lambda: one() | worded(), undone="Undo that")
-    bench.row("Pin", "POST facts/pin", one)
+    bench.row("Pin", "POST chosen/pin", lambda: {"ids": [one()["id"]]})
     bench.row("Forget", "POST facts/forget", one)
     bench.row("Bring back", "POST facts/unforget", lambda: {"id": hub.departures(1)[0].id})
     bench.row("Settle an item of Review", "POST review", captured)

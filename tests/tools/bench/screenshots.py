@@ -1,5 +1,6 @@
 """Pictures of the web page, on an invented hub: python -m tests.tools.bench.screenshots FOLDER"""
 
+import json
 import os
 import sys
 import tempfile
@@ -17,29 +18,47 @@ FACTS = [
     ("Amounts are stored as integer cents", "billing", {"type": "decision", "tags": ["money"]}),
     ("If webhooks stall, restart the outbox worker", "billing", {"type": "troubleshooting"}),
     ("Components are functions, never classes", "web", {"paths": ["web/**/*.tsx"]}),
-    ("Never deploy on a Friday", "releases", {"pin": True, "tool": "gemini"}),
+    ("Never force a push", "releases", {"pin": True, "stops": ["git push --force"]}),
 ]
+LEARNED = [
+    ("Refunds are tested against the sandbox", "Maybe try refunds in the sandbox.", False),
+    ("Log with structlog, never with print", "And ugh, no more print, we use structlog.", True),
+]
+CONCLUSION = """## The webhook is **retrying** now
+
+The provider answers `503` while it deploys, and the handler gave up at once.
+
+```python
+@retry(times=5, backoff=2)
+def deliver(event: Event) -> None: ...
+```
+
+- It waits twice as long each time.
+- The tests in `billing/` pass."""
 LINKS = "checkout billing,reports billing,admin billing,billing postgres,billing outbox,billing tax"
 SECTIONS = "facts review given conversations?q=retries journal graph archive keys".split()
 
 
 def fill(hub, shop):
     write(shop / "AGENTS.md", "- Always run `make check` before a commit\n")
-    talk = Transcript(shop.parent / "talk.jsonl", shop)
+    for text, entity, more in FACTS:
+        hub.remember(text, entity, **{"project": "shop", "tool": "claude"} | more)
+    talk = Transcript(shop.parent / "talk.jsonl", shop, days_ago=0)
     talk.user("The payment webhook fails now and then. Can you make it retry?")
     talk.reply("The handler gives up after one timeout. I will add retries with a backoff.")
     talk.edit("billing/webhooks.py").run("pytest billing", "FAILED test_webhooks.py::test_retry")
-    talk.reply("It is retrying five times now, and the tests pass.")
-    talk.user("From now on, name migrations after their ticket.").reply("I will.").capture(hub)
-    for text, entity, more in FACTS:
-        hub.remember(text, entity, **{"project": "shop", "tool": "claude"} | more)
-    hub.remember("I prefer pnpm to npm", type="preference", tool="codex")
+    talk.reply(CONCLUSION)
+    talk.user("From now on, name migrations after their ticket.").reply("I will.")
+    talk.user(" ".join(quote for _, quote, _ in LEARNED)).reply("Understood.").capture(hub)
+    facts = [{"op": "add", "text": t, "quote": quote, "sure": sure} for t, quote, sure in LEARNED]
+    hub.learning.answer(hub.learning.next_request().id, json.dumps({"facts": facts}))
+    hub.remember("I prefer pnpm to npm", project="", type="preference", tool="codex")
     hub.forget(hub.remember("Staging runs on the old cluster", project="shop").id)
     for link in LINKS.split(","):
         hub.relations.add(*link.split(), "depends_on", project="shop")
     hub.journal.write("The CSV writer is done; its tests are next.", tool="claude", project="shop")
     hub.briefing("gemini", "one", str(shop)).at_start()
-    hub.briefing("claude", "two", str(shop)).for_prompt("Why do the webhooks stall in the outbox?")
+    hub.briefing("claude", "talk", str(shop)).for_prompt("Why do the webhooks stall in the outbox?")
     hub.access.create_key("laptop")
 
 
@@ -56,7 +75,7 @@ def views(visitor):
     yield "entity"
     visitor.press("Cancel")
     visitor.open("facts")
-    bar = visitor.choose("webhooks stall", "Components")
+    bar = visitor.choose("structlog", "force a push")
     yield "chosen"
     visitor.press("Share", bar)
     yield "share"

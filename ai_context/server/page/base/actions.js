@@ -3,12 +3,13 @@
 import { LOGGED_OUT } from "./api.js";
 import { el, put } from "./dom.js";
 import { rescueFocus } from "./focus.js";
-import { noticeError } from "./notice.js";
+import { closeError, noticeError } from "./notice.js";
 import { capitalised } from "./words.js";
 
 export async function act(action, report = noticeError) {
   if (document.body.classList.contains("working")) return;
   document.body.classList.add("working");
+  closeError();
   try {
     await action();
   } catch (error) {

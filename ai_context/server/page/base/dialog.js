@@ -15,6 +15,7 @@ function show(title, ...children) {
     el("h2", {}, title), children);
   document.body.append(box);
   box.showModal();
+  box.querySelector(".danger + button")?.focus(); // so that a stray Enter cancels
 }
 
 // `confirm` is the button that submits. `submit` closes the dialog if it succeeds.

@@ -5,7 +5,7 @@ export function latestOnly(load, show, fail) {
     const turn = ++latest;
     try {
       const answer = await load(...given);
-      if (turn === latest) show(answer);
+      if (turn === latest) await show(answer);
     } catch (error) {
       if (turn === latest) fail(error, ...given);
     }

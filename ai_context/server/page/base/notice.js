@@ -19,6 +19,8 @@ export function closeNotice() {
   put(box);
 }
 
+export const closeError = () => box.querySelector(".error")?.remove();
+
 export const notice = (text, action) =>
   show("", action ? LONG_MS : SHORT_MS, el("span", {}, text), action);
 

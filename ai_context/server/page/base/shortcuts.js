@@ -5,9 +5,13 @@ import { cardsIn } from "./focus.js";
 
 const currentCard = () => document.activeElement.closest("[data-key]");
 
+// Enter opens only a card that was stepped to, and not one that an action has left the focus on.
+let steppedTo = null;
+
 function step(by) {
-  const cards = cardsIn(main);
-  cards[cards.indexOf(currentCard()) + by]?.focus();
+  const cards = cardsIn(main).filter((card) => !card.closest("details:not([open])"));
+  steppedTo = cards[cards.indexOf(currentCard()) + by] ?? steppedTo;
+  steppedTo?.focus();
 }
 
 const SHORTCUTS = new Map([
@@ -16,12 +20,19 @@ const SHORTCUTS = new Map([
   ["k", () => step(-1)],
   ["x", () => currentCard()?.querySelector(".choose")?.click()],
   ["a", () => main.querySelector(".choice .actions button")?.focus()],
+  ["n", () => main.querySelector(".next")?.click()],
+  ["p", () => main.querySelector(".previous")?.click()],
   ["u", () => document.querySelector(".undo")?.click()],
 ]);
 
 export function onShortcut(event) {
   const isTyping = event.target.closest("input:not([type=checkbox]), textarea, select, dialog");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const opener = event.key === "Enter" && event.target === steppedTo && steppedTo.querySelector(".open, .edit");
+  if (opener) {
+    event.preventDefault();
+    opener.click();
+  }
   if (!SHORTCUTS.has(event.key)) return;
   event.preventDefault();
   SHORTCUTS.get(event.key)();

@@ -16,3 +16,6 @@ export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase());
 
 export const scope = (project) => project || "global";
+
+// A message of the server's, which has neither a capital nor a full stop.
+export const sentence = (text) => `${capitalised(text)}.`;

@@ -7,8 +7,15 @@ import { dropDraft, readDraft, saveDraft } from "../base/drafts.js";
 import { announce, refresh } from "./changes.js";
 import { filingFields, formKeys, requestOf, wordingField } from "./fields.js";
 
-export function adder(list, preset) {
-  const key = `new in ${list}`;
+const key = "new fact";
+
+// A draft follows its project or its entity to a new name, or saving it would revive the old one.
+export function renameInDraft(field, old, name) {
+  const draft = readDraft(key);
+  if (draft?.[field] === old) saveDraft(key, { ...draft, [field]: name });
+}
+
+export function adder(preset) {
   const panel = el("div");
   const opener = button("Add a fact", open, "");
 

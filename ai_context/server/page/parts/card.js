@@ -20,8 +20,8 @@ export const textOf = (fact) =>
     ? fact.text.replace(/^(\w+) \[\[(.*)\]\]$/s, (_, kind, to) => `${fact.entity} ${kind.replace("_", " ")} ${to}`)
     : fact.text);
 
-// A search also finds what the tools' own rule files say. Those have no date.
-export const isRule = (fact) => fact.source.startsWith("import:") && !fact.lastSeenAt;
+// What a rule file says has no date.
+const isRule = (fact) => fact.source.startsWith("import:") && !fact.lastSeenAt;
 
 // The address of the conversation that something was captured from, if it was.
 export function conversationOf({ source }) {
@@ -32,9 +32,8 @@ export function conversationOf({ source }) {
 function origin(fact) {
   const [, kind, what] = fact.source.match(/^(\w+):(.*)/s) ?? [];
   if (kind === "capture") {
-    const said = `captured from ${fact.tool}${fact.quote ? `: “${fact.quote}”` : ""}`;
     const href = conversationOf(fact);
-    return href ? el("a", { href }, said) : said;
+    return href ? el("a", { href }, `learned in a conversation with ${fact.tool}`) : `captured from ${fact.tool}`;
   }
   if (kind === "import") return `${isRule(fact) ? "in the rule file" : "imported from"} ${what}`;
   if (kind === "key") return `written with the key ${what}`;
@@ -58,7 +57,8 @@ export function details(fact, { inFull = false } = {}) {
     inFull && fact.confidence < 1 && `confidence ${fact.confidence}`,
     inFull && fact.refs.length && `cites ${fact.refs.join(", ")}`,
     inFull && fact.id);
-  return meta(
+  const quote = fact.quote && el("p", { class: "quote" }, `“${fact.quote}”`);
+  return [quote, meta(
     place(fact),
     fact.pinned && chip("pinned", "accent"),
     fact.unconfirmed && chip("unconfirmed", "warning"),
@@ -66,5 +66,8 @@ export function details(fact, { inFull = false } = {}) {
     fact.type !== "general" && chip(fact.type),
     fact.tags.map((tag) => chip(`#${tag}`)),
     fact.paths.map((path) => chip(["for ", el("code", {}, path)])),
-    el("span", {}, origin(fact), history && ` · ${history}`));
+    fact.stops.map((command) => chip(["stops ", el("code", {}, command)], "warning")),
+    fact.stopPaths.map((path) => chip(["stops edits to ", el("code", {}, path)], "warning")),
+    fact.unless.map((command) => chip(["unless after ", el("code", {}, command)])),
+    el("span", {}, origin(fact), history && ` · ${history}`))];
 }

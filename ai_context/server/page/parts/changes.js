@@ -1,9 +1,14 @@
 // Makes a change, shows the section as it is afterwards, and offers to take the change back.
 
 import { button } from "../base/actions.js";
-import { NOT_FOUND, get, post } from "../base/api.js";
+import { CONFLICT, NOT_FOUND, get, post } from "../base/api.js";
+import { askInDialog, closeDialog } from "../base/dialog.js";
+import { el } from "../base/dom.js";
 import { closeNotice, notice } from "../base/notice.js";
-import { loadOverview } from "./overview.js";
+import { plural, sentence } from "../base/words.js";
+import { loadOverview, overview } from "./overview.js";
+
+const FACTS_SHOWN = 5;
 
 let refreshSection = null;
 
@@ -18,37 +23,58 @@ export async function refresh({ quietly = false } = {}) {
   await refreshSection?.({ quietly });
 }
 
-// `answer` is the server's to a change. `afterUndo` is for one that has led to another address.
-export function announce(answer, text, afterUndo = refresh) {
-  const undo = async () => {
-    closeNotice();
-    await post("undo", { id: answer.undo });
-    await afterUndo();
-    notice("Undone.");
-  };
-  const said = answer.redacted ? `${text} What looked like a secret was left out.` : text;
-  notice(said, answer.undo && button("Undo", undo, "quiet undo"));
+async function undo(id, afterwards) {
+  closeNotice();
+  await post("undo", { id });
+  closeDialog();
+  await afterwards();
+  notice("Undone.");
 }
 
-// What an id has become since a card showed it: the live fact, if any, and a sentence.
-export async function whatBecameOf(id, shown) {
-  const { fact } = await get("facts/current", { id });
-  if (!fact) return { fact, text: "This fact has been forgotten or replaced elsewhere." };
-  if (!shown || fact.text === shown) return { fact, text: "This has been settled elsewhere." };
-  return { fact, isReworded: true, text: `This fact was changed elsewhere. It now reads: “${fact.text}”` };
+// `answer` is the server's to a change. `afterUndo` is for one that has led to another address.
+export function announce(answer, text, afterUndo = refresh) {
+  const said = [
+    text,
+    answer.wouldStop,
+    answer.redacted && "What looked like a secret was left out.",
+    ...answer.notices.filter((one) => !overview.notices.includes(one)).map(sentence),
+  ];
+  notice(said.filter(Boolean).join(" "),
+    answer.undo && button("Undo", () => undo(answer.undo, afterUndo), "quiet undo"));
+}
+
+// For the last change, wherever and whenever it was made.
+export async function askToUndo() {
+  const { id, what, count, facts } = await get("undo", { limit: FACTS_SHOWN });
+  askInDialog(`Undo “${what}”?`, el("button", {}, "Undo it"), () => undo(id, refresh),
+    el("p", {}, `That was the last change, and it touched ${plural(count, "fact")}.`),
+    el("ul", { class: "quoted" }, facts.map((text) => el("li", {}, text)), count > facts.length && el("li", {}, "…")));
+}
+
+// Sent with a change, so that the server refuses it unless the facts are still as they are shown.
+export const versionsOf = (...facts) =>
+  Object.fromEntries(facts.filter(Boolean).map(({ id, version }) => [id, version ?? ""]));
+
+export const mayBeOutOfDate = (error) => [NOT_FOUND, CONFLICT].includes(error.status);
+
+// What has become of a fact since it was shown: the live one, if any, and a sentence if it differs.
+export async function whatBecameOf(shown) {
+  if (shown.isRule) return { text: "This rule has been changed in its file, or forgotten elsewhere." };
+  const { fact } = await get("facts/current", { id: shown.id });
+  if (!fact) return { text: "This fact has been forgotten or replaced elsewhere." };
+  if (fact.version === shown.version) return { fact };
+  const reads = fact.text === shown.text ? "" : ` It now reads: “${fact.text}”`;
+  return { fact, text: `This fact was changed elsewhere.${reads}` };
 }
 
 // For a button on a card. If the card is out of date, the section is shown as it is now.
 export async function changeFact(path, body, text, shown) {
-  async function refuse(became) {
+  const versions = versionsOf(shown, shown.older);
+  const answer = await post(path, { ...body, versions }).catch(async (error) => {
+    if (!mayBeOutOfDate(error)) throw error;
     await refresh();
-    throw new Error(became.text);
-  }
-  const now = shown && await whatBecameOf(body.id, shown);
-  if (now?.isReworded) await refuse(now);
-  const answer = await post(path, body).catch(async (error) => {
-    if (error.status !== NOT_FOUND) throw error;
-    await refuse(await whatBecameOf(body.id));
+    if (shown.kind) throw new Error("This has been settled or changed elsewhere, so nothing was done.");
+    throw new Error((await whatBecameOf(shown)).text ?? error.message);
   });
   await refresh();
   announce(answer, text);

@@ -1,36 +1,46 @@
 // The facts that are chosen in a list, and the bar from which all of them are changed at once.
 
 import { button } from "../base/actions.js";
-import { NOT_FOUND, post } from "../base/api.js";
+import { post } from "../base/api.js";
 import { askInDialog, closeDialog } from "../base/dialog.js";
 import { el, put } from "../base/dom.js";
 import { number, plural } from "../base/words.js";
-import { announce, refresh } from "./changes.js";
+import { announce, mayBeOutOfDate, refresh, versionsOf } from "./changes.js";
 import { askWhereToMove } from "./move.js";
 import { askWhereToShare } from "./share.js";
 
-// `allIds` fetches the ids of every fact that passes the filters, shown or not.
-export function choice(allIds) {
-  const chosen = new Set();
+const QUOTED = 60; // characters of a fact in a label or a message
+
+const quoted = (fact) => `“${fact.text.slice(0, QUOTED)}${fact.text.length > QUOTED ? "…" : ""}”`;
+
+// `offered` names the buttons. `allIds` fetches the id of each fact that passes the filters, shown or not.
+export function choice(offered, allIds) {
+  const chosen = new Map(); // each fact as it was last shown, or null if it never was
   let shown = [];
   let total = 0;
 
+  const ACTIONS = {
+    "Keep": () => change("keep", {}, "Kept"),
+    "Pin": () => change("pin", {}, "Pinned"),
+    "Unpin": () => change("unpin", {}, "Unpinned"),
+    "Move": () => askWhereToMove(chosen.size, (to) => change("move", to, "Moved")),
+    "Share": () => askWhereToShare(seen().map((fact) => fact.project), (body) => send("share", body), clear),
+    "Forget": forget,
+    "Bring back": () => change("unforget", {}, "Brought back"),
+  };
   const everyShown = el("input", { type: "checkbox", "aria-label": "Choose all that are shown" });
   const [summary, count] = [el("span", { class: "summary" }), el("strong", { "aria-live": "polite" })];
   const everyMatch = button("", async () => {
     choose(await allIds(), true);
     everyShown.focus();
   });
-  const actions = el("div", { class: "actions" },
-    button("Pin", () => change("pin", {}, "Pinned")),
-    button("Unpin", () => change("unpin", {}, "Unpinned")),
-    button("Move", () => askWhereToMove(chosen.size, (to) => change("move", to, "Moved"))),
-    button("Share", () => askWhereToShare(projects(), (body) => send("share", body), clear)),
-    button("Forget", forget));
+  const actions = el("div", { class: "actions" }, offered.map((name) => button(name, ACTIONS[name])));
   const bar = el("div", { class: "choice", role: "group", "aria-label": "Chosen facts" },
     everyShown, summary, count, everyMatch, actions);
 
-  const projects = () => shown.filter((fact) => chosen.has(fact.id)).map((fact) => fact.project);
+  const seen = () => [...chosen.values()].filter(Boolean);
+  const shownWith = (id) => shown.find((fact) => fact.id === id);
+  const unshownIds = () => [...chosen.keys()].filter((id) => !shownWith(id));
 
   function draw() {
     const ticked = shown.filter((fact) => chosen.has(fact.id)).length;
@@ -43,23 +53,33 @@ export function choice(allIds) {
     put(count, chosen.size && `${number(chosen.size)} chosen`);
     summary.hidden = chosen.size > 0;
     actions.hidden = !chosen.size;
+    bar.hidden = !shown.length && !summary.textContent;
     bar.classList.toggle("active", chosen.size > 0);
   }
 
   function choose(ids, isChosen) {
-    for (const id of ids) chosen[isChosen ? "add" : "delete"](id);
+    for (const id of ids) {
+      if (isChosen) chosen.set(id, shownWith(id) ?? chosen.get(id) ?? null);
+      else chosen.delete(id);
+    }
     draw();
   }
 
-  const clear = () => choose([...chosen], false);
+  const clear = () => choose([...chosen.keys()], false);
 
-  const send = (action, body) =>
-    post(`chosen/${action}`, { ids: [...chosen], ...body }).catch(async (error) => {
-      if (error.status !== NOT_FOUND) throw error;
+  async function send(action, body) {
+    const before = new Map(chosen);
+    const asked = { ids: [...chosen.keys()], versions: versionsOf(...seen()), ...body };
+    return post(`chosen/${action}`, asked).catch(async (error) => {
+      if (!mayBeOutOfDate(error)) {
+        throw new Error(error.message.replace(/\b[0-9a-f]{12}\b/g, (id) => (before.get(id) ? quoted(before.get(id)) : id)));
+      }
+      // One that has changed out of sight cannot be checked, so it is let go.
       await refresh();
-      choose([...chosen].filter((id) => !shown.some((fact) => fact.id === id)), false);
+      choose(unshownIds().filter((id) => error.message.includes(id)), false);
       throw new Error("Some of these were changed elsewhere, so nothing was done. Check your choice.");
     });
+  }
 
   async function change(action, body, done) {
     const answer = await send(action, body);
@@ -71,28 +91,35 @@ export function choice(allIds) {
 
   function forget() {
     const archive = () => change("forget", {}, "Archived");
-    const unseen = chosen.size - shown.length;
-    if (unseen <= 0) return archive();
+    const unseen = unshownIds().length;
+    if (!unseen) return archive();
     return askInDialog(`Forget ${plural(chosen.size, "fact")}?`, el("button", {}, "Forget"), archive,
       el("p", {}, `That includes ${number(unseen)} that the list has not shown. They go to the archive.`));
   }
 
-  // A fact that has left the list is no longer chosen.
-  function onShown(facts, matching, ...words) {
-    const left = shown.filter((old) => !facts.some((fact) => fact.id === old.id));
-    [shown, total] = [facts, matching];
-    put(summary, words);
-    choose(left.map((fact) => fact.id), false);
+  // A fact that has gone is no longer chosen. One that is only further down the list stays so.
+  async function onShown(facts, { more, hasFailed, total: matching = 0 }, ...words) {
+    [shown, total] = [facts, allIds ? matching : 0];
+    put(summary, allIds ? words : facts.length && "Tick several to act on them at once");
+    choose(facts.map((fact) => fact.id).filter((id) => chosen.has(id)), true);
+    if (hasFailed || (more && !allIds)) return;
+    const further = new Set(more && unshownIds().length ? await allIds() : []);
+    choose(unshownIds().filter((id) => !further.has(id)), false);
   }
 
   const chooser = (fact) =>
     el("input", {
       type: "checkbox", class: "choose", value: fact.id, checked: chosen.has(fact.id),
-      "aria-label": `Choose “${fact.text.slice(0, 80)}”`,
+      "aria-label": `Choose ${quoted(fact)}`,
       onchange: (event) => choose([fact.id], event.target.checked),
     });
 
+  function attachTo({ list, filters }) {
+    list.prepend(bar);
+    filters.addEventListener("input", clear);
+  }
+
   everyShown.addEventListener("change", () =>
     (everyShown.checked ? choose(shown.map((fact) => fact.id), true) : clear()));
-  return { bar, chooser, onShown, clear };
+  return { attachTo, chooser, onShown };
 }

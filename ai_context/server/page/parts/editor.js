@@ -1,35 +1,44 @@
 // Puts a form in a card's place. What is typed there is a draft until it is saved or given up.
 
 import { button, form, valuesOf } from "../base/actions.js";
-import { NOT_FOUND } from "../base/api.js";
+import { GLOBAL } from "../base/address.js";
+import { get } from "../base/api.js";
 import { el, put } from "../base/dom.js";
 import { draftsStartingWith, dropDraft, readDraft, saveDraft } from "../base/drafts.js";
 import { focus } from "../base/focus.js";
-import { announce, refresh, whatBecameOf } from "./changes.js";
-import { fieldValues, formKeys, requestOf } from "./fields.js";
+import { announce, mayBeOutOfDate, refresh, versionsOf, whatBecameOf } from "./changes.js";
+import { LABELS, fieldValues, formKeys, requestOf } from "./fields.js";
 
 const prefixOf = (list) => `${list}\n`;
 
-// Adds, at the top, the items that are being edited in a list and that it no longer holds.
-export function withDrafts(list, items, keyOf) {
+// Adds, at the top, the items that are being edited and that a list no longer holds, unless they
+// are of another project or entity than it shows.
+export async function withDrafts(list, items, keyOf, { project, entity } = {}) {
   const keys = new Set(items.map(keyOf));
-  const drafted = draftsStartingWith(prefixOf(list)).map((draft) => draft.item);
-  return [...drafted.filter((item) => !keys.has(keyOf(item))), ...items];
+  const missing = draftsStartingWith(prefixOf(list)).filter(({ item }) => !keys.has(keyOf(item)));
+  const drafted = await Promise.all(missing.map(async ({ item }) =>
+    ({ ...item, ...(await get("facts/current", { id: item.id })).fact })));
+  const belongs = (item) =>
+    (!project || project === (item.project ?? GLOBAL)) && (!entity || entity === item.entity);
+  return [...drafted.filter(belongs), ...items];
 }
 
+const differences = (values, from) =>
+  Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== from[name]));
+
 // Returns the function that opens the editor, which is open already if there is a draft.
-// `save` is given an id and the values that were changed, and returns the server's answer.
+// `save` is given the values that were changed, and returns the server's answer.
 export function editable(card, { list, item, fields, save }) {
   const key = prefixOf(list) + card.dataset.key;
-  const original = fieldValues(item);
   const closed = [...card.childNodes];
-  let shown = item.text;
+  const draft = readDraft(key);
+  let base = draft?.item ?? item; // the fact as its editor has seen it, whatever the list has loaded since
 
-  const changedOf = (values) =>
-    Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== original[name]));
+  const changedOf = (values) => differences(values, fieldValues(base));
 
   function close() {
     dropDraft(key);
+    base = item;
     put(card, closed);
     focus(card.querySelector(".edit") ?? card);
   }
@@ -39,35 +48,40 @@ export function editable(card, { list, item, fields, save }) {
     refresh({ quietly: true }); // the card may have been here only for its draft
   }
 
-  async function explain(error) {
-    if (error.status !== NOT_FOUND) throw error;
-    const { fact, text } = await whatBecameOf(item.id);
-    throw new Error(fact ? text : `${text} Bring it back from the Archive to save your draft.`);
+  // Puts the draft on top of the fact as it is now, and says what was changed elsewhere.
+  async function catchUp(changed, error) {
+    const { fact, text } = await whatBecameOf(base);
+    if (!text) throw error;
+    if (!fact) throw new Error(base.isRule ? text : `${text} Bring it back from the Archive to save your draft.`);
+    const theirs = Object.entries(changedOf(fieldValues(fact)))
+      .map(([name, value]) => `${LABELS[name]} is now ${value ? `“${value}”` : "empty"}.`);
+    base = { ...base, ...fact };
+    draw(changed);
+    put(card.querySelector(".problem"),
+      ["This fact was changed elsewhere, so nothing was saved.", ...theirs, "Check your draft, and save again."].join(" "));
+    card.querySelector("textarea").focus();
   }
 
   async function submit(values) {
     const changed = changedOf(values);
     if (!Object.keys(changed).length) return cancel();
-    const now = await whatBecameOf(item.id, shown);
-    if (now.isReworded) {
-      shown = now.fact.text;
-      throw new Error(`${now.text} Save again to put your draft in its place.`);
-    }
-    const answer = await save(item.id, requestOf(changed)).catch(explain);
+    const answer = await save({ id: base.id, versions: versionsOf(base), ...requestOf(changed) })
+      .catch((error) => (mayBeOutOfDate(error) ? catchUp(changed, error) : Promise.reject(error)));
+    if (!answer) return;
     close();
     await refresh();
-    return announce(answer, "Saved.");
+    announce(answer, "Saved.");
   }
 
   function draw(changed) {
-    const oninput = (event) => saveDraft(key, { item, changed: changedOf(valuesOf(event.currentTarget)) });
-    saveDraft(key, { item, changed });
+    const keep = (typed) => saveDraft(key, { item: base, changed: typed });
+    const oninput = (event) => keep(changedOf(valuesOf(event.currentTarget)));
+    keep(changed);
     put(card, form({ class: "stack", oninput, onkeydown: formKeys(cancel) }, submit,
-      fields({ ...original, ...changed }),
+      fields({ ...fieldValues(base), ...changed }),
       el("div", { class: "row" }, el("button", {}, "Save"), button("Cancel", cancel))));
   }
 
-  const draft = readDraft(key);
   if (draft) draw(draft.changed);
   return () => {
     draw({});

@@ -3,28 +3,29 @@
 import { button } from "../base/actions.js";
 import { get, post } from "../base/api.js";
 import { dotted, plural } from "../base/words.js";
-import { card, details, isRule, wording } from "./card.js";
+import { card, details, wording } from "./card.js";
 import { changeFact } from "./changes.js";
 import { choice } from "./choice.js";
 import { editable, withDrafts } from "./editor.js";
 import { allFields } from "./fields.js";
 import { listing } from "./listing.js";
 
-const save = (id, changed) => post("facts/edit", { id, ...changed });
+const DRAFTS = "facts"; // one draft for a fact, in whichever list it stands
 
-function factCard(fact, list, chooser, inFull) {
-  const change = (action, done) => () => changeFact(`facts/${action}`, { id: fact.id }, done, fact.text);
+function factCard(fact, chooser, inFull) {
+  const change = (path, done) => () => changeFact(path, { id: fact.id, ids: [fact.id] }, done, fact);
   const node = card(fact.id,
     [wording(fact.text), details(fact, { inFull })],
     [
+      fact.unconfirmed && button("Keep", change("chosen/keep", "Kept: models are given it from now on.")),
       fact.pinned
-        ? button("Unpin", change("unpin", "Unpinned."))
-        : button("Pin", change("pin", "Pinned: it comes first in every brief.")),
+        ? button("Unpin", change("chosen/unpin", "Unpinned."))
+        : button("Pin", change("chosen/pin", "Pinned: it comes first in every brief.")),
       button("Edit", () => edit(), "quiet edit"),
-      button("Forget", change("forget", "Moved to the archive.")),
+      button("Forget", change("facts/forget", "Moved to the archive.")),
     ],
-    !isRule(fact) && chooser(fact));
-  const edit = editable(node, { list, item: fact, fields: allFields, save });
+    chooser(fact));
+  const edit = editable(node, { list: DRAFTS, item: fact, fields: allFields, save: (body) => post("facts/edit", body) });
   return node;
 }
 
@@ -35,25 +36,24 @@ function summary({ facts, more, total, vectors }) {
   return dotted(more ? `The best ${matches}` : matches, vectors && "by words and meaning");
 }
 
-// `name` tells this list's drafts from those of others. `fixed` are filters without a control.
-export function factList({ name, query, controls, fixed = {}, nothing, inFull, onShown }) {
-  const chosen = choice(async () => (await get("facts/ids", { ...facts.values(), ...fixed })).ids);
+// `fixed` are filters without a control.
+export function factList({ query, controls, fixed = {}, nothing, inFull, onShown }) {
+  const chosen = choice(["Pin", "Unpin", "Move", "Share", "Forget"],
+    async () => (await get("facts/ids", { ...facts.values(), ...fixed })).ids);
   const facts = listing({
     query,
     controls,
     nothing,
     async load(values) {
       const answer = await get("facts", { ...values, ...fixed });
-      return { ...answer, items: withDrafts(name, answer.facts, (fact) => fact.id) };
+      return { ...answer, items: await withDrafts(DRAFTS, answer.facts, (fact) => fact.id, { ...values, ...fixed }) };
     },
-    card: (fact) => factCard(fact, name, chosen.chooser, inFull),
+    card: (fact) => factCard(fact, chosen.chooser, inFull),
     onShown(answer) {
-      const stored = (answer.facts ?? []).filter((fact) => !isRule(fact));
-      chosen.onShown(stored, answer.total ?? 0, summary(answer));
       onShown?.();
+      return chosen.onShown(answer.facts ?? [], answer, summary(answer));
     },
   });
-  facts.list.prepend(chosen.bar);
-  facts.filters.addEventListener("input", chosen.clear);
+  chosen.attachTo(facts);
   return facts;
 }

@@ -52,12 +52,12 @@ export function listing({ query, controls, load, card, nothing, onShown, step = 
     put(message, !answer.items.length && empty(isFiltered ? "Nothing matches." : nothing));
     more.hidden = !answer.more;
     if (filters.project) renewProjects(filters.project);
-    onShown?.(answer);
+    return onShown?.(answer);
   }
 
   function fail(error, { quietly } = {}) {
     if (quietly && !list.ariaBusy) return;
-    show({ items: [] });
+    show({ items: [], hasFailed: true });
     put(message, failure(error, refresh));
   }
 

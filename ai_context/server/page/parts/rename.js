@@ -7,12 +7,13 @@ import { askInDialog, closeDialog } from "../base/dialog.js";
 import { el, put } from "../base/dom.js";
 import { latestOnly } from "../base/latest.js";
 import { capitalised, plural } from "../base/words.js";
+import { renameInDraft } from "./adder.js";
 import { announce, refresh } from "./changes.js";
 import { entityInput, projectInput } from "./fields.js";
 
 const TYPING_PAUSE_MS = 250;
 
-function askForName({ path, which, old, name, addressOf }) {
+function askForName({ path, about, which, old, name, addressOf }) {
   const confirm = el("button", {}, "Rename");
   const preview = el("p", { "aria-live": "polite" }, "A name that is in use merges the two.");
   const send = (apply) => post(path, { ...which, name: name.value.trim(), apply });
@@ -29,11 +30,12 @@ function askForName({ path, which, old, name, addressOf }) {
   }, (error) => put(preview, capitalised(error.message)));
 
   async function rename() {
-    if (!foreseen && (await send(false)).merged) return showPreview(); // never merge unannounced
+    if (!foreseen?.merged && (await send(false)).merged) return showPreview(); // never merge unannounced
     clearTimeout(timer);
     const answer = await send(true);
     const [before, after] = [location.hash, addressOf(answer.name)];
     const goBack = () => (location.hash === after ? location.replace(before) : refresh());
+    renameInDraft(about, old, answer.name);
     closeDialog();
     location.replace(after);
     return announce(answer, `${answer.merged ? "Merged into" : "Renamed to"} ${answer.name}.`, goBack);
@@ -52,6 +54,7 @@ function askForName({ path, which, old, name, addressOf }) {
 export const renameEntity = (entity, project) =>
   askForName({
     path: "entities/rename",
+    about: "entity",
     which: { entity, project },
     old: entity,
     name: entityInput("name", entity),
@@ -61,6 +64,7 @@ export const renameEntity = (entity, project) =>
 export const renameProject = (project) =>
   askForName({
     path: "projects/rename",
+    about: "project",
     which: { project },
     old: project,
     name: projectInput("name", project),

@@ -32,6 +32,7 @@ export async function askWhereToShare(projects, send, onShared) {
   const folder = select("folder", options, likely?.path);
   const confirm = el("button", {}, "Share");
   const preview = el("div", { class: "stack" });
+  let foreseen = [];
 
   const showPreview = latestOnly(
     () => {
@@ -39,12 +40,18 @@ export async function askWhereToShare(projects, send, onShared) {
       return send({ folder: folder.value });
     },
     (answer) => {
+      foreseen = answer.files;
       put(preview, outcome(answer));
       confirm.disabled = !answer.files.length;
     },
     (error) => put(preview, el("p", { class: "problem" }, capitalised(error.message))));
 
   async function share() {
+    const now = await send({ folder: folder.value });
+    if (JSON.stringify(now.files) !== JSON.stringify(foreseen)) {
+      await showPreview();
+      throw new Error("The facts have changed, so nothing was written. Check the files again.");
+    }
     const answer = await send({ folder: folder.value, apply: true });
     onShared();
     await refresh();

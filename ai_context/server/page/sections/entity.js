@@ -9,16 +9,14 @@ import { renameEntity } from "../parts/rename.js";
 
 export async function entitySection(query) {
   const { entity = "user", project = GLOBAL } = query;
-  const name = `${project}/${entity}`;
   const { filters, list, refresh } = factList({
-    name,
     query,
     controls: [searchBox("Search its facts", query)],
     fixed: { entity, project },
     nothing: "No facts about it.",
     inFull: true,
   });
-  const { opener, panel } = adder(name, () => ({ entity, project }));
+  const { opener, panel } = adder(() => ({ entity, project }));
   const [links] = await Promise.all([linksOf(entity, project, entityAddress), refresh()]);
   const lead = [
     project === GLOBAL ? "Global" : `In the project ${project}`,

@@ -11,7 +11,6 @@ export async function factsSection(query) {
   const project = projectFilter(query);
   const rename = button("Rename project", () => renameProject(project.value), "plain");
   const { filters, list, refresh, values } = factList({
-    name: "facts",
     query,
     controls: [
       searchBox("Search facts", query),
@@ -25,7 +24,7 @@ export async function factsSection(query) {
       rename.hidden = ["", GLOBAL].includes(project.value);
     },
   });
-  const { opener, panel } = adder("facts", () => ({ ...values(), tags: values().tag }));
+  const { opener, panel } = adder(() => ({ ...values(), tags: values().tag }));
   await refresh();
   const top = heading("Facts", "What your tools know, everywhere and in each project.", rename, opener);
   return { content: [top, panel, filters, list], refresh };

@@ -16,7 +16,10 @@ const tile = ({ name, project, facts, links }) =>
 async function picture({ entity, project }) {
   const centre = entity ? { name: entity, project } : (await get("entities", { limit: 1 })).entities[0];
   const links = centre && await linksOf(centre.name, centre.project || GLOBAL, graphAddress);
-  return links || empty("No links to draw. “ai-context relate” adds one.");
+  if (links) return links;
+  const { entities } = entity ? await get("entities", { q: entity, limit: 5000 }) : {};
+  const isUnknown = entity && !entities.some(({ name }) => name.toLowerCase() === entity.toLowerCase());
+  return empty(isUnknown ? `There is no entity called ${entity}.` : "No links to draw. “ai-context relate” adds one.");
 }
 
 export async function graphSection(query) {

@@ -16,7 +16,7 @@ const entryCard = (entry) =>
     wording(entry.text),
     meta(dotted(scope(entry.project), entry.tool, written(entry)),
       entry.conversation &&
-        el("a", { href: address("conversation", { id: entry.conversation }) }, "Read the conversation")),
+        el("a", { class: "open", href: address("conversation", { id: entry.conversation }) }, "Read the conversation")),
   ]);
 
 export async function journalSection(query) {

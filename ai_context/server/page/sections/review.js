@@ -5,8 +5,10 @@ import { el, heading } from "../base/dom.js";
 import { number } from "../base/words.js";
 import { card, details, wording } from "../parts/card.js";
 import { changeFact } from "../parts/changes.js";
+import { choice } from "../parts/choice.js";
 import { editable, withDrafts } from "../parts/editor.js";
 import { wordingField } from "../parts/fields.js";
+import { learningLine } from "../parts/learning.js";
 import { listing } from "../parts/listing.js";
 
 // For each kind: why it is here, and the buttons that keep it and that drop it.
@@ -19,6 +21,9 @@ const KINDS = {
   removed: { why: "Removed by hand", keep: "Bring back", drop: "Leave out" },
   aged: { why: "Archived for its age", keep: "Bring back", drop: "Leave out" },
 };
+
+// These are about one live fact, so several can be settled at once.
+const isChoosable = (item) => ["unconfirmed", "captured", "stale"].includes(item.kind);
 
 const keyOf = (item) => `${item.id} ${item.olderId ?? ""}`;
 
@@ -37,10 +42,10 @@ function version(label, fact) {
     el("div", {}, wording(fact.text), details(fact)));
 }
 
-function itemCard(item) {
+function itemCard(item, chooser) {
   const { why, keep, drop } = KINDS[item.kind];
   const which = { kind: item.kind, id: item.id, olderId: item.olderId };
-  const decide = (action, done) => () => changeFact("review", { ...which, action }, done);
+  const decide = (action, done) => () => changeFact("review", { ...which, action }, done, item);
   const node = card(keyOf(item),
     [
       el("p", { class: `reason ${item.kind}` }, why, item.changed && `: ${item.changed.join(", ")}`),
@@ -53,8 +58,9 @@ function itemCard(item) {
       item.older && button("Replace older", decide("replace", "Moved the older one to the archive.")),
       button("Edit", () => edit(), "quiet edit"),
       button(drop, decide("forget", "Moved to the archive.")),
-    ]);
-  const save = (id, { text }) => post("review", { ...which, id, action: "edit", text });
+    ],
+    isChoosable(item) && chooser(item));
+  const save = (body) => post("review", { ...which, ...body, action: "edit" });
   node.classList.toggle("wide", Boolean(item.older));
   const edit = editable(node, { list: "review", item, fields: wordingField, save });
   return node;
@@ -69,18 +75,24 @@ function kindOptions(counts, chosen) {
 
 export async function reviewSection(query) {
   const kind = select("kind", kindOptions({}, query.kind), query.kind, "Kind");
-  const { filters, list, refresh } = listing({
+  const chosen = choice(["Keep", "Forget"]);
+  const learning = learningLine();
+  const queue = listing({
     query,
     controls: [kind],
     async load(values) {
-      const answer = await get("review", values);
-      return { ...answer, items: withDrafts("review", answer.items, keyOf) };
+      const [answer] = await Promise.all([get("review", values), learning.renew()]);
+      return { ...answer, items: await withDrafts("review", answer.items, keyOf) };
     },
-    card: itemCard,
+    card: (item) => itemCard(item, chosen.chooser),
     nothing: "Nothing to review.",
-    onShown: ({ kinds = {} }) => setOptions(kind, kindOptions(kinds, kind.value)),
+    onShown(answer) {
+      setOptions(kind, kindOptions(answer.kinds ?? {}, kind.value));
+      return chosen.onShown(answer.items.filter(isChoosable), answer);
+    },
   });
-  await refresh();
-  const top = heading("Review", "What is new, unconfirmed, conflicting or possibly out of date.", filters);
-  return { content: [top, list], refresh };
+  chosen.attachTo(queue);
+  await queue.refresh();
+  const top = heading("Review", "What is new, unconfirmed, conflicting or possibly out of date.", queue.filters);
+  return { content: [top, learning.line, queue.list], refresh: queue.refresh };
 }
