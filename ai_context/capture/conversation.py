@@ -25,8 +25,6 @@ from ai_context.store import conversation_files, handoffs
 
 
 class ConversationCapture:
-    """Reads a conversation's new turns, and stores what is kept of them."""
-
     def __init__(self, db: Database, transcript: Transcript, identities: Identities) -> None:
         self._db = db
         self._root = db.root
@@ -107,7 +105,6 @@ class ConversationCapture:
     def _take_in(
         self, reading: Reading, cursor: Cursor, is_new: Callable[[CleanTurn], bool]
     ) -> None:
-        """Store the requests of the new prompts."""
         prompts = (one for one in reading.turns if one.role == HUMAN and is_new(one))
         self._store([prompt for prompt in prompts if prompt.id not in reading.edited])
         if not cursor.saw_turn:
@@ -129,7 +126,6 @@ class ConversationCapture:
         state.save()
 
     def _sum_up(self, reading: Reading, kept: list[KeptTurn]) -> None:
-        """Bring the conversation's summary up to date."""
         turns = kept or missing([], list(map(archiving.as_kept, reading.turns)))
         if turns and (reply := self._reader.last_reply(self._state.cursor)):
             # A hook's reply is newer than any in the transcript.

@@ -48,7 +48,6 @@ class Identities:
         self._database.close()
 
     def save(self) -> None:
-        """Make the changes so far last."""
         self._database.commit()
 
     def identified(self, transcript: Transcript) -> tuple[Transcript, Transcript | None]:

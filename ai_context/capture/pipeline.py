@@ -60,8 +60,6 @@ def capture(db: Database, transcripts: list[Transcript], *, ended: bool = True) 
 
 
 class _Run:
-    """One capture of several transcripts, and its tally so far."""
-
     def __init__(self, db: Database, ended: bool) -> None:
         self._db = db
         self._ended = ended
@@ -72,12 +70,10 @@ class _Run:
         self.problems: list[str] = []
 
     def close(self) -> None:
-        """Close what the capture has opened."""
         if self._identities:
             self._identities.close()
 
     def capture_file(self, transcript: Transcript) -> None:
-        """Capture each conversation in a file, noting a failure as a problem."""
         try:
             with translate_os_errors():
                 for conversation in conversations_in(transcript):
@@ -132,7 +128,6 @@ def _native_memories(db: Database) -> list[Fact]:
 
 
 def after_hook(db: Database, transcript: Transcript, *, ended: bool) -> Captured:
-    """Capture the conversation that `hook stop` handed over."""
     if not os.path.isfile(transcript.path):  # the tool is set to keep no transcript
         return capture(db, [])
     # A hook always names its conversation, but the id counts only in a file that holds many.

@@ -12,13 +12,11 @@ from ai_context.util.files import Json
 
 
 def add(root: str, handed: Json) -> None:
-    """Put what a hook hands over at the end of the queue."""
     name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
     files.write_json(hub_path(root, CAPTURE_QUEUE, name), handed)
 
 
 def waiting(root: str) -> list[str]:
-    """Return the queue's files, the oldest first."""
     return sorted(entry.path for _, entry in files.walk(hub_path(root, CAPTURE_QUEUE)))
 
 

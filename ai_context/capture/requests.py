@@ -54,8 +54,6 @@ _FEWEST_CHINESE_CHARACTERS = 4
 
 
 class Request(NamedTuple):
-    """Something that the user has asked to have kept."""
-
     text: str
     is_to_remember: bool  # or else it is a rule "from now on"
 
@@ -120,7 +118,6 @@ def _trigger_in(sentence: str, triggers: Sequence[str]) -> re.Match[str] | None:
 
 
 def _list_at_start_of(lines: list[str]) -> list[str]:
-    """Return the items of a list with bullets, or else the lines up to a blank one."""
     filled = filter(None, lines)
     items = list(takewhile(lambda line: sentences.without_bullet(line) != line, filled))
     return items or list(takewhile(bool, lines))

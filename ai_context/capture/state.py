@@ -17,8 +17,6 @@ from ai_context.util.files import Json
 
 
 class CaptureState:
-    """What capture remembers of one conversation from one run to the next."""
-
     def __init__(self, root: str, transcript: Transcript) -> None:
         self._path = path_of(root, transcript.key)
         saved: Json = {}
@@ -46,7 +44,6 @@ class CaptureState:
         return self.has_moved and self._left.get(path) == os.path.getsize(path)
 
     def save(self) -> None:
-        """Write the file, if anything has changed."""
         state = self._as_json()
         if state != self._last_saved:
             files.write_json(self._path, state)
@@ -70,7 +67,6 @@ class CaptureState:
 
 
 def path_of(root: str, key: str) -> str:
-    """Return the file that holds a conversation's state."""
     return hub_path(root, CAPTURE, f"{key}.json")
 
 
@@ -114,7 +110,6 @@ def remove_orphans(root: str, cutoff: float) -> None:
 
 
 def _existing(state_files: Iterable[str]) -> list[Transcript]:
-    """Return the transcripts that these files are about, if they are still there."""
     found = []
     for path in state_files:
         with suppress(HubError, KeyError, TypeError):

@@ -43,7 +43,6 @@ def _identify(root: str, folder: str, given_id: str | None) -> Project:
 
 
 def _missing_pages(root: str, project_id: str) -> dict[str, str]:
-    """Return, by path, the text of each starting page that the project lacks."""
     listed = "".join(f"- [{title}]({name})\n" for name, title in _PAGES.items())
     pages = {name: f"# {title}\n" for name, title in _PAGES.items()}
     pages["index.md"] = f"# {project_id}\n\n{listed}"
@@ -55,7 +54,6 @@ def _missing_pages(root: str, project_id: str) -> dict[str, str]:
 def init(
     db: Database, reach: Reach, folder: str, given_id: str | None, *, apply: bool
 ) -> InitialisedProject:
-    """Put the instruction block into a project's rule files, and register it with its pages."""
     project = _identify(db.root, folder, given_id)
     if project.id in registry.ids(db.root):  # joining a project opens it
         reach.check(project.id)

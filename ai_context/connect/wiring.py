@@ -81,7 +81,6 @@ def behind(root: str, host: Host) -> Owners:
 
 
 def settings(root: str, host: Host) -> Owners:
-    """Return the parts for a tool's settings files, by side."""
     launch = Launch(root, host.name)
     return {
         MCP: host.mcp(launch),
@@ -105,7 +104,6 @@ def _rules(root: str, host: Host, folder: str, *, briefed: bool = False) -> Owne
 def link(
     plan: Plan, host: Host, skills: Validity, folder: str, adopts: Adopts, *, hooks: bool
 ) -> None:
-    """Add a tool's instruction block and skills to the plan."""
     root = plan.ledger.root
     rules = _rules(root, host, folder, briefed=hooks and bool(settings(root, host)[HOOKS]))
     linked, left = skill_links(plan.ledger, host, skills, adopts, new=True)

@@ -38,7 +38,6 @@ class ConversationStore:
 
     @cached_property
     def forgotten(self) -> set[str]:
-        """The ids of the conversations that must not come back."""
         return retention.forgotten(self._root)
 
     def add(

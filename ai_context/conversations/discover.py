@@ -52,7 +52,6 @@ def earlier_places(transcript: Transcript, own_id: str) -> list[Transcript]:
 
 
 def with_id(own_id: str, near: Transcript) -> Transcript | None:
-    """Return the transcript of another conversation in the same tool, if it is still there."""
     host = near.host
     for path in [*subfolders(os.path.dirname(near.path)), *host.transcripts()]:
         if own_id in os.path.basename(path) and os.path.isfile(path):
@@ -63,7 +62,6 @@ def with_id(own_id: str, near: Transcript) -> Transcript | None:
 
 
 def past(tools: list[Host]) -> list[Transcript]:
-    """Return every transcript that these tools have kept."""
     found = [Transcript(host, path, is_past=True) for host in tools for path in host.transcripts()]
     return oldest_first(found)
 
@@ -86,7 +84,6 @@ def named(path: str, tools: list[Host]) -> Transcript:
 
 
 def conversations_in(transcript: Transcript) -> list[Transcript]:
-    """Return one Transcript for each conversation in a file, unless one is already chosen."""
     if transcript.conversation_id:
         return [transcript]
     return [

@@ -69,13 +69,11 @@ class TurnIndex(postings.TermIndex):
         return self._documents(self._selected("ranges", wanted))
 
     def ended_before(self, time: float) -> list[str]:
-        """Return the ids of the conversations whose last turn is older than a time."""
         return [
             row[0] for row in self._run("SELECT id FROM conversations WHERE ended < ?", (time,))
         ]
 
     def with_id(self, prefix: str) -> list[Conversation]:
-        """Return the conversations whose id starts with a prefix."""
         query = f"SELECT {_COLUMNS} FROM conversations WHERE id >= ? AND id < ?"
         return [_conversation(row) for row in self._run(query, (prefix, prefix + "g"))]
 
@@ -97,7 +95,6 @@ class TurnIndex(postings.TermIndex):
         return [(source, fix._replace(cure=json.loads(str(fix.cure)))) for source, fix in found]
 
     def signatures(self) -> list[str]:
-        """Return the signature of every error that has a fix."""
         return [row[0] for row in self._run("SELECT DISTINCT signature FROM fixes ORDER BY 1")]
 
     def stamps(self) -> dict[str, str]:
@@ -164,7 +161,6 @@ class TurnIndex(postings.TermIndex):
             self._run("INSERT INTO fixes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def remove(self, conversations: Iterable[str]) -> None:
-        """Take conversations out, with their words and their fixes."""
         ranges: Ranges = []
         for conversation in conversations:
             ranges += self.ranges_of(conversation)

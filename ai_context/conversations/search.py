@@ -23,7 +23,6 @@ _PASSAGE_LENGTH = 300  # bytes
 
 
 def best(root: str, index: TurnIndex, text: str, wanted: Selection, limit: int) -> list[Passage]:
-    """Return the best passage of each of the conversations that match best."""
     vocabulary = Vocabulary(files.read_text(hub_path(root, VOCABULARY)))
     scorer = Scorer(index, Query(index, vocabulary, text, index.live.bit_count()))
     leaders = _leading_turns(index, scorer, wanted, max(limit, _FEWEST_CANDIDATES))

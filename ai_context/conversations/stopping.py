@@ -23,7 +23,6 @@ class Act(NamedTuple):
     file: str = ""
 
     def runs(self, named: Sequence[str]) -> list[str]:
-        """Return those of a rule's commands that this is."""
         return [one for one in named if self.command and stops.names(one, self.command)]
 
     def edits(self, patterns: Sequence[str], top: str = "") -> bool:
@@ -37,7 +36,6 @@ class Act(NamedTuple):
 
 
 def acts_of(line: str, edited: Sequence[str], folder: str) -> list[Act]:
-    """Return what a call does, in order, from its command line or the files that it edits."""
     acts = [_edit(folder, name) for name in edited]
     for command in shell.read(line[:_LONGEST_LINE]):
         here = os.path.normpath(os.path.join(folder, *map(os.path.expanduser, command.folders)))
@@ -62,7 +60,6 @@ def breaks(rule: "Fact", acts: Sequence[Act], top: str, passed: Collection[str])
 
 
 def replay(rule: "Fact", steps: Sequence["Step"]) -> list["Step"]:
-    """Return the steps of a past conversation that break a rule."""
     top = os.path.abspath(os.sep + "checkout")  # the archive's paths start at the checkout's top
     broken = []
     passed: set[str] = set()

@@ -31,7 +31,6 @@ _PASSED_ON = (
 
 
 def check(host: Host, db: Database) -> Iterator[Finding]:
-    """Check that an enabled tool still has our parts, and that a probe fact comes through them."""
     sides = wiring.enabled(db.root, host)
     if not sides:
         return
@@ -64,7 +63,6 @@ def check(host: Host, db: Database) -> Iterator[Finding]:
 
 
 def _what_is_behind(sides: Owners, behind: Owners) -> str:
-    """Say how a tool's entries differ from those of today, naming the events that have no hook."""
     message = f"its entries for {' and '.join(behind)} are from another version or place"
     had = {part.where for part in sides.get(wiring.HOOKS, [])}
     new = [part for part in behind.get(wiring.HOOKS, []) if part.mark and part.where not in had]
@@ -96,7 +94,6 @@ def _configured(part: Part) -> object:
 
 
 def _hook_commands(parts: list[Part]) -> Iterator[tuple[str, str | list[str]]]:
-    """Yield the name and the configured command of each hook that prints memory."""
     for hook in (START, PROMPT):
         for part in parts:
             if part.kind == OWN_FILE:  # a plugin, with its commands on one line
@@ -149,7 +146,6 @@ def _expect(
 
 
 def _given(db: Database, host: Host, sides: Owners, tool_list: str) -> str:
-    """Describe what a conversation that starts in this folder gets, with the cost of each."""
     parts = [part for owned in sides.values() for part in owned]
     costs = {"instructions": next((part.value for part in parts if part.kind == BLOCK), "")}
     here = scope.around(db.root, os.getcwd())

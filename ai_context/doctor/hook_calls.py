@@ -21,7 +21,6 @@ _MOST_TRANSCRIPTS = 3  # of the newest, which are read for their last prompt
 
 
 def last_uses(root: str, host: Host, *, has_hooks: bool) -> list[str]:
-    """Say when the tool last called a hook, and when it last read and wrote."""
     if not has_hooks:
         phrases = ["it has no hooks"]
     elif called := _last_call(root, host):

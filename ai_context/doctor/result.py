@@ -15,5 +15,4 @@ class Finding(NamedTuple):
 
 
 def or_else(problems: Iterable[Finding], all_is_well: str) -> Iterator[Finding]:
-    """Yield the problems or, if there are none, one finding that says all is well."""
     yield from list(problems) or [Finding(OK, all_is_well)]

@@ -34,7 +34,6 @@ def permissions(db: Database) -> Iterator[Finding]:
 
 
 def configuration(db: Database) -> Iterator[Finding]:
-    """Check that every setting is valid, and that the hub has the current format."""
     version = settings.format_of(db.root)
     for key in settings.DEFAULTS:
         settings.get(db.root, key)  # raises if the value is not valid
@@ -46,7 +45,6 @@ def configuration(db: Database) -> Iterator[Finding]:
 
 
 def unreadable_files(db: Database) -> Iterator[Finding]:
-    """Check for Markdown that cannot be read, and for what interrupted writes left behind."""
     on_disk = listing.scan(db.root).stamps
     markdown = entity_pages.Pages(db.root, on_disk, ())
     for path in on_disk:
@@ -100,7 +98,6 @@ def rejected(db: Database) -> Iterator[Finding]:
 
 
 def graph_against_markdown(db: Database) -> Iterator[Finding]:
-    """Check that the JSONL copy has each fact of the Markdown once, and no other."""
     with suppress(*CORRUPTION_ERRORS), closing(Index(hub_path(db.root, INDEX))) as index:
         if derived.is_graph_current(db.root, index) and not _differing_files(db.root, index):
             yield Finding(OK, f"{_count(index):,} line(s), as in the Markdown")
@@ -117,7 +114,6 @@ def graph_against_markdown(db: Database) -> Iterator[Finding]:
 
 
 def index_against_markdown(db: Database) -> Iterator[Finding]:
-    """Check that the search index is whole, and holds the same facts as the Markdown."""
     path = hub_path(db.root, INDEX)
     problem = ""
     count = 0

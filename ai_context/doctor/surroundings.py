@@ -43,8 +43,6 @@ def shared_skills(db: Database) -> Iterator[Finding]:
 
 
 def rule_files(db: Database) -> Iterator[Finding]:
-    """Check that the rule files which hold in this folder can be read."""
-
     def findings(found: Library) -> Iterator[Finding]:
         causes = (problem.partition("; ") for problem in found.problems)
         problems = [
@@ -58,7 +56,6 @@ def rule_files(db: Database) -> Iterator[Finding]:
 
 
 def history(db: Database) -> Iterator[Finding]:
-    """Check that git is installed, and that the snapshots can be read."""
     if not git.is_installed():
         yield Finding(WARNING, "git is not on PATH", "install it to have snapshots and a remote")
         return
@@ -93,7 +90,6 @@ def shared_remote(db: Database) -> Iterator[Finding]:
 
 
 def recent_failures(db: Database) -> Iterator[Finding]:
-    """Check the log for recent failures of anything that has not worked since."""
     since = times.iso(time.time() - _RECENT_SECONDS)
     latest = {str(event.get("msg")): event for event in log.read(db.root)}
     remedy = "run that command by hand to see the cause"
@@ -130,7 +126,6 @@ def extractor(db: Database) -> Iterator[Finding]:
 
 
 def conversations(db: Database) -> Iterator[Finding]:
-    """Report the transcripts whose format is unknown, or else how many conversations are kept."""
     remedy = "upgrade ai-context, then run `ai-context capture --all`"
     unread: dict[str, set[str]] = {}
     for event in log.read(db.root):
@@ -162,7 +157,6 @@ def _is_still_unread(root: str, event: Json) -> bool:
 
 
 def embeddings(db: Database) -> Iterator[Finding]:
-    """Check that the embedding server answers, and that every text has a vector from it."""
     if not (server := embedder.configured(db.root)):
         if settings.get(db.root, "embeddings.url"):
             yield Finding(WARNING, "a URL is set, but no model", "set embeddings.model")

@@ -11,7 +11,6 @@ from ai_context.util import files
 
 
 def check(db: Database) -> Iterator[Finding]:
-    """Report each conflict copy and each placeholder, with what to do about it."""
     merged = {
         f"{CANONICAL}/{path}": f"{CANONICAL}/{copy.original}"
         for path, copy in listing.scan(db.root).copies.items()

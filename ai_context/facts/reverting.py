@@ -33,7 +33,6 @@ def last_change(db: Database) -> str:
 
 
 def undo(db: Database, *, apply: bool, only: str = "") -> Undone:
-    """Take back the last change, unless what it touched has changed since."""
     if not apply or not db.exists():
         change = undo_log.load(db.root, _change_to_undo(db, only))
         return db.write(lambda transaction: _take_back(transaction, change), apply=False)
@@ -101,7 +100,6 @@ def _take_back(transaction: Transaction, change: Change) -> Undone:
 
 
 def _take_back_rename(transaction: Transaction, change: Change) -> None:
-    """Restore the manifests of a renamed project, and of the one that it became or joined."""
     root = transaction.root
     manifests = dict(change.manifests)
     for old in change.manifests:

@@ -19,8 +19,6 @@ MAX_FILE_BYTES = 256 * 1024 * 1024
 
 
 def export(db: Database, wanted: Filter) -> list[Json]:
-    """Return the live facts and relations as records that `import` and the inbox read back."""
-
     def collect(view: View) -> list[Json]:
         types = {(entity.project, entity.name): entity.type for entity in view.entities()}
         return [

@@ -38,7 +38,6 @@ def find(git: Git, last_merged: str, their_commit: str) -> str:
 
 
 def push_message(lost_commits: list[str]) -> str:
-    """Return the message of the commit that goes on top of the remote's."""
     return "\n".join(["Sync", "", *(_BRINGS_BACK + commit for commit in lost_commits)]).strip()
 
 

@@ -199,7 +199,6 @@ class Git:
                 yield _read_object(header, batch)
 
     def changes(self, commit: str, tree: Tree) -> list[str]:
-        """Return the paths at which a tree differs from a commit."""
         committed = self.tree(commit)
         return trees.differing_paths(committed, trees.with_executable_bits(tree, like=committed))
 
@@ -219,7 +218,6 @@ class Git:
         return self.resolve(ref)
 
     def load(self, stream: Iterable[bytes]) -> None:
-        """Carry out a stream of `git fast-import` commands."""
         with self.piped("fast-import", "--quiet", "--force", "--done") as (commands, _):
             commands.writelines(stream)
 
@@ -233,7 +231,6 @@ def remote_url(root: str) -> str:
 
 
 def repositories(root: str) -> list[Git]:
-    """Return those of a hub's repositories that have been made."""
     return [git for git in (Git(root), Git(root).with_other_hash()) if git.exists()]
 
 

@@ -19,8 +19,6 @@ class Line(NamedTuple):
 
 
 class Side(NamedTuple):
-    """What one side has."""
-
     lines: dict[str, Line]  # of the pages that either side has changed, by id
     paths: Container[str]  # of all its files
     news: Entries  # what it has archived without the other side knowing
@@ -39,7 +37,6 @@ def lines_by_id(pages: Iterable[tuple[str, Page]]) -> dict[str, Line]:
 
 
 def merge(base: dict[str, Line], ours: Side, theirs: Side) -> list[Line]:
-    """Return the facts that stay."""
     merged = []
     for fact_id in ours.lines | theirs.lines:
         if fact_id in ours.lines and fact_id in theirs.lines:

@@ -30,8 +30,6 @@ _HARMLESS_SETTINGS = ("capture", "context", "conversations", "search")
 
 
 class RestorePoint(NamedTuple):
-    """The snapshot or backup to go back to."""
-
     kind: str  # SNAPSHOT or BACKUP
     name: str  # a commit, or a backup's path
 
@@ -52,7 +50,6 @@ def snapshot_named(db: Database, name: str) -> RestorePoint:
 
 
 def has_unsaved_changes(db: Database) -> bool:
-    """Return whether the hub has changed since its last snapshot."""
     git = Git(db.root)
     # After an upgrade everything differs from the Node hub's last commit, through nobody's doing.
     if not all(map(trees.is_tracked, git.tree("HEAD"))):

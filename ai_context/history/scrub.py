@@ -70,7 +70,6 @@ def count(secrets: Secrets, path: str, data: bytes, clean: bytes) -> int:
 
 
 def without_blank_facts(path: str, file: File) -> File:
-    """Return an entity's file without the facts of which only the mark is left."""
     page = trees.page(path, file)
     if page is None:
         return file

@@ -43,7 +43,6 @@ _CAPTURED_TEXT = (
 
 
 def records(secrets: Secrets, text: str, *, drop_unknown: bool = False) -> str:
-    """Return records, such as those of the archive, the log or the inbox, without the secrets."""
     return _rewrite(secrets, text, lambda key: _OWN_BY_KEY.get(_normal(key), _TIME), drop_unknown)
 
 
@@ -53,7 +52,6 @@ def settings(secrets: Secrets, text: str) -> str:
 
 
 def capture_state(secrets: Secrets, text: str) -> str:
-    """Return the state of a captured conversation without the secrets in what was said."""
     return _rewrite(secrets, text, lambda key: "" if key in _CAPTURED_TEXT else _ANYTHING)
 
 

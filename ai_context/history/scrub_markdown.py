@@ -49,7 +49,6 @@ _SECTION_LENGTH = 8192  # characters, at least
 
 
 def page(secrets: Secrets, text: str) -> str:
-    """Return an entity's file, a day of the journal or a note without the secrets."""
     return "".join(_clean_section(secrets, section) for section in _sections(text))
 
 

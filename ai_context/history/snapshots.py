@@ -62,7 +62,6 @@ def _pack_if_due(git: Git) -> None:
 
 
 def history(db: Database, limit: int) -> list[Snapshot]:
-    """Return the latest snapshots, the newest first."""
     git = Git(db.root)
     if not git.resolve("HEAD"):
         return []

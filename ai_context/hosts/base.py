@@ -24,12 +24,10 @@ HOOK_SECONDS = 10
 
 
 def home(*parts: str) -> str:
-    """Return a path below the user's home folder."""
     return os.path.join(os.path.expanduser("~"), *parts)
 
 
 def moved(variable: str, default: str) -> str:
-    """Return the folder that an environment variable names, or else the default."""
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
 
 
@@ -78,7 +76,6 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def setting(path: str, *keys: str) -> object:
-    """Return a value from a tool's JSON or TOML settings, or None if they do not say."""
     with suppress(HubError, OSError, LookupError, TypeError):
         if os.path.isfile(path) and keys[-1] in (text := files.read_text(path)):
             from ai_context.patch import json_text, toml_text  # most settings lack the key
@@ -91,7 +88,6 @@ def setting(path: str, *keys: str) -> object:
 
 
 def listed_in(path: str, *keys: str) -> list[str]:
-    """Return the texts of a setting that holds one, or a list of them."""
     value = setting(path, *keys)
     values = value if isinstance(value, list) else [value]
     return [one for one in values if isinstance(one, str) and one and "\0" not in one]
@@ -155,11 +151,9 @@ class Host:
         raise NotImplementedError
 
     def is_installed(self) -> bool:
-        """Return whether the tool is installed for this user."""
         return os.path.isdir(self.folder())
 
     def at(self, *parts: str) -> str:
-        """Return a path below the folder of the tool's settings."""
         return os.path.join(self.folder(), *parts)
 
     # Instructions, skills and memories
@@ -214,7 +208,6 @@ class Host:
         return [home(".agents", "skills"), self.at("skills")]
 
     def memories(self) -> list[Native]:
-        """Return the files of the memory that the tool keeps by itself."""
         return []
 
     def is_memory(self, path: str) -> bool:
@@ -233,18 +226,15 @@ class Host:
     # MCP, hooks and permissions
 
     def mcp_file(self) -> str | None:
-        """Return the file that lists the tool's MCP servers, if it has one."""
         return None
 
     def mcp_part(self, entry: Json) -> Part | None:
-        """Return the setting that lists `entry` as our MCP server."""
         path = self.mcp_file()
         if not path:
             return None
         return Part(path, ENTRY, entry, ("mcpServers", SERVER))
 
     def local_server(self, command: list[str]) -> Json:
-        """Return the tool's entry for an MCP server that it starts with a command."""
         return {"command": command[0], "args": command[1:]}
 
     def remote_server(self, url: str) -> Json:
@@ -253,7 +243,6 @@ class Host:
         return {"type": "http", "url": url, "headers": headers}
 
     def mcp(self, launch: "Launch") -> list[Part]:
-        """Return all settings that connect the tool to our local MCP server."""
         entry = self.mcp_part(self.local_server(launch.words("mcp", "serve")))
         return [entry] if entry else []
 
@@ -262,19 +251,15 @@ class Host:
         return os.getcwd()
 
     def hooks_file(self) -> str:
-        """Return the file that lists the tool's hooks."""
         return self.at("settings.json")
 
     def hooks_key(self) -> str:
-        """Return the key under which that file lists them by event."""
         return "hooks"
 
     def hook_item(self, event: str, command: str) -> Json:
-        """Return the tool's entry for a hook that runs a command at an event."""
         return {"hooks": [{"type": "command", "command": command, "timeout": HOOK_SECONDS}]}
 
     def hooks(self, launch: "Launch") -> list[Part]:
-        """Return all settings that make the tool run our hooks."""
         parts = []
         watched = self.watched_tools
         matchers = {BEFORE: watched, TOOL: watched, SUBAGENT: self.delegating_tool}
@@ -295,7 +280,6 @@ class Host:
         return []
 
     def has_our_hooks(self) -> bool:
-        """Return whether the tool's own settings run our hooks."""
         mark = f" hook {PROMPT} --tool {self.name}".encode()
         return mark in (files.read_bytes(self.hooks_file()) or b"")
 
@@ -359,11 +343,9 @@ class Host:
     # Transcripts
 
     def transcripts(self) -> list[str]:
-        """Return the paths of all transcripts that the tool has kept."""
         return []
 
     def transcript_of(self, payload: Json) -> str:
-        """Return the path of the transcript that a hook's payload is about, or an empty string."""
         return str(payload.get("transcript_path") or payload.get("transcriptPath") or "")
 
     def original_path(self, transcript: str) -> str:

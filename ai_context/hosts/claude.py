@@ -46,8 +46,6 @@ _OWN_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 
 
 class Claude(Host):
-    """Claude Code, which keeps its files in ~/.claude."""
-
     name = "claude"
     can_deny = True
     events = (

@@ -86,8 +86,6 @@ def _snake_case(name: str) -> str:
 
 
 class Codex(Host):
-    """Codex, which keeps its files in ~/.codex."""
-
     name = "codex"
     can_deny = True
     events = (

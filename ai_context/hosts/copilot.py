@@ -41,8 +41,6 @@ _EXTENSION = "GitHub.copilot-chat"
 
 
 class Copilot(Host):
-    """Copilot, which keeps its files in ~/.copilot."""
-
     name = "copilot"
     can_deny = True
     # VS Code knows these by other names, and has all but the last.
@@ -156,7 +154,6 @@ class Copilot(Host):
 
 
 def _in_vs_code(*parts: str) -> list[str]:
-    """Return a path below the user's profile in each edition of VS Code."""
     if sys.platform == "win32":
         settings = moved("APPDATA", home("AppData", "Roaming"))
     elif sys.platform == "darwin":

@@ -32,8 +32,6 @@ _WORKSPACE_VARIABLES = ("AI_CONTEXT_WORKSPACE", "WORKSPACE_FOLDER_PATHS")
 
 
 class CursorEditor(Host):
-    """Cursor, which keeps its files in ~/.cursor."""
-
     name = "cursor"
     events = (
         ("sessionStart", START),

@@ -68,8 +68,6 @@ priority = 100
 
 
 class Gemini(Host):
-    """Gemini CLI, which keeps its files in ~/.gemini."""
-
     name = "gemini"
     can_deny = True
     events = (

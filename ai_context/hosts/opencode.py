@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 
 
 class OpenCode(Host):
-    """OpenCode, which keeps its settings in ~/.config/opencode and its chats in SQLite."""
-
     name = "opencode"
     can_deny = True
     limits_hook_output = False
@@ -105,7 +103,6 @@ class OpenCode(Host):
 
 
 def _first_there(*paths: str) -> list[str]:
-    """Return a list of the first path that exists, or an empty one."""
     return [path for path in paths if os.path.exists(path)][:1]
 
 

@@ -29,7 +29,6 @@ def keep(db: Database, summary: Summary) -> Summary:
 
 
 def write(db: Database, summary: Summary) -> None:
-    """Add a summary's line to the journal, unless it is there."""
     if not summary.is_in_journal:
         with db.locked():
             journal_files.append(db.root, handoffs.journal_line(summary))
@@ -37,7 +36,6 @@ def write(db: Database, summary: Summary) -> None:
 
 
 def close(db: Database, ended: Collection[str] = ()) -> None:
-    """Write the lines of the conversations that have ended, or gone quiet."""
     quiet_since = clock.now(db.root) - IDLE_SECONDS
     for summary in handoffs.of_all_projects(db.root):
         if summary.time < quiet_since or summary.conversation in ended:

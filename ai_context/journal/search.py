@@ -21,8 +21,6 @@ _SPARE = 60  # hits past the limit, as some are replaced handoffs, and meaning m
 
 
 def find(root: str, request: SearchRequest) -> Found:
-    """Answer a prepared request from the journal's entries."""
-
     def answer(index: Index) -> Found:
         has_changed = _update(root, index)
         found = searching.by_mode(

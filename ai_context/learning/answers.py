@@ -151,7 +151,6 @@ def _about(item: Json, purged: Secrets) -> str:
 
 
 def _change(item: Json, parts: list[Part], purged: Secrets) -> Change:
-    """Check one entry of "facts" against the turns. Raises InvalidInput with the reason."""
     op, target, text, quote, kind = (
         _line(item.get(name), purged) for name in ("op", "id", "text", "quote", "type")
     )

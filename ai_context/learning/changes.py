@@ -32,8 +32,6 @@ Quotes = defaultdict[str, dict[str, str]]  # by conversation, and then by a fact
 
 
 class Change(NamedTuple):
-    """One entry of an answer, with the place at which its quote stands."""
-
     op: str
     target: str  # the id of a fact or a rule
     text: str
@@ -65,8 +63,6 @@ def make(db: Database, changes: list[Change]) -> tuple[Learned, Quotes]:
 
 
 class _Editor:
-    """Makes the changes of one answer, in one transaction."""
-
     def __init__(
         self, transaction: Transaction, changes: list[Change], named: dict[str, Fact], top: str
     ) -> None:

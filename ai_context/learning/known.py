@@ -29,7 +29,6 @@ def scope_of(root: str, project: str) -> Scope:
 
 
 def facts_of(root: str, project: str) -> Filter:
-    """Return which facts an answer about a project may speak of."""
     return Scope(project).facts_heard(root).without(Filter(tags=(DIGEST,)))
 
 

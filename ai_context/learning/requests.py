@@ -101,7 +101,6 @@ def parts_of(db: Database, request_id: str) -> list[Part]:
 
 
 def close(root: str, request_id: str) -> None:
-    """Forget a request that has been answered."""
     files.remove(_path(root, request_id))
 
 

@@ -26,8 +26,6 @@ class Exchange(NamedTuple):
 
 
 class Part(NamedTuple):
-    """Exchanges that follow each other in one conversation."""
-
     conversation: str
     tool: str
     project: str

@@ -15,8 +15,6 @@ class OptionsRefused(Unavailable):
 
 
 class ServerChat:
-    """A model behind an OpenAI-compatible endpoint."""
-
     name = "server"
     request_tokens = 3000  # with a usual reply, it fits Ollama's default of 4,096
 

@@ -17,8 +17,6 @@ _LONGEST_WAIT = 120
 
 
 class Embedder(NamedTuple):
-    """A server, and the prefixes that its model wants in front of queries and documents."""
-
     endpoint: Endpoint
     query_prefix: str
     document_prefix: str
@@ -64,7 +62,6 @@ class Embedder(NamedTuple):
 
 
 def configured(root: str) -> Embedder | None:
-    """Return the hub's embedder, or None if no server and model are set."""
     endpoint = endpoints.configured(root, "embeddings")
     if not endpoint:
         return None

@@ -44,8 +44,6 @@ class Unavailable(HubError):
 
 
 class Endpoint(NamedTuple):
-    """A server and a model, as one section of the settings names them."""
-
     section: str
     url: str
     model: str
@@ -120,7 +118,6 @@ class Endpoint(NamedTuple):
         return reply
 
     def _refusal(self, status: int, said: str) -> Unavailable:
-        """Return the error for a refusal, with advice if it has a usual cause."""
         is_too_long = status == 413 or (status != 429 and bool(re.search(_TOO_LONG, said)))
         advice = ""
         if status in (401, 403):
@@ -175,7 +172,6 @@ def _opener(address: str) -> "OpenerDirector":
 
 
 def configured(root: str, section: str) -> Endpoint | None:
-    """Return the endpoint in a section of the settings, or None if it lacks a URL or a model."""
     url = settings.get(root, f"{section}.url")
     if not url:
         return None

@@ -20,8 +20,6 @@ _MOST_OUTPUT_BYTES = 16 * 1024 * 1024
 
 
 class ToolChat:
-    """A tool's own model, under the user's login."""
-
     request_tokens = 7000
 
     def __init__(self, tool: Host) -> None:

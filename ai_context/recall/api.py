@@ -21,7 +21,6 @@ def notes(
     limit: int | None,
     budget: int | None,
 ) -> Brief:
-    """Return what holds for certain files, or the hits for a query, or else the general brief."""
     found = _notes(db, audience, query, paths, limit, budget)
     usage.note_given(db.root, (hit.fact for hit in found.shown))
     return found

@@ -36,7 +36,6 @@ Group = Callable[[int], list[Section]]  # returns what a group would show within
 
 
 def budget_for(root: str, budget: int | None) -> int:
-    """Return the budget that was asked for or, if none was, the one in the settings."""
     if budget is None:
         # An earlier release let a smaller value into config.json.
         return int(max(settings.get(root, "context.budget"), settings.SMALLEST_BUDGET))
@@ -59,8 +58,6 @@ def build(
 
 
 class _Builder:
-    """Chooses the facts of one brief."""
-
     def __init__(self, candidates: Candidates, budget: int, limit: int | None) -> None:
         self._candidates = candidates
         self._view = candidates.view
@@ -191,7 +188,6 @@ class _Builder:
         return max(value.of_text(fact.text).points, 1) * repeats * self._gain_from_use(fact)
 
     def _gain_from_use(self, fact: Fact) -> float:
-        """Return a factor above 1 for a fact that has been recalled more than once."""
         return 1 + 0.5 * math.log2(self._uses.get(fact.id, 1)) if self._uses else 1
 
     def _cost(self, sections: list[Section]) -> int:

@@ -88,7 +88,6 @@ class Briefing:
         return self._brief(_MOST_PRINTED, resumed=True, is_fork=True)
 
     def for_subagent(self) -> Brief:
-        """Return a short brief, without the handoff."""
         from ai_context.recall import brief
 
         if self._is_silent:
@@ -109,7 +108,6 @@ class Briefing:
             self._save_receipts(sorted(own), afresh=True)
 
     def notices(self, is_watched: Callable[[], bool]) -> list[str]:
-        """Return the lines for the person, if there are any and `is_watched` says one is there."""
         if self._is_silent or self._db.is_probed():
             return []
         project = self._audience.scope.project
@@ -120,7 +118,6 @@ class Briefing:
         self._drop_receipts([_BRIEFED] if resumed else self._audience.given)
 
     def if_not_started(self) -> Brief:
-        """Return the brief, unless the conversation has had it."""
         if _BRIEFED in self._audience.given:
             return _NOTHING
         return self._brief(_MOST_PRINTED - _BESIDE_BRIEF, resumed=True)
@@ -249,7 +246,6 @@ class Briefing:
         return result
 
     def _new_in(self, whole: Brief, budget: int, *, is_fork: bool) -> Brief:
-        """Return what is new to the conversation in a brief, without its own handoff."""
         from ai_context.conversations.discover import key_of
 
         own = key_of(self._audience.tool, self._conversation)
@@ -281,7 +277,6 @@ class Briefing:
     def _recorded(
         self, hook: str, result: Brief, *, afresh: bool = False, also: Iterable[str] = ()
     ) -> Brief:
-        """Note what the conversation has now been given, and return it."""
         root, tool = self._db.root, self._audience.tool
         ids = [hit.fact.id for hit in result.shown]
         log.write(root, f"hook.{hook}", tool=tool, ids=ids, tokens=tokens(result.text))

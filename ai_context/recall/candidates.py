@@ -116,7 +116,6 @@ class Candidates:
         return bool(self._loaded_wordings and self._loaded_wordings & wordings_of(fact))
 
     def was_given(self, hit: Hit) -> bool:
-        """Return whether the conversation has had this fact, or this very part of it."""
         given = self.audience.given
         return bool(given) and (hit.fact.content_id in given or receipt(hit) in given)
 
@@ -125,12 +124,10 @@ class Candidates:
         return not paths or globs.covers_folder(paths, self._folder)
 
     def scoped_facts(self, holds: Callable[[tuple[str, ...]], bool]) -> list[Fact]:
-        """Return the stored facts with globs of their own for which `holds` is true."""
         scoped = self.view.select(self.facts._replace(has_paths=True))
         return [fact for fact in scoped if holds(fact.paths)]
 
     def name_of(self, file: str) -> str:
-        """Return a rule file's path as a model should see it."""
         inside = self.audience.relative(file) if self.audience.top else None
         return inside or with_tilde(file)
 

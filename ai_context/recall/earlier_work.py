@@ -67,7 +67,6 @@ def added(
 
 
 def receipts(brief: Brief) -> list[str]:
-    """Return what notes that a brief's conversations have been offered."""
     return [_RECEIPT + fact.conversation for fact in brief.recalled]
 
 

@@ -38,7 +38,6 @@ _PATH = r"""(?x)
 
 
 def for_prompt(db: Database, audience: Audience, prompt: str) -> Brief:
-    """Return the rules for the files that a prompt names, and what else clearly bears on it."""
     if not prompt.strip():
         return Brief("", [])
     request = searching.prepare(db, SearchRequest(prompt, RANKED, _CONSIDERED, Filter()))
@@ -64,7 +63,6 @@ def for_prompt(db: Database, audience: Audience, prompt: str) -> Brief:
 def for_query(
     db: Database, audience: Audience, query: str, limit: int | None, budget: int
 ) -> Brief:
-    """Return the pinned facts and the best hits for a query that somebody asked outright."""
     request = searching.prepare(db, SearchRequest(query, RANKED, limit or _QUERY_HITS, Filter()))
 
     def answer(candidates: Candidates) -> Brief:
@@ -184,7 +182,6 @@ def _news(candidates: Candidates, hits: list[Hit], prompt: str) -> list[Hit]:
 def _within(
     candidates: Candidates, facts: list[Hit], rules: list[Rule], budget: int
 ) -> list[Section]:
-    """Return the facts, and as many of the best rules as fit beside them, grouped."""
     if not rules:
         return [Section("", facts)]
     from ai_context.recall import rule_notes

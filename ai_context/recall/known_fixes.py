@@ -38,7 +38,6 @@ def for_error(root: str, audience: Audience, command: str, output: str) -> Brief
 
 
 def often_needed(root: str, project: str) -> list[Hit]:
-    """Return the cures that a project has needed again and again."""
     by_change: dict[frozenset[str], list[tuple[str, Fix]]] = {}
     for conversation, fix in _known(root, project):
         # One cure may have been needed for several commands, so what counts is what it adds.

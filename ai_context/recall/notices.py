@@ -59,7 +59,6 @@ def _stored(db: Database, unseen: dict[str, str]) -> str:
 
 
 def _reminder(root: str, project: str) -> str:
-    """Return what to do if one of the project's latest conversations waits to be learned from."""
     path = layout.hub_path(root, layout.CONVERSATION_INDEX)
     if not os.path.exists(path):
         return ""

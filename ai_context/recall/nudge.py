@@ -22,7 +22,6 @@ _CHINESE_CUES = """记住 记得 以后 今后 每次 总是 一律 必须 不�
 
 
 def for_prompt(prompt: str) -> str:
-    """Return the request if what was typed, and not pasted, has one of the cues."""
     typed = " ".join(sentences.lines(prompt)).lower().replace("’", "'")
     has_cue = re.search(_CUES, typed) or any(cue in typed for cue in _CHINESE_CUES)
     return TEXT if has_cue else ""

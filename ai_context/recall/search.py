@@ -58,14 +58,12 @@ def with_passages(hits: list[Hit], query: str) -> list[Hit]:
 
 
 def newest(db: Database, wanted: Filter, limit: int) -> list[Hit]:
-    """Return the facts that were stored last, the newest first."""
     validate_limit(limit)
     facts = db.read(lambda view: view.select(wanted, limit))
     return [cited_files.with_staleness(db.root, Hit(fact)) for fact in reversed(facts)]
 
 
 def search_view(view: View, request: SearchRequest) -> Found:
-    """Answer a prepared request from the live facts."""
     wider = request._replace(limit=request.limit + _SPARE)
     literal = partial(view.grep, request.query, request.wanted, wider.limit)
     found = by_mode(wider, partial(_ranked, view, wider), literal)

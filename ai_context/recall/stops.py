@@ -25,8 +25,6 @@ _CLOSING = "Keep to that. If the user wants this call all the same, a repeat wil
 
 
 class Stops:
-    """The rules that name calls, for one tool's conversations."""
-
     def __init__(self, db: Database, tool: str) -> None:
         self._root, self._tool = db.root, tool
         version = watchlist.version_of_facts(db.root)  # first: a change meanwhile must show later

@@ -100,12 +100,10 @@ def stamp(path: str) -> str:
 
 
 def receipts_file(root: str, tool: str, conversation: str) -> str:
-    """Return the file that lists what a conversation has been given."""
     return hub_path(root, INJECTED, short(f"{tool} {conversation}"))
 
 
 def receipts(root: str, tool: str, conversation: str) -> frozenset[str]:
-    """Return what that file lists."""
     try:
         with open(receipts_file(root, tool, conversation), "rb") as file:
             return frozenset(file.read().decode(errors="replace").split())
@@ -151,6 +149,5 @@ def _watchlist_file(root: str, folder: str) -> str:
 
 
 def short(text: str) -> str:
-    """Return sixteen digits that stand for a text."""
     data = text.encode(errors="replace")
     return f"{crc32(data):08x}{crc32(data[::-1]):08x}"

@@ -70,7 +70,6 @@ def tidy_if_due(db: Database) -> None:
 
 
 def _delete_leftovers(root: str, cutoff: float) -> None:
-    """Delete what conversations and checkouts have left in local/ and cache/ before a time."""
     state.remove_orphans(root, cutoff)
     counters.join_lines(root, layout.USES, since=cutoff)
     for folder in (
@@ -87,7 +86,6 @@ def _delete_leftovers(root: str, cutoff: float) -> None:
 
 
 def _finish_captures(db: Database) -> None:
-    """Close quiet conversations, and delete old ones."""
     db.init()
     # A running capture does this too.
     with suppress(Busy), lock.held(db.root, 0, layout.CAPTURE_LOCK):
@@ -117,7 +115,6 @@ def _monday(moment: float) -> float:
 
 
 def _digest_source(monday: float) -> str:
-    """Return the source of the digest that covers a week."""
     return f"{CAPTURED}:week-{times.day(monday)}"
 
 

@@ -44,8 +44,6 @@ class ForgottenProject(NamedTuple):
 
 
 class Remains(NamedTuple):
-    """What the hub holds of some projects."""
-
     facts: list[Fact]
     conversations: set[str]
     journal: list[Fact]
@@ -92,7 +90,6 @@ def _is_known(db: Database, project: str) -> bool:
 
 
 def _find(db: Database, until: Until) -> Remains:
-    """Return what the projects hold from before their times."""
     root = db.root
     conversations = _conversations(root, until)
     sources = {f"{CAPTURED}:{one}" for one in conversations}

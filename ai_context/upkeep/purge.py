@@ -70,7 +70,6 @@ def secret_named(db: Database, given: str) -> Secrets:
 
 
 def _text_of_fact(db: Database, fact_id: str) -> str:
-    """Return the text of a live or archived fact, or nothing if there is none."""
     with suppress(NotFound):
         return db.read(lambda view: view.get(fact_id)).text.strip()
     with suppress(NotFound):
@@ -89,7 +88,6 @@ def _refuse_part_of_an_id(db: Database, text: str) -> None:
 
 
 def _spellings(root: str, text: str) -> set[str]:
-    """Return each way in which the hub's files may have written a text."""
     escaped = fact_line.escape(text)
     spellings = {text, fold(text), fact_line.quote(text), escaped, *_remnants(root, text)}
     for lines in (escaped, text):  # as in a Markdown bullet, and in a conversation
@@ -158,7 +156,6 @@ def _find_in_history(root: str, secrets: Secrets, findings: Findings) -> None:
 
 
 def _state_holds(secrets: Secrets, path: str, file: File) -> bool:
-    """Return whether this is a state file in which a purge leaves the text."""
     if layout.place_of(path).kind != layout.STATE or path == layout.BLOCKLIST:
         return False
     return bool(secrets.count_in(scrub.content(secrets, path, file.data)))
@@ -243,7 +240,6 @@ def _count(secrets: Secrets, contents: Tree) -> int:
 
 
 def _clean(root: str, path: str, secrets: Secrets) -> None:
-    """Remove the secrets from a file or a backup, if it can be read."""
     if layout.place_of(path).kind == layout.DERIVED:
         return
     try:
@@ -269,7 +265,6 @@ def _is_backup(path: str) -> bool:
 
 
 def _must_go_whole(root: str, path: str) -> bool:
-    """Return whether a file that holds a secret is deleted instead of cleaned."""
     if is_inside(path, layout.ORIGINALS):
         return True  # `disable` would write the change back into the user's own file
     if is_inside(path, layout.INBOX):

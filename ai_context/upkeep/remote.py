@@ -280,7 +280,6 @@ def _rivals(tree: Tree) -> set[tuple[str, str]]:
 
 
 def _note_rivals(transaction: Transaction, rivals: set[tuple[str, str]]) -> None:
-    """Put those facts into `review`."""
     pairs = (map(transaction.holder, ids) for ids in sorted(rivals))
     if found := [OpenConflict(new, old) for new, old in pairs if new and old]:
         open_conflicts.add(transaction.root, found)

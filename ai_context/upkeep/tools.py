@@ -262,7 +262,6 @@ class Tools:
 
 
 def _snippets(entry_for: Callable[[Host], Json]) -> dict[str, str]:
-    """Return, by file name, each tool's settings for our server, to be pasted in."""
     snippets = {}
     for host in hosts.every():
         entry = entry_for(host)
