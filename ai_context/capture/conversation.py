@@ -6,9 +6,10 @@ killed at any point.
 """
 
 import os
+from binascii import crc32
 from collections.abc import Callable
 
-from ai_context.capture import archiving, keeping, requests, rewinding
+from ai_context.capture import keeping, requests, rewinding
 from ai_context.capture.identity import Identities
 from ai_context.capture.state import CaptureState
 from ai_context.conversations import quoting
@@ -17,11 +18,12 @@ from ai_context.conversations.discover import Transcript
 from ai_context.conversations.reader import CleanTurn, Reader, Reading
 from ai_context.db.database import Database
 from ai_context.home import settings
-from ai_context.hosts.transcript import HUMAN, MODEL, Cursor
+from ai_context.hosts.transcript import DEEDS, HUMAN, MODEL, PLAN, Cursor, time_of
 from ai_context.journal import handoff
-from ai_context.model.conversation import KeptTurn, Summary
+from ai_context.model.conversation import SCRIPT, KeptTurn, Summary
 from ai_context.projects.scope import Scope
 from ai_context.store import conversation_files, handoffs
+from ai_context.util import times
 
 
 class ConversationCapture:
@@ -58,7 +60,7 @@ class ConversationCapture:
         self._take_in(reading, cursor, lambda turn: True)
         kept = []
         if has_news:
-            turns = list(map(archiving.as_kept, reading.turns))
+            turns = list(map(_as_kept, reading.turns))
             kept = archive.add(self._key, self._tool, self._project_of(reading), turns)
         self._finish(reading, kept)
 
@@ -78,21 +80,21 @@ class ConversationCapture:
         def is_new(turn: CleanTurn) -> bool:
             return turn.end > read_until or (turn.text not in heard if heard else state.has_moved)
 
-        void = set(map(archiving.place_of, reading.rewound))
+        void = set(map(_place_of, reading.rewound))
         if reading.rewound:
             rewinding.undo(self._db, self._key, reading.rewound)
         if is_unchecked and cursor.saw_turn:
-            places = archiving.places_in(state.transcript)
-            places.update(map(archiving.place_of, reading.turns))
-            void |= places.difference(map(archiving.place_of, reading.withheld))
+            places = _places_in(state.transcript)
+            places.update(map(_place_of, reading.turns))
+            void |= places.difference(map(_place_of, reading.withheld))
         state.has_gap = False
         self._take_in(reading, cursor, is_new)
         kept = archive.revise(
             self._key,
             self._tool,
             self._project_of(reading),
-            list(map(archiving.as_kept, reading.turns)),
-            lambda turn: archiving.place_of(turn) in void,
+            list(map(_as_kept, reading.turns)),
+            lambda turn: _place_of(turn) in void,
         )
         self._finish(reading, kept)
 
@@ -126,7 +128,7 @@ class ConversationCapture:
         state.save()
 
     def _sum_up(self, reading: Reading, kept: list[KeptTurn]) -> None:
-        turns = kept or missing([], list(map(archiving.as_kept, reading.turns)))
+        turns = kept or missing([], list(map(_as_kept, reading.turns)))
         if turns and (reply := self._reader.last_reply(self._state.cursor)):
             # A hook's reply is newer than any in the transcript.
             turns = [*turns, turns[-1]._replace(role=MODEL, text=reply, call="")]
@@ -175,3 +177,28 @@ class ConversationCapture:
             and not self._reader.may_be_purged(request.text)
         ]
         self.stored_ids |= keeping.keep(self._db, asked, self._tool, self._key)
+
+
+def _place_of(turn: CleanTurn | KeptTurn) -> str:
+    """Return what ties a turn to its row in the transcript."""
+    return turn.offset or times.iso(turn.time)
+
+
+def _places_in(transcript: Transcript) -> set[str]:
+    """Return the place of each row of a transcript, whether or not it holds a turn."""
+    places: set[str] = set()
+    cursor = Cursor()
+    for row in [] if transcript.conversation_id else transcript.host.rows(transcript.path, cursor):
+        time = round(time_of(row.get("timestamp")), 3)
+        places |= {times.iso(time), str(int(cursor.offset))}
+    return places
+
+
+def _as_kept(turn: CleanTurn) -> KeptTurn:
+    """Return a turn as the archive keeps it, but without its number."""
+    call = turn.id if turn.role in DEEDS else ""
+    if call and not (turn.role == PLAN and call.isdecimal()):
+        call = f"{crc32(call.encode(errors='replace')):08x}"  # the tools' ids are long
+    branch = "" if turn.branch == "HEAD" else turn.branch
+    by = SCRIPT if turn.is_scripted and turn.role == HUMAN else ""
+    return KeptTurn(0, turn.role, turn.time, turn.text, branch, call, turn.offset, by)

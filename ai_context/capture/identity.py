@@ -63,9 +63,8 @@ class Identities:
         parent_id = host.forked_from(transcript.path)
         parent = parent_id and discover.key_of(host.name, parent_id)
         self._run("INSERT INTO conversations VALUES (?, ?, ?, 0)", (name, key, parent))
-        return transcript._replace(key=key), discover.with_id(
-            parent_id, transcript
-        ) if parent_id else None
+        forked_from = discover.with_id(parent_id, transcript) if parent_id else None
+        return transcript._replace(key=key), forked_from
 
     def copies_in(self, transcript: Transcript) -> IsCopy:
         """Return the test of whether a message in this transcript is another conversation's."""

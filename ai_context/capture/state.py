@@ -44,12 +44,6 @@ class CaptureState:
         return self.has_moved and self._left.get(path) == os.path.getsize(path)
 
     def save(self) -> None:
-        state = self._as_json()
-        if state != self._last_saved:
-            files.write_json(self._path, state)
-            self._last_saved = state
-
-    def _as_json(self) -> Json:
         state: Json = {
             "rules" if self.is_of_earlier_reader else "cursor": self.cursor.as_json(),
             "tool": self.transcript.host.name,
@@ -63,7 +57,9 @@ class CaptureState:
             state["gap"] = True
         if self._left:
             state["left"] = self._left
-        return state
+        if state != self._last_saved:
+            files.write_json(self._path, state)
+            self._last_saved = state
 
 
 def path_of(root: str, key: str) -> str:

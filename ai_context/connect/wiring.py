@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ai_context.connect import instructions, learning_skill
+from ai_context.connect import instructions
 from ai_context.db.database import Database
 from ai_context.home.launcher import Launch
 from ai_context.hosts.base import Host
@@ -86,7 +86,7 @@ def settings(root: str, host: Host) -> Owners:
         MCP: host.mcp(launch),
         HOOKS: host.hooks(launch),
         PERMISSIONS: host.permissions(launch),
-        LEARNING: learning_skill.parts(root, host),
+        LEARNING: instructions.learning_skill(root, host),
     }
 
 

@@ -3,11 +3,10 @@
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
-from ai_context.conversations import reading, retention
-from ai_context.conversations.index import TurnIndex
+from ai_context.conversations import retention
+from ai_context.conversations.reading import with_index
 from ai_context.db.database import Database
 from ai_context.errors import InvalidInput, NotFound, with_clear_errors
 from ai_context.home import layout, lock
@@ -20,7 +19,6 @@ from ai_context.store import conversation_files
 from ai_context.util import files, times
 from ai_context.util.text import without_surrogates
 
-T = TypeVar("T")
 AROUND = 3  # turns that are shown on each side of one
 _SHORTEST_ID = 4
 _POINTERS = 2
@@ -74,8 +72,9 @@ class Conversations:
 
         validate_limit(limit)
         text = checked_query(query)
-        return self._read(
-            lambda index: search.best(self._db.root, index, text, self._still_kept(wanted), limit)
+        return with_index(
+            self._db,
+            lambda index: search.best(self._db.root, index, text, self._still_kept(wanted), limit),
         )
 
     def in_place_of(self, hits: Sequence[Hit], query: str, wanted: Selection) -> list[Passage]:
@@ -89,7 +88,7 @@ class Conversations:
     def recent(self, wanted: Selection | None = None, limit: int = 10) -> list[Conversation]:
         """Return conversations, the latest first."""
         validate_limit(limit)
-        return self._read(lambda index: index.select(self._still_kept(wanted), limit))
+        return with_index(self._db, lambda index: index.select(self._still_kept(wanted), limit))
 
     def show(self, conversation_id: str, turn: int | None = None) -> Excerpt:
         """Return a conversation, by the start of its id: whole, or the turns around one."""
@@ -153,9 +152,8 @@ class Conversations:
         prefix = conversation_id.strip().lower()
         if not re.fullmatch(rf"[0-9a-f]{{{_SHORTEST_ID},}}", prefix):
             raise InvalidInput(f"{conversation_id!r:.40} is not the id of a conversation")
-        found = [
-            one for one in self._read(lambda index: index.with_id(prefix)) if one.ended >= oldest
-        ]
+        named = with_index(self._db, lambda index: index.with_id(prefix))
+        found = [one for one in named if one.ended >= oldest]
         if not found:
             raise NotFound(f"there is no conversation {prefix:.40}; see `conversations list`")
         if len(found) > 1:
@@ -167,9 +165,6 @@ class Conversations:
         wanted = wanted or Selection()
         wanted = wanted._replace(projects=self._db.reach.narrowed(wanted.projects))
         return wanted._replace(since=max(wanted.since, retention.oldest_kept(self._db.root)))
-
-    def _read(self, answer: Callable[[TurnIndex], T]) -> T:
-        return reading.with_index(self._db, answer)
 
 
 def _moment(when: str) -> float:

@@ -111,10 +111,6 @@ class Reader:
                 turns.append(turn._replace(text=bounded(turn.role, turn.text)))
         return Reading(turns, rewound, withheld, edited, reaches_back)
 
-    def turns(self, cursor: Cursor) -> Iterator[CleanTurn]:
-        """Yield the messages that follow the cursor, moving it past each one."""
-        return (one for one in self._every_turn(cursor) if one.role in (HUMAN, MODEL) and one.text)
-
     def _every_turn(self, cursor: Cursor) -> Iterator[CleanTurn]:
         host, path = self._transcript.host, self._transcript.path
         now = clock.now(self._root)

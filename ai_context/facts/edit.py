@@ -19,12 +19,7 @@ from ai_context.store import archive, records, usage
 from ai_context.store.archive import ArchivedFact
 from ai_context.util.files import Json
 
-_FIELDS = {
-    "factType": "type",
-    "tags": "tags",
-    "paths": "paths",
-    **STOP_FIELDS,
-}  # by JSON key
+_FIELDS = {"factType": "type", "tags": "tags", "paths": "paths", **STOP_FIELDS}  # by JSON key
 
 
 def edit(

@@ -29,9 +29,8 @@ def lines_by_id(pages: Iterable[tuple[str, Page]]) -> dict[str, Line]:
     for path, page in pages:
         for fact in page.all_facts():
             if fact.id in lines and lines[fact.id].fact.key != fact.key:
-                fact = _with_another_id(
-                    fact
-                )  # a line that was copied by hand, in a clone of the remote
+                # A line that was copied by hand, in a clone of the remote.
+                fact = _with_another_id(fact)
             lines.setdefault(fact.id, Line(fact, path))
     return lines
 

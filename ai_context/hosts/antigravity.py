@@ -7,21 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ai_context.errors import HubError
-from ai_context.hosts.base import (
-    HOOK_SECONDS,
-    KEY_VARIABLE,
-    PROMPT,
-    SERVER,
-    STOP,
-    TOOL,
-    Host,
-    Rules,
-    below,
-    folder_at,
-    home,
-    in_each_folder,
-    subfolders,
-)
+from ai_context.hosts import base
+from ai_context.hosts.base import PROMPT, STOP, TOOL, Host, Rules
 from ai_context.hosts.transcript import (
     HUMAN,
     MODEL,
@@ -57,17 +44,17 @@ class Antigravity(Host):
     empty_answer = "{}"
 
     def folder(self) -> str:
-        return home(".gemini", "config")
+        return base.home(".gemini", "config")
 
     def is_installed(self) -> bool:
-        return any(os.path.isdir(home(".gemini", app)) for app in _APPS)
+        return any(os.path.isdir(base.home(".gemini", app)) for app in _APPS)
 
     def global_rules(self) -> Rules:
-        return Rules(home(".gemini", "GEMINI.md"))
+        return Rules(base.home(".gemini", "GEMINI.md"))
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
-        rules = below(os.path.join(top, ".agents", "rules"), ".md")
-        return [*in_each_folder(top, folder, "AGENTS.md", "GEMINI.md"), *rules]
+        rules = base.below(os.path.join(top, ".agents", "rules"), ".md")
+        return [*base.in_each_folder(top, folder, "AGENTS.md", "GEMINI.md"), *rules]
 
     def skill_folders(self) -> list[str]:
         return [self.at("skills")]
@@ -76,16 +63,16 @@ class Antigravity(Host):
         return self.at("mcp_config.json")
 
     def remote_server(self, url: str) -> Json:
-        return {"serverUrl": url, "headers": {"Authorization": f"Bearer ${{{KEY_VARIABLE}}}"}}
+        return {"serverUrl": url, "headers": {"Authorization": f"Bearer ${{{base.KEY_VARIABLE}}}"}}
 
     def hooks_file(self) -> str:
         return self.at("hooks.json")
 
     def hooks_key(self) -> str:
-        return SERVER
+        return base.SERVER
 
     def hook_item(self, event: str, command: str) -> Json:
-        return {"type": "command", "command": command, "timeout": HOOK_SECONDS}
+        return {"type": "command", "command": command, "timeout": base.HOOK_SECONDS}
 
     def occasions(self, hook: str, payload: Json) -> list[tuple[str, Json]]:
         if "conversationId" not in payload:  # it is in the usual shape already
@@ -94,7 +81,7 @@ class Antigravity(Host):
         folders = payload.get("workspacePaths") or self.folders_of(path)
         usual = payload | {
             "session_id": payload["conversationId"],
-            "workspace_roots": folders or [home()],  # a hook runs in the folder of hooks.json
+            "workspace_roots": folders or [base.home()],  # a hook runs in the folder of hooks.json
         }
         if hook == STOP:
             return [(STOP, usual)] if folders else []  # or it may be a project that is ignored
@@ -115,7 +102,7 @@ class Antigravity(Host):
         found = (
             _fullest(os.path.join(conversation, ".system_generated", "logs", _LOGS[-1]))
             for app in _APPS
-            for conversation in subfolders(home(".gemini", app, "brain"))
+            for conversation in base.subfolders(base.home(".gemini", app, "brain"))
         )
         # One whose folder is not known may be of a project that is ignored.
         return [path for path in found if os.path.isfile(path) and self.folders_of(path)]
@@ -130,7 +117,7 @@ class Antigravity(Host):
     def folders_of(self, transcript: str) -> list[str]:
         listed, _ = _summary(transcript)
         with suppress(ValueError, TypeError):
-            return list(filter(None, map(folder_at, json.loads(listed))))
+            return list(filter(None, map(base.folder_at, json.loads(listed))))
         return []
 
     def turns(self, path: str, cursor: Cursor) -> Iterator[Turn]:

@@ -10,28 +10,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
-from ai_context.hosts import folder_names
-from ai_context.hosts.base import (
-    BEFORE,
-    PROMPT,
-    SERVER,
-    START,
-    STOP,
-    SUBAGENT,
-    TOOL,
-    Headless,
-    Host,
-    Native,
-    Rules,
-    below,
-    folder_holding,
-    home,
-    in_each_folder,
-    is_within,
-    listed_in,
-    moved,
-    subfolders,
-)
+from ai_context.hosts import base, folder_names
+from ai_context.hosts.base import BEFORE, PROMPT, START, STOP, SUBAGENT, TOOL, Host, Rules
 from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ITEM, Part
 from ai_context.util import files, git_checkout
@@ -63,7 +43,7 @@ class Claude(Host):
     login_words = ("auth", "login")
 
     def folder(self) -> str:
-        return moved("CLAUDE_CONFIG_DIR", home(".claude"))
+        return base.moved("CLAUDE_CONFIG_DIR", base.home(".claude"))
 
     def global_rules(self) -> Rules:
         return Rules(self.at("CLAUDE.md"))
@@ -74,31 +54,31 @@ class Claude(Host):
         return Rules(path) if os.path.exists(path) else None
 
     def global_instructions(self) -> list[str]:
-        return [self.at("CLAUDE.md"), *below(self.at("rules"), ".md")]
+        return [self.at("CLAUDE.md"), *base.below(self.at("rules"), ".md")]
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
-        found = in_each_folder(top, folder, *_OWN_FILES)
+        found = base.in_each_folder(top, folder, *_OWN_FILES)
         # One of its own files hides AGENTS.md even from above the repository.
-        above = in_each_folder(os.path.splitdrive(top)[0] + os.sep, folder, *_OWN_FILES)
+        above = base.in_each_folder(os.path.splitdrive(top)[0] + os.sep, folder, *_OWN_FILES)
         if not any(os.path.exists(path) and path != self.at("CLAUDE.md") for path in above):
             found = super().project_instructions(top, folder)
-        for rules in in_each_folder(top, folder, ".claude/rules"):
+        for rules in base.in_each_folder(top, folder, ".claude/rules"):
             found += (
                 path
-                for path in below(rules, ".md")
-                if os.path.realpath(path) == path or is_within(path, folder)  # see `included`
+                for path in base.below(rules, ".md")
+                if os.path.realpath(path) == path or base.is_within(path, folder)  # see `included`
             )
         return found
 
     def included(self, name: str, beside: str, top: str, folder: str) -> str:
         # A repository needs the user's approval for what lies outside the working folder.
         path = os.path.join(beside, os.path.expanduser(name))
-        return path if not top or is_within(path, folder) else ""
+        return path if not top or base.is_within(path, folder) else ""
 
     def excluded_instructions(self, top: str, folder: str) -> list[str]:
         names = (".claude/settings.json", ".claude/settings.local.json")
-        layers = [self.hooks_file(), *in_each_folder(top or folder, folder, *names)]
-        return [glob for path in layers for glob in listed_in(path, "claudeMdExcludes")]
+        layers = [self.hooks_file(), *base.in_each_folder(top or folder, folder, *names)]
+        return [glob for path in layers for glob in base.listed_in(path, "claudeMdExcludes")]
 
     def loads_rules_with(self, payload: Json) -> bool:
         if payload.get("hook_event_name") == "PostToolUseFailure":
@@ -110,14 +90,14 @@ class Claude(Host):
     def skill_folders(self) -> list[str]:
         return [self.at("skills")]
 
-    def memories(self) -> list[Native]:
+    def memories(self) -> list[base.Native]:
         memories = [
-            Native(found, self._folder_filed_in(folder))
-            for folder in subfolders(self.at("projects"))
-            if (found := below(os.path.join(folder, "memory"), ".md"))
+            base.Native(found, self._folder_filed_in(folder))
+            for folder in base.subfolders(self.at("projects"))
+            if (found := base.below(os.path.join(folder, "memory"), ".md"))
         ]
         if shared := self._moved_memory():
-            memories.append(Native(below(shared, ".md")))
+            memories.append(base.Native(base.below(shared, ".md")))
         return memories
 
     def is_memory(self, path: str) -> bool:
@@ -125,7 +105,7 @@ class Claude(Host):
         return super().is_memory(path) or (bool(shared) and path.startswith(shared + os.sep))
 
     def folder_of_memory(self, path: str) -> str:
-        history = folder_holding(path, self.at("projects"))
+        history = base.folder_holding(path, self.at("projects"))
         return history and self._folder_filed_in(history)
 
     def loads_memory(self, path: str, top: str) -> bool:
@@ -152,7 +132,7 @@ class Claude(Host):
         if found != slug:
             return found
         # Several folders have this slug, or it was cut short. A conversation there names one.
-        for path in subfolders(history):
+        for path in base.subfolders(history):
             if path.endswith(".jsonl"):
                 cursor = Cursor()
                 next(self.turns(path, cursor), None)
@@ -161,7 +141,7 @@ class Claude(Host):
         return slug
 
     def mcp_file(self) -> str:
-        return os.path.join(moved("CLAUDE_CONFIG_DIR", home()), ".claude.json")
+        return os.path.join(base.moved("CLAUDE_CONFIG_DIR", base.home()), ".claude.json")
 
     def remote_server(self, url: str) -> Json:
         return super().remote_server(url) | {"alwaysLoad": True}
@@ -171,7 +151,7 @@ class Claude(Host):
         return {"type": "stdio", **super().local_server(command), "alwaysLoad": True}
 
     def mcp(self, launch: Launch) -> list[Part]:
-        return [*super().mcp(launch), self._allow(f"mcp__{SERVER}")]
+        return [*super().mcp(launch), self._allow(f"mcp__{base.SERVER}")]
 
     def permissions(self, launch: Launch) -> list[Part]:
         from ai_context.home.launcher import shell
@@ -208,7 +188,7 @@ class Claude(Host):
     def login_check(self) -> list[str]:
         return ["auth", "status"]
 
-    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> base.Headless:
         # Not --bare, which ignores a subscription's login.
         words = ["-p", "--safe-mode", "--tools=", "--strict-mcp-config", "--disable-slash-commands"]
         words += ["--no-session-persistence", "--system-prompt-file", "../task.txt"]
@@ -218,10 +198,10 @@ class Claude(Host):
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(most_tokens),
             "CLAUDE_CODE_MAX_RETRIES": "0",
         }
-        return Headless([*words, "--model", "haiku", "--max-turns", "1"], variables)
+        return base.Headless([*words, "--model", "haiku", "--max-turns", "1"], variables)
 
     def transcripts(self) -> list[str]:
-        found = below(self.at("projects"), ".jsonl")
+        found = base.below(self.at("projects"), ".jsonl")
         return [path for path in found if os.path.basename(os.path.dirname(path)) != "subagents"]
 
     def rows(self, path: str, cursor: Cursor) -> Iterator[Json]:

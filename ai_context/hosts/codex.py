@@ -11,25 +11,8 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
-from ai_context.hosts.base import (
-    BEFORE,
-    KEY_VARIABLE,
-    PROMPT,
-    SERVER,
-    START,
-    STOP,
-    SUBAGENT,
-    TOOL,
-    Headless,
-    Host,
-    Native,
-    Rules,
-    below,
-    home,
-    listed_in,
-    moved,
-    setting,
-)
+from ai_context.hosts import base
+from ai_context.hosts.base import BEFORE, PROMPT, START, STOP, SUBAGENT, TOOL, Host, Rules
 from ai_context.hosts.transcript import ODD_ROW, Cursor, Turn, string_of
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, TABLE, Part
 from ai_context.util import files, git_checkout
@@ -102,7 +85,7 @@ class Codex(Host):
     login_words = ("login",)
 
     def folder(self) -> str:
-        return moved("CODEX_HOME", home(".codex"))
+        return base.moved("CODEX_HOME", base.home(".codex"))
 
     def global_rules(self) -> Rules:
         return Rules(_agents_file(self.folder()))
@@ -115,8 +98,8 @@ class Codex(Host):
         return Rules(path)
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
-        fallbacks = listed_in(self.mcp_file(), "project_doc_fallback_filenames")
-        limit = setting(self.mcp_file(), "project_doc_max_bytes")
+        fallbacks = base.listed_in(self.mcp_file(), "project_doc_fallback_filenames")
+        limit = base.setting(self.mcp_file(), "project_doc_max_bytes")
         room = limit if isinstance(limit, int) else _MOST_INSTRUCTION_BYTES
         whole = []
         for usual in super().project_instructions(top, folder):
@@ -131,7 +114,7 @@ class Codex(Host):
         projects = None
         with suppress(HubError, OSError):  # Codex does not start with such settings
             if "untrusted" in files.read_text(self.mcp_file()):  # parsing takes longer
-                projects = setting(self.mcp_file(), "projects")
+                projects = base.setting(self.mcp_file(), "projects")
         if not isinstance(projects, dict):
             return False
         levels = {
@@ -143,18 +126,19 @@ class Codex(Host):
         nearest_first = map(os.path.normcase, (folder, top, repository.home if repository else top))
         return next((levels[one] for one in nearest_first if one in levels), "") == "untrusted"
 
-    def memories(self) -> list[Native]:
+    def memories(self) -> list[base.Native]:
         # The other files there are the raw material of these two.
-        return [Native([self.at("memories", name) for name in ("MEMORY.md", "memory_summary.md")])]
+        names = ("MEMORY.md", "memory_summary.md")
+        return [base.Native([self.at("memories", name) for name in names])]
 
     def mcp_file(self) -> str:
         return self.at("config.toml")
 
     def mcp_part(self, entry: Json) -> Part:
-        return Part(self.mcp_file(), TABLE, entry, ("mcp_servers", SERVER))
+        return Part(self.mcp_file(), TABLE, entry, ("mcp_servers", base.SERVER))
 
     def remote_server(self, url: str) -> Json:
-        return {"url": url, "bearer_token_env_var": KEY_VARIABLE}
+        return {"url": url, "bearer_token_env_var": base.KEY_VARIABLE}
 
     def hooks_file(self) -> str:
         return self.at("hooks.json")
@@ -204,7 +188,7 @@ class Codex(Host):
         # No switch keeps its global instructions out, and it does not show its reasoning.
         return 1000 + budget.tokens(files.read_text(self.global_rules().path))
 
-    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> base.Headless:
         from ai_context.patch import toml_text
 
         models = json.loads(output_of("debug", "models"))["models"]
@@ -225,14 +209,16 @@ class Codex(Host):
             if config.get(_LOGIN_STORE) in ("keyring", "auto"):
                 settings.append(f"{_LOGIN_STORE}={config[_LOGIN_STORE]}")
         overrides = [word for setting in settings for word in ("-c", setting)]
-        return Headless(["exec", *flags, *overrides, "-"], files={"models.json": catalogue})
+        return base.Headless(["exec", *flags, *overrides, "-"], files={"models.json": catalogue})
 
     def _has_own_provider(self) -> bool:
-        return any(setting(self.mcp_file(), key) not in (None, "openai") for key in _OTHER_PROVIDER)
+        providers = (base.setting(self.mcp_file(), key) for key in _OTHER_PROVIDER)
+        return any(one not in (None, "openai") for one in providers)
 
     def transcripts(self) -> list[str]:
         folders = (self.at("sessions"), self.at("archived_sessions"))
-        found = [path for one in folders for path in below(one, ".jsonl", f".jsonl{_COMPRESSED}")]
+        endings = (".jsonl", f".jsonl{_COMPRESSED}")
+        found = [path for one in folders for path in base.below(one, *endings)]
         unpacked = {f"{path}{_COMPRESSED}" for path in found}
         return [path for path in found if path not in unpacked]
 

@@ -9,25 +9,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ai_context.errors import HubError
-from ai_context.hosts.base import (
-    BEFORE,
-    COMPACT,
-    HOOK_SECONDS,
-    PROMPT,
-    START,
-    STOP,
-    SUBAGENT,
-    TOOL,
-    Host,
-    Rules,
-    below,
-    caller_is_interactive,
-    folder_at,
-    home,
-    in_each_folder,
-    moved,
-    subfolders,
-)
+from ai_context.hosts import base
+from ai_context.hosts.base import BEFORE, COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL, Host, Rules
 from ai_context.hosts.transcript import Cursor, Turn, string_of
 from ai_context.patch.parts import ENTRY, Part
 from ai_context.util import files
@@ -56,7 +39,7 @@ class Copilot(Host):
     )
 
     def folder(self) -> str:
-        return moved("COPILOT_HOME", home(".copilot"))
+        return base.moved("COPILOT_HOME", base.home(".copilot"))
 
     def is_installed(self) -> bool:
         in_editor = _in_vs_code("globalStorage", _EXTENSION.lower())
@@ -67,23 +50,23 @@ class Copilot(Host):
         return Rules(path, '---\napplyTo: "**"\n---\n')
 
     def global_instructions(self) -> list[str]:
-        return [self.at("copilot-instructions.md"), *below(self.at("instructions"), ".md")]
+        return [self.at("copilot-instructions.md"), *base.below(self.at("instructions"), ".md")]
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
         # The CLI also reads GEMINI.md and follows includes, but VS Code does neither.
         names = (".github/copilot-instructions.md", "CLAUDE.md")
         return [
             *super().project_instructions(top, folder),
-            *in_each_folder(top, top, *names),
-            *below(os.path.join(top, ".github", "instructions"), ".instructions.md"),
-            *below(os.path.join(top, ".claude", "rules"), ".md"),
+            *base.in_each_folder(top, top, *names),
+            *base.below(os.path.join(top, ".github", "instructions"), ".instructions.md"),
+            *base.below(os.path.join(top, ".claude", "rules"), ".md"),
         ]
 
     def instructions_near(self, top: str, folder: str) -> list[str]:
         found = self.project_instructions(top, folder)
-        found += in_each_folder(top, folder, "CLAUDE.md", ".claude/CLAUDE.md")
-        for rules in in_each_folder(top, folder, ".claude/rules"):
-            found += below(rules, ".md")
+        found += base.in_each_folder(top, folder, "CLAUDE.md", ".claude/CLAUDE.md")
+        for rules in base.in_each_folder(top, folder, ".claude/rules"):
+            found += base.below(rules, ".md")
         return found
 
     def loads_rules_with(self, payload: Json) -> bool:
@@ -102,7 +85,7 @@ class Copilot(Host):
         return self.at("hooks", "ai-context.json")
 
     def hook_item(self, event: str, command: str) -> Json:
-        return {"type": "command", "command": command, "timeoutSec": HOOK_SECONDS}
+        return {"type": "command", "command": command, "timeoutSec": base.HOOK_SECONDS}
 
     def hooks(self, launch: Launch) -> list[Part]:
         return [Part(self.hooks_file(), ENTRY, 1, ("version",)), *super().hooks(launch)]
@@ -113,7 +96,7 @@ class Copilot(Host):
         return [(hook, payload)]
 
     def shows_notices(self, payload: Json) -> bool:
-        return "COPILOT_CLI" not in os.environ or caller_is_interactive()
+        return "COPILOT_CLI" not in os.environ or base.caller_is_interactive()
 
     def injection(self, hook: str, payload: Json, text: str, notice: str) -> str:
         if not notice or "hook_event_name" in payload:
@@ -127,10 +110,10 @@ class Copilot(Host):
         return self.output(hook, text)
 
     def transcripts(self) -> list[str]:
-        found = below(self.at("session-state"), "events.jsonl")
+        found = base.below(self.at("session-state"), "events.jsonl")
         for storage in _in_vs_code("workspaceStorage"):
-            for workspace in subfolders(storage):
-                in_editor = below(os.path.join(workspace, _EXTENSION, "transcripts"), ".jsonl")
+            for workspace in base.subfolders(storage):
+                in_editor = base.below(os.path.join(workspace, _EXTENSION, "transcripts"), ".jsonl")
                 # One whose folder is not known may be of a project that is ignored.
                 found += filter(self.folders_of, in_editor)
         return found
@@ -143,7 +126,7 @@ class Copilot(Host):
         workspace, found, _ = transcript.partition(f"{os.sep}{_EXTENSION}{os.sep}")
         with suppress(HubError):
             about = files.read_json(os.path.join(workspace, "workspace.json")) if found else {}
-            if folder := folder_at(about.get("folder")):
+            if folder := base.folder_at(about.get("folder")):
                 return [folder]
         return []
 
@@ -155,11 +138,11 @@ class Copilot(Host):
 
 def _in_vs_code(*parts: str) -> list[str]:
     if sys.platform == "win32":
-        settings = moved("APPDATA", home("AppData", "Roaming"))
+        settings = base.moved("APPDATA", base.home("AppData", "Roaming"))
     elif sys.platform == "darwin":
-        settings = home("Library", "Application Support")
+        settings = base.home("Library", "Application Support")
     else:
-        settings = moved("XDG_CONFIG_HOME", home(".config"))
+        settings = base.moved("XDG_CONFIG_HOME", base.home(".config"))
     return [os.path.join(settings, edition, "User", *parts) for edition in _EDITIONS]
 
 

@@ -6,20 +6,8 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from ai_context.hosts import folder_names
-from ai_context.hosts.base import (
-    COMPACT,
-    HOOK_SECONDS,
-    KEY_VARIABLE,
-    PROMPT,
-    START,
-    STOP,
-    TOOL,
-    Host,
-    Rules,
-    below,
-    home,
-)
+from ai_context.hosts import base, folder_names
+from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, TOOL, Host, Rules
 from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ENTRY, Part
 from ai_context.util.files import Json
@@ -45,7 +33,7 @@ class CursorEditor(Host):
     may_drop_brief = True  # some versions do not wait for sessionStart
 
     def folder(self) -> str:
-        return home(".cursor")
+        return base.home(".cursor")
 
     def project_rules(self, top: str) -> Rules:
         return Rules(
@@ -54,7 +42,7 @@ class CursorEditor(Host):
         )
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
-        rules = below(os.path.join(top, ".cursor", "rules"), ".mdc")  # it ignores .md files there
+        rules = base.below(os.path.join(top, ".cursor", "rules"), ".mdc")  # it ignores .md there
         legacy = os.path.join(top, ".cursorrules")
         return [*super().project_instructions(top, folder), legacy, *rules]
 
@@ -78,13 +66,13 @@ class CursorEditor(Host):
         return super().server_folder()
 
     def remote_server(self, url: str) -> Json:
-        return {"url": url, "headers": {"Authorization": f"Bearer ${{env:{KEY_VARIABLE}}}"}}
+        return {"url": url, "headers": {"Authorization": f"Bearer ${{env:{base.KEY_VARIABLE}}}"}}
 
     def hooks_file(self) -> str:
         return self.at("hooks.json")
 
     def hook_item(self, event: str, command: str) -> Json:
-        return {"command": command, "timeout": HOOK_SECONDS}
+        return {"command": command, "timeout": base.HOOK_SECONDS}
 
     def hooks(self, launch: Launch) -> list[Part]:
         return [Part(self.hooks_file(), ENTRY, 1, ("version",)), *super().hooks(launch)]
@@ -105,7 +93,7 @@ class CursorEditor(Host):
     def transcripts(self) -> list[str]:
         return [
             path
-            for path in below(self.at("projects"), ".jsonl")
+            for path in base.below(self.at("projects"), ".jsonl")
             if "agent-transcripts" in path and "subagents" not in path.split(os.sep)
         ]
 

@@ -9,29 +9,8 @@ from binascii import crc32
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from ai_context.hosts.base import (
-    BEFORE,
-    HOOK_SECONDS,
-    PROMPT,
-    START,
-    STOP,
-    SUBAGENT,
-    TOOL,
-    Headless,
-    Host,
-    Native,
-    Rules,
-    below,
-    caller_is_interactive,
-    folder_holding,
-    home,
-    in_each_folder,
-    is_within,
-    listed_in,
-    moved,
-    setting,
-    subfolders,
-)
+from ai_context.hosts import base
+from ai_context.hosts.base import BEFORE, PROMPT, START, STOP, SUBAGENT, TOOL, Host, Rules
 from ai_context.hosts.transcript import Cursor, Turn, string_of, tail
 from ai_context.patch.parts import OWN_FILE, OWN_FILE_MARK, Part
 from ai_context.util import files
@@ -85,7 +64,7 @@ class Gemini(Host):
     resumes_with_brief = True
 
     def folder(self) -> str:
-        return os.path.join(moved("GEMINI_CLI_HOME", home()), ".gemini")
+        return os.path.join(base.moved("GEMINI_CLI_HOME", base.home()), ".gemini")
 
     def is_installed(self) -> bool:
         names = os.listdir(self.folder()) if super().is_installed() else None
@@ -102,12 +81,12 @@ class Gemini(Host):
     def project_instructions(self, top: str, folder: str) -> list[str]:
         of_project = os.path.join(folder, ".gemini", "settings.json")
         key = ("context", "fileName")
-        further = listed_in(of_project, *key) or listed_in(self.hooks_file(), *key)
-        return in_each_folder(top, folder, "GEMINI.md", *further)
+        further = base.listed_in(of_project, *key) or base.listed_in(self.hooks_file(), *key)
+        return base.in_each_folder(top, folder, "GEMINI.md", *further)
 
     def included(self, name: str, beside: str, top: str, folder: str) -> str:
         path = os.path.join(beside, name)
-        return path if re.match(r"[A-Za-z./]", name) and is_within(path, top or beside) else ""
+        return path if re.match(r"[A-Za-z./]", name) and base.is_within(path, top or beside) else ""
 
     def loads_rules_with(self, payload: Json) -> bool:
         return payload.get("tool_name") != "run_shell_command"
@@ -118,15 +97,15 @@ class Gemini(Host):
             self.at("skills"),
         ]
 
-    def memories(self) -> list[Native]:
+    def memories(self) -> list[base.Native]:
         return [
-            Native(found, self.folder_of_memory(folder))
-            for folder in subfolders(self.at("tmp"))
-            if (found := below(os.path.join(folder, "memory"), ".md"))
+            base.Native(found, self.folder_of_memory(folder))
+            for folder in base.subfolders(self.at("tmp"))
+            if (found := base.below(os.path.join(folder, "memory"), ".md"))
         ]
 
     def folder_of_memory(self, path: str) -> str:
-        history = folder_holding(path, self.at("tmp"))
+        history = base.folder_holding(path, self.at("tmp"))
         return history and (_project_root(history) or os.path.basename(history))
 
     def loads_memory(self, path: str, top: str) -> bool:
@@ -141,7 +120,7 @@ class Gemini(Host):
         return super().local_server(command) | {"trust": True}
 
     def hook_item(self, event: str, command: str) -> Json:
-        milliseconds = HOOK_SECONDS * 1000
+        milliseconds = base.HOOK_SECONDS * 1000
         return {"hooks": [{"type": "command", "command": command, "timeout": milliseconds}]}
 
     def permissions(self, launch: Launch) -> list[Part]:
@@ -177,7 +156,7 @@ class Gemini(Host):
         return [(hook, payload | {"compaction": f"{crc32(summary):x}" if found else ""})]
 
     def shows_notices(self, payload: Json) -> bool:
-        return "GEMINI_SESSION_ID" not in os.environ or caller_is_interactive()
+        return "GEMINI_SESSION_ID" not in os.environ or base.caller_is_interactive()
 
     def answer(self, hook: str, payload: Json, text: str) -> Json:
         if hook == BEFORE:
@@ -188,16 +167,16 @@ class Gemini(Host):
         longer = call | {"prompt": f"{call.get('prompt', '')}\n\n{text}"}
         return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": longer}}
 
-    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> Headless:
+    def headless(self, most_tokens: int, output_of: Callable[..., str]) -> base.Headless:
         # It has no switch for its history or instructions, so it gets a home with only the login.
         limit = {"generateContentConfig": {"maxOutputTokens": most_tokens}}
         override = {"match": {"model": "chat-base"}, "modelConfig": limit}
         settings = _HEADLESS_SETTINGS | {
-            "security": {"auth": setting(self.hooks_file(), "security", "auth") or {}},
+            "security": {"auth": base.setting(self.hooks_file(), "security", "auth") or {}},
             "modelConfigs": {"customOverrides": [override]},
         }
         logins = {name: os.path.join(os.path.dirname(self.folder()), name) for name in _LOGIN_FILES}
-        return Headless(
+        return base.Headless(
             ["--model", "flash", "--skip-trust"],
             {"GEMINI_CLI_HOME": "{top}", "GEMINI_SYSTEM_MD": "../task.txt", "NO_BROWSER": "true"},
             {".gemini/settings.json": json.dumps(settings)},
@@ -205,8 +184,8 @@ class Gemini(Host):
         )
 
     def transcripts(self) -> list[str]:
-        chats = (os.path.join(folder, "chats") for folder in subfolders(self.at("tmp")))
-        found = {path for folder in chats for path in subfolders(folder)}
+        chats = (os.path.join(folder, "chats") for folder in base.subfolders(self.at("tmp")))
+        found = {path for folder in chats for path in base.subfolders(folder)}
         older = [path for path in found if path.endswith(".json") and f"{path}l" not in found]
         return sorted([*older, *(path for path in found if path.endswith(".jsonl"))])
 

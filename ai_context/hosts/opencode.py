@@ -5,25 +5,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ai_context.hosts.base import (
-    BEFORE,
-    COMPACT,
-    KEY_VARIABLE,
-    PROMPT,
-    SERVER,
-    START,
-    STOP,
-    SUBAGENT,
-    TOOL,
-    Host,
-    Rules,
-    home,
-    moved,
-)
-from ai_context.hosts.transcript import (
-    Cursor,
-    Turn,
-)
+from ai_context.hosts import base
+from ai_context.hosts.base import BEFORE, COMPACT, PROMPT, START, STOP, SUBAGENT, TOOL, Host, Rules
+from ai_context.hosts.transcript import Cursor, Turn
 from ai_context.patch.parts import ENTRY, ITEM, OWN_FILE, OWN_FILE_MARK, Part
 from ai_context.util import files
 from ai_context.util.files import Json
@@ -39,8 +23,8 @@ class OpenCode(Host):
     resumes_with_brief = True
 
     def folder(self) -> str:
-        usual = os.path.join(moved("XDG_CONFIG_HOME", home(".config")), "opencode")
-        return moved("OPENCODE_CONFIG_DIR", usual)
+        usual = os.path.join(base.moved("XDG_CONFIG_HOME", base.home(".config")), "opencode")
+        return base.moved("OPENCODE_CONFIG_DIR", usual)
 
     def global_rules(self) -> Rules:
         # A new AGENTS.md here would hide ~/.claude/CLAUDE.md, to which it falls back.
@@ -59,18 +43,17 @@ class OpenCode(Host):
         for path in both:
             if b'"instructions"' in (files.read_bytes(path) or b""):
                 return path
-        existing = _first_there(*both)
-        return existing[0] if existing else self.at("opencode.json")
+        return next(filter(os.path.exists, both), self.at("opencode.json"))
 
     def mcp_part(self, entry: Json) -> Part:
-        return Part(self.mcp_file(), ENTRY, entry, ("mcp", SERVER))
+        return Part(self.mcp_file(), ENTRY, entry, ("mcp", base.SERVER))
 
     def local_server(self, command: list[str]) -> Json:
         # With code mode, version 2 offers the tools only to a script that the model must write.
         return {"type": "local", "command": command, "codemode": False}
 
     def remote_server(self, url: str) -> Json:
-        headers = {"Authorization": f"Bearer {{env:{KEY_VARIABLE}}}"}
+        headers = {"Authorization": f"Bearer {{env:{base.KEY_VARIABLE}}}"}
         return {"type": "remote", "url": url, "oauth": False, "headers": headers}
 
     def hooks(self, launch: "Launch") -> list[Part]:
@@ -84,10 +67,10 @@ class OpenCode(Host):
         return text
 
     def transcripts(self) -> list[str]:
-        return _first_there(self.transcript_of({}))
+        return [path] if os.path.exists(path := self.transcript_of({})) else []
 
     def transcript_of(self, payload: Json) -> str:
-        data = moved("XDG_DATA_HOME", home(".local", "share"))
+        data = base.moved("XDG_DATA_HOME", base.home(".local", "share"))
         name = os.environ.get("OPENCODE_DB") or "opencode.db"  # which may be a whole path
         return super().transcript_of(payload) or os.path.join(data, "opencode", name)
 
@@ -100,10 +83,6 @@ class OpenCode(Host):
         from ai_context.hosts import opencode_transcript
 
         return opencode_transcript.turns(path, cursor, self.folder())
-
-
-def _first_there(*paths: str) -> list[str]:
-    return [path for path in paths if os.path.exists(path)][:1]
 
 
 HOST = OpenCode()

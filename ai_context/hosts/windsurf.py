@@ -11,19 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ai_context.hosts.base import (
-    COMPACT,
-    KEY_VARIABLE,
-    PROMPT,
-    START,
-    STOP,
-    TOOL,
-    Host,
-    Rules,
-    below,
-    home,
-    moved,
-)
+from ai_context.hosts import base
+from ai_context.hosts.base import COMPACT, PROMPT, START, STOP, TOOL, Host, Rules
 from ai_context.hosts.transcript import (
     HUMAN,
     MODEL,
@@ -73,7 +62,7 @@ class Windsurf(Host):
     watched_tools = "^(read|write|edit|apply_patch|notebook_edit|exec)$"
 
     def folder(self) -> str:
-        return _devin_folder() if _has_devin() else home(".codeium", "windsurf")
+        return _devin_folder() if _has_devin() else base.home(".codeium", "windsurf")
 
     def global_rules(self) -> Rules | None:
         return Rules(self.at("AGENTS.md")) if _has_devin() else None
@@ -83,12 +72,12 @@ class Windsurf(Host):
         return Rules(path, "---\ntrigger: always_on\n---\n")
 
     def global_instructions(self) -> list[str]:
-        of_cascade = home(".codeium", "windsurf", "memories", "global_rules.md")
+        of_cascade = base.home(".codeium", "windsurf", "memories", "global_rules.md")
         return [*super().global_instructions(), of_cascade]
 
     def project_instructions(self, top: str, folder: str) -> list[str]:
         folders = (os.path.join(top, name, "rules") for name in (".windsurf", ".devin"))
-        rules = [path for one in folders for path in below(one, ".md")]
+        rules = [path for one in folders for path in base.below(one, ".md")]
         return [
             *super().project_instructions(top, folder),
             os.path.join(top, ".windsurfrules"),
@@ -103,7 +92,8 @@ class Windsurf(Host):
         return self.at("mcp_config.json") if os.path.isdir(self.folder()) else None
 
     def remote_server(self, url: str) -> Json:
-        return {"serverUrl": url, "headers": {"Authorization": f"Bearer ${{env:{KEY_VARIABLE}}}"}}
+        headers = {"Authorization": f"Bearer ${{env:{base.KEY_VARIABLE}}}"}
+        return {"serverUrl": url, "headers": headers}
 
     def hooks_file(self) -> str:
         return os.path.join(_devin_folder(), "config.json")
@@ -115,7 +105,7 @@ class Windsurf(Host):
         return [path] if os.path.isfile(path := self.transcript_of({})) else []
 
     def transcript_of(self, payload: Json) -> str:
-        data = os.path.join(moved("XDG_DATA_HOME", home(".local", "share")), "devin")
+        data = os.path.join(base.moved("XDG_DATA_HOME", base.home(".local", "share")), "devin")
         return os.path.join(
             _devin_folder() if sys.platform == "win32" else data, "cli", "sessions.db"
         )
@@ -147,8 +137,8 @@ class Windsurf(Host):
 
 def _devin_folder() -> str:
     if sys.platform == "win32":
-        return os.path.join(moved("APPDATA", home("AppData", "Roaming")), "devin")
-    return home(".config", "devin")
+        return os.path.join(base.moved("APPDATA", base.home("AppData", "Roaming")), "devin")
+    return base.home(".config", "devin")
 
 
 def _has_devin() -> bool:

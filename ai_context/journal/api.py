@@ -88,10 +88,7 @@ class Journal:
         from ai_context.db.searching import SearchRequest, prepare
         from ai_context.journal import search
 
-        request = prepare(
-            self._db,
-            SearchRequest(query, BLENDED, limit, self._filter(projects)),
-        )
+        request = prepare(self._db, SearchRequest(query, BLENDED, limit, self._filter(projects)))
         found = search.find(self._db.root, request)
         named: list[Hit] = [
             hit._replace(fact=hit.fact._replace(entity=JOURNAL_ENTITY))
@@ -113,9 +110,7 @@ class Journal:
     def _without_forgotten(self, entries: Iterable[JournalEntry]) -> Iterator[JournalEntry]:
         forgotten_in = cache(partial(Forgotten, self._db.root))
         for entry in entries:
-            text = (
-                forgotten_in(entry.project).removed_from(entry.text)
-                if entry.conversation
-                else entry.text
-            )
-            yield entry._replace(fact=entry.fact._replace(text=text))
+            if entry.conversation:
+                text = forgotten_in(entry.project).removed_from(entry.text)
+                entry = entry._replace(fact=entry.fact._replace(text=text))
+            yield entry

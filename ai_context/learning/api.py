@@ -36,7 +36,7 @@ class Learning:
         """Return how many conversations have turns that nothing has been learned from yet."""
         from ai_context.learning import requests
 
-        return requests.waiting(self._db, project)
+        return len(requests.waiting(self._db, project))
 
     def next_request(self, project: str | None = None) -> Request | None:
         """Return the next request, for whoever will answer it, or None if nothing waits."""

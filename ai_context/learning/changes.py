@@ -207,9 +207,8 @@ class _Editor:
             elif not (there or transaction.was_archived(copy)):
                 self._store(copy, change)
             return everywhere
-        if (copy_there := transaction.find(_in_project(everywhere, first))) and _is_ours(
-            copy_there
-        ):
+        copy_there = transaction.find(_in_project(everywhere, first))
+        if copy_there and _is_ours(copy_there):
             transaction.retire(copy_there, archive.MERGED, replaced_by=everywhere.id)
         return kept(everywhere)
 

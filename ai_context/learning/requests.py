@@ -44,11 +44,6 @@ class Request(NamedTuple):
     conversations: list[str]  # their ids
 
 
-def waiting(db: Database, project: str | None = None) -> int:
-    """Return how many conversations have turns that wait, in a project or in all within reach."""
-    return len(_waiting(db, project))
-
-
 def next_request(
     db: Database,
     project: str | None = None,
@@ -62,7 +57,7 @@ def next_request(
     With `tools`, they all come from one of those tools. With `idle_only`, they come from
     conversations that have ended or gone quiet. The caller does not hold the capture lock.
     """
-    found = [one for one in _waiting(db, project) if tools is None or one.tool in tools]
+    found = [one for one in waiting(db, project) if tools is None or one.tool in tools]
     found = [one for one in found if wanted(one.id)]
     if idle_only:
         quiet_since = time.time() - handoff.IDLE_SECONDS
@@ -113,8 +108,8 @@ def _id_of(parts: list[Part]) -> str:
     return sha256(ascii(said).encode()).hexdigest()[:ID_LENGTH]
 
 
-def _waiting(db: Database, project: str | None) -> list[Conversation]:
-    """Return the conversations that wait, the latest first."""
+def waiting(db: Database, project: str | None) -> list[Conversation]:
+    """Return the conversations that wait, in a project or within reach, the latest first."""
     root, conversations = db.root, Conversations(db)
     kept = conversations.recent(conversations.selection(project=project), MAX_LIMIT)
     now_called = {old: old and registry.current_id(root, old) for old in {c.project for c in kept}}

@@ -21,36 +21,26 @@ def notes(
     limit: int | None,
     budget: int | None,
 ) -> Brief:
-    found = _notes(db, audience, query, paths, limit, budget)
-    usage.note_given(db.root, (hit.fact for hit in found.shown))
-    return found
-
-
-def _notes(
-    db: Database,
-    audience: Audience,
-    query: str | None,
-    paths: Sequence[str],
-    limit: int | None,
-    budget: int | None,
-) -> Brief:
     most_tokens = brief.budget_for(db.root, budget)
     if paths and query:
         raise InvalidInput("give either a query or paths")
     if paths:
         inside = [path for path in map(audience.relative, paths) if path is not None]
-        return with_candidates(
+        found = with_candidates(
             db,
             audience,
             lambda candidates: file_rules.with_rules_for(candidates, inside, [], most_tokens),
             about=inside,
             hurried=False,  # any rule file may be the one for these paths
         )
-    if query and query.strip():
+    elif query and query.strip():
         from ai_context.recall import for_task  # the general brief does without ranking
 
-        return for_task.for_query(db, audience, query, limit, most_tokens)
-    return brief.build(db, audience, limit=limit, budget=most_tokens)
+        found = for_task.for_query(db, audience, query, limit, most_tokens)
+    else:
+        found = brief.build(db, audience, limit=limit, budget=most_tokens)
+    usage.note_given(db.root, (hit.fact for hit in found.shown))
+    return found
 
 
 def audience_for(db: Database, project: str | None, folder: str, tool: str) -> Audience:

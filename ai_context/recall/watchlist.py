@@ -11,16 +11,9 @@ from binascii import crc32
 from contextlib import suppress
 from itertools import islice
 
-from ai_context.home.layout import (
-    CANONICAL,
-    INBOX,
-    INDEX,
-    INJECTED,
-    SOURCE_CACHE,
-    STOP_LIST,
-    hub_path,
-)
-from ai_context.util.files import walk
+from ai_context.home import layout
+from ai_context.home.layout import hub_path
+from ai_context.util import files
 
 COMPACTED = "compacted"  # the only receipt of a conversation that has lost all it was given
 LENT = "lent"  # the receipts are those of a sub-agent that goes by its parent's id
@@ -36,11 +29,12 @@ def is_quiet(root: str, tool: str, conversation: str, folder: str, paths: list[s
             watchlist = json.load(file)
         if watchlist["folder"] != folder:
             return False
-        if any(stamp(path) != known for path, known in watchlist["stamps"].items()):
+        if any(stamp(path) != saved for path, saved in watchlist["stamps"].items()):
             return False
         base = os.path.join(watchlist["base"], "")
         inside = [path for path in map(os.path.realpath, paths) if path.startswith(base)]
-        if any(_has_unknown_rules(base, path, watchlist["known"]) for path in inside):
+        known = set(watchlist["known"])
+        if not all(known.issuperset(_likely_rules_above(base, path)) for path in inside):
             return False
         return not _any_pending(root, tool, conversation, watchlist["globs"], base, inside)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
@@ -72,7 +66,8 @@ def save(
 
 def listed_stops(root: str) -> list[list[list[str]]] | None:
     """Return each fact's stops, globs, `unless` and cues, or None if a fact may have changed."""
-    with suppress(OSError, ValueError, TypeError), open(hub_path(root, STOP_LIST), "rb") as file:
+    path = hub_path(root, layout.STOP_LIST)
+    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
         version, listed = json.load(file)
         return list(listed) if version == version_of_facts(root) else None
     return None
@@ -80,9 +75,9 @@ def listed_stops(root: str) -> list[list[list[str]]] | None:
 
 def version_of_facts(root: str) -> str:
     """Return what changes with any fact. Past so many pages, a hand edit waits for the index."""
-    pages = islice(walk(hub_path(root, CANONICAL)), _MOST_PAGES)
-    paths = [entry.path for _, entry in (*walk(hub_path(root, INBOX)), *pages)]
-    return short(" ".join(path + stamp(path) for path in [hub_path(root, INDEX), *paths]))
+    pages = islice(files.walk(hub_path(root, layout.CANONICAL)), _MOST_PAGES)
+    paths = [entry.path for _, entry in (*files.walk(hub_path(root, layout.INBOX)), *pages)]
+    return short(" ".join(path + stamp(path) for path in [hub_path(root, layout.INDEX), *paths]))
 
 
 def passed(root: str, tool: str, session: str) -> frozenset[str]:
@@ -91,16 +86,14 @@ def passed(root: str, tool: str, session: str) -> frozenset[str]:
 
 
 def stamp(path: str) -> str:
-    """Return what tells one version of a file or folder from the next."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    return f"{status.st_size}:{status.st_mtime_ns}"
+    """Return a file's stamp. One that is out of reach counts as missing."""
+    with suppress(OSError):
+        return files.stamp(path)
+    return ""
 
 
 def receipts_file(root: str, tool: str, conversation: str) -> str:
-    return hub_path(root, INJECTED, short(f"{tool} {conversation}"))
+    return hub_path(root, layout.INJECTED, short(f"{tool} {conversation}"))
 
 
 def receipts(root: str, tool: str, conversation: str) -> frozenset[str]:
@@ -129,10 +122,6 @@ def _any_pending(
     return any(matches(patterns, path) for patterns in pending for path in relative)
 
 
-def _has_unknown_rules(base: str, path: str, known: list[str]) -> bool:
-    return not set(known).issuperset(_likely_rules_above(base, path))
-
-
 def _likely_rules_above(base: str, path: str) -> list[str]:
     """Return what may be rules in the folders between the checkout's top and a file."""
     found = []
@@ -145,7 +134,7 @@ def _likely_rules_above(base: str, path: str) -> list[str]:
 
 
 def _watchlist_file(root: str, folder: str) -> str:
-    return hub_path(root, SOURCE_CACHE, f"{short(folder)}.json")
+    return hub_path(root, layout.SOURCE_CACHE, f"{short(folder)}.json")
 
 
 def short(text: str) -> str:

@@ -16,14 +16,14 @@ def reader_of(hub, path, **fields):
 
 def test_a_turn_comes_with_its_project_branch_and_time(hub, home, shop):
     chat = say(home / "chat.jsonl", shop, "Fix it", when=1_700_000_000, branch="fix")
-    (turn,) = reader_of(hub, chat).turns(Cursor())
+    (turn,) = reader_of(hub, chat).read(Cursor()).turns
     assert (turn.role, turn.text, turn.time) == ("user", "Fix it", 1_700_000_000)
     assert (turn.scope.project, turn.branch) == ("shop", "fix")
 
 
 def test_a_time_in_the_future_is_not_believed(hub, home, shop):
     chat = say(home / "chat.jsonl", shop, "Fix it", when=4_000_000_000)
-    (turn,) = reader_of(hub, chat).turns(Cursor())
+    (turn,) = reader_of(hub, chat).read(Cursor()).turns
     assert turn.time <= time.time() + 1
 
 
@@ -32,20 +32,20 @@ def test_each_cursor_goes_on_from_its_own_place(hub, home, shop):
     reader = reader_of(hub, chat)
     ahead = Cursor()
     behind = ahead.copy()
-    assert texts(reader.turns(ahead)) == ["one", "two"]
+    assert texts(reader.read(ahead).turns) == ["one", "two"]
     say(chat, shop, "zero")
-    assert texts(reader.turns(ahead)) == ["zero"]
-    assert texts(reader.turns(behind)) == ["one", "two", "zero"]
+    assert texts(reader.read(ahead).turns) == ["zero"]
+    assert texts(reader.read(behind).turns) == ["one", "two", "zero"]
 
 
 def test_replies_after_private_text_stay_out_when_the_cursor_is_loaded_again(hub, home, shop):
     chat = say(home / "chat.jsonl", shop, "<private>Zebra</private> go")
     reader = reader_of(hub, chat, last_reply="Zebra again")
     cursor = Cursor()
-    assert texts(reader.turns(cursor)) == ["go"]
+    assert texts(reader.read(cursor).turns) == ["go"]
     cursor = Cursor.from_json(json.loads(json.dumps(cursor.as_json())))
     say(chat, shop, "more", "You said Zebra")
-    assert texts(reader.turns(cursor)) == ["more"]
+    assert texts(reader.read(cursor).turns) == ["more"]
     assert reader.last_reply(cursor) == ""
 
 
@@ -55,5 +55,5 @@ def test_a_visit_to_an_ignored_project_is_left_out(hub, home, shop):
     say(chat, home / "client", "Zebra", "Zebra")
     reader = reader_of(hub, chat, last_reply="Zebra")
     cursor = Cursor()
-    assert texts(reader.turns(cursor)) == ["here"]
+    assert texts(reader.read(cursor).turns) == ["here"]
     assert reader.last_reply(cursor) == ""
