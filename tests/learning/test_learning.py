@@ -221,6 +221,26 @@ def test_a_change_of_mind_replaces_only_what_was_learned(hub, shop):
     assert marks_of(hub.get(conflicts[stored.id].fact.id).fact).kept
 
 
+@pytest.mark.long
+def test_neither_an_earlier_nor_an_unsure_word_takes_a_rule_back(hub, shop):
+    talk(hub, shop, days_ago=2)
+    (rule,) = learn(hub, PNPM).added
+    retire = {"op": "retire", "id": rule.id, "quote": "we moved to bun"}
+    for days_ago, sure, reason in (5, True, "said later"), (1, False, "only the user"):
+        talk(hub, shop, "we moved to bun", days_ago=days_ago)
+        (refusal,) = learn(hub, retire | {"sure": sure}).refused
+        assert reason in refusal.reason and RULE in brief(hub, shop)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("op", ["confirm", "retire"])
+def test_an_answer_cannot_touch_another_projects_fact(hub, shop, op):
+    theirs = hub.remember("The blog is static", project="blog")
+    talk(hub, shop, days_ago=0)
+    (refusal,) = learn(hub, {"op": op, "id": theirs.id, "quote": SAID}).refused
+    assert "no fact or rule" in refusal.reason and hub.review.queue() == []
+
+
 def test_what_the_agent_stored_and_the_learner_finds_are_one_fact(hub, shop):
     talk(hub, shop, "why not run the linter before a commit, and run the tests before a commit?")
     stored = hub.remember("The tests are run before a commit", folder=shop, tool="claude")

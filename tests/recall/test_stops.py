@@ -91,6 +91,15 @@ def test_a_stop_holds_where_the_command_runs(hub, home, shop):
     assert denied(hub, blog, "sudo ls")
 
 
+@pytest.mark.long
+def test_a_command_that_passed_counts_only_in_its_checkout(hub, home, shop):
+    hub.remember("Lint first", stops=["git commit"], unless=["make lint"], project="")
+    hub.init()
+    hook(hub, "tool", "claude", **payload(shop, "make lint", tool_response={"stdout": ""}))
+    assert not denied(hub, shop, "git commit")
+    assert denied(hub, repository(home / "blog"), "git commit")
+
+
 def test_an_edit_is_stopped_by_its_path_and_a_read_is_not(hub, shop):
     hub.remember("Generated", stop_paths=["gen/**"], folder=shop)
     file = write(shop / "gen/api.ts", "")

@@ -14,8 +14,8 @@ from tests.transcripts import overhear
 def test_one_key_settles_each_item(hub, shop):
     for text in ("CI uses Node 20", "CI uses Node 22", "Lunch is at noon"):
         hub.remember(text)
-    for rule in ("Always lint first.", "Never push to main.", "I prefer dark themes."):
-        overhear(hub, shop, rule)
+    for rule in ("lint first", "never push to main", "use dark themes"):
+        overhear(hub, shop, f"From now on, {rule}.")
     page = canonical(hub, "preferences.md")
     write(page, "".join(line for line in read(page).splitlines(True) if "Lunch" not in line))
     kinds = [item["kind"] for item in ask("review")["items"]]
@@ -30,5 +30,5 @@ def test_one_key_settles_each_item(hub, shop):
             os.write(ours, keys)
         assert process.wait(30) == 0
     os.close(ours), os.close(its)
-    kept = ["Always lint first.", "CI uses Node 22", "Lunch is at noon", "Never force-push."]
+    kept = ["CI uses Node 22", "From now on, lint first.", "Lunch is at noon", "Never force-push."]
     assert texts(hub.facts()) == kept and hub.review.queue() == []

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub, HubError
-from tests.support import git, needs_git, read, run, texts, write
+from ai_context.rules import choices
+from tests.support import database, git, needs_git, read, run, texts, write
 
 SENTENCE = "Prices are whole cents"
 
@@ -50,6 +51,24 @@ def test_a_pin_holds_when_only_the_second_file_says_it(hub, shop, rule, take_bac
     assert "## Pinned\n- Billing: prices" in told(hub) and "cents" not in stored_text(hub)
     take_back(hub, hub.search("cents")[0].id)
     assert "Pinned" not in told(hub) and "cents" in told(hub)
+
+
+def test_unpinning_one_rule_leaves_another_pinned(hub, rule):
+    other = hub.pin(hub.search("half up")[0].id)
+    hub.pin(rule)
+    hub.unpin(rule)
+    assert hub.get(other.id).fact.pinned and not hub.get(rule).fact.pinned
+
+
+def test_a_choice_that_comes_in_under_a_former_id_holds(hub, rule):
+    """As one does from a machine that has not heard of the rename."""
+    hub.forget(rule)
+    (choice,) = database(hub).read(lambda view: view.select(choices.ALL))
+    hub.tidy.undo()
+    hub.tidy.rename_project("shop", "store")
+    assert "cents" in told(hub)
+    database(hub).write(lambda transaction: transaction.add(choice))
+    assert "cents" not in told(hub)
 
 
 def test_a_rewording_takes_the_place_and_the_pin_of_both(hub, rule):

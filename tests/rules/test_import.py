@@ -28,7 +28,7 @@ def test_each_source_gets_its_scope_and_nothing_comes_twice(hub, home):
     for _ in range(2):
         run("enable", "all", "--apply", "--no-snapshot", cwd=shop)
         added.append(ask("import", cwd=shop)["added"])
-    assert added == [4, 0]
+    assert added == [2, 0]  # `enable` has taken in the tool's own memory
     assert texts(hub.facts(project="")) == ["Answer briefly", "Avoid emoji"]
     assert texts(hub.facts(project="my-shop")) == ["Is a nurse", "Jobs use SQS"]
     (hit,) = hub.search("briefly")
