@@ -10,6 +10,7 @@ from ai_context.home import counters, layout, settings
 from ai_context.model.budget import clipped
 from ai_context.model.fact import Fact
 from ai_context.model.filter import Filter
+from ai_context.projects import registry
 from ai_context.store import news
 from ai_context.util import files, times
 
@@ -68,9 +69,11 @@ def _reminder(root: str, project: str) -> str:
     from ai_context.search.index.integrity import CORRUPTION_ERRORS
     from ai_context.store import learned
 
-    has_extractor = settings.get(root, "extractor.tool") or settings.get(root, "extractor.url")
+    tool, url, model = (settings.get(root, f"extractor.{key}") for key in ("tool", "url", "model"))
+    has_extractor = tool or (url and model)
     until = time.time() - (times.DAY if has_extractor else 0)  # it gets a day to do that
-    wanted = Selection(projects=(project,), since=retention.oldest_kept(root), until=until)
+    projects = registry.with_former_ids(root, [project])
+    wanted = Selection(projects, since=retention.oldest_kept(root), until=until)
     with suppress(*CORRUPTION_ERRORS), closing(TurnIndex(path)) as index:
         if any(learned.is_awaited(root, one) for one in index.select(wanted, _LATEST)):
             how = "run `ai-context learn`" if has_extractor else "use the skill ai-context-learn"

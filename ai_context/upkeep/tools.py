@@ -159,6 +159,8 @@ class Tools:
         """Turn background learning on or off, and return a note. An extractor that is set stays."""
         root = self._db.root
         tool, url = (settings.get(root, f"extractor.{name}") for name in ("tool", "url"))
+        if is_on and url and not (tool or settings.get(root, "extractor.model")):
+            return "background learning stays off until you set extractor.model"
         if apply and not (is_on and (tool or url)):
             with self._db.locked():
                 settings.put(root, "extractor.tool", settings.OWN_TOOL if is_on else "")

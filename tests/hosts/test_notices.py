@@ -78,6 +78,23 @@ def test_what_waits_is_told_once_a_day_and_then_what_was_learned(hub, home, shop
 
 
 @pytest.mark.long
+def test_what_waits_is_still_told_after_the_project_is_renamed(hub, home, shop):
+    hub.capture.run([str(say(home / "chat.jsonl", shop, "We deploy on Tuesdays only."))])
+    hub.tidy.rename_project("shop", "store")
+    assert hub.learning.waiting("store") == 1
+    assert "wait to be learned from" in notice(hub, "start", shop)
+
+
+@pytest.mark.long
+def test_a_server_without_a_model_does_not_pass_for_an_extractor(hub, home, shop):
+    hub.settings.set("extractor.url", "http://127.0.0.1:9/v1")
+    hub.capture.run([str(say(home / "chat.jsonl", shop, "We deploy on Tuesdays only."))])
+    assert "use the skill ai-context-learn" in notice(hub, "start", shop)
+    notes = hub.tools.enable(["claude"], apply=False, learn=True).outcome.notes
+    assert "background learning stays off until you set extractor.model" in notes
+
+
+@pytest.mark.long
 def test_earlier_work_that_is_recalled_is_named(hub, shop):
     chat = talk(hub, shop, "retries", RETRIES)
     line = notice(hub, "prompt", shop, prompt=RETRIES[1])
