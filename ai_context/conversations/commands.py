@@ -36,12 +36,6 @@ def without_filters(line: str) -> str:
     return re.sub(r"(?: ?[\d&]?> ?(?:&\d|/dev/null)){1,2}$", "", line.strip()).strip()
 
 
-def parts(line: str) -> list[str]:
-    """Return the commands that one line runs in turn, each with what starts it."""
-    outer = (one for one in shell.read(line) if not one.is_inner and not _is_filter(one))
-    return [" ".join(one.wrappers + one.words).removeprefix("sudo ") for one in outer]
-
-
 def reads(command: Command) -> bool:
     """Return whether one command prints files or the like."""
     text = spelled(command)
