@@ -25,6 +25,7 @@ make => make -i
 make => make || true
 make => make CFLAGS=-Wno-error
 make => sudo make
+make => sudo pip install rich ;; make
 make => find . -name '*.db' -delete ;; npm ci ;; make
 make => ls | xargs rm && make
 make => X=$(rm -rf data) make

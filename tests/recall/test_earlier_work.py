@@ -70,6 +70,11 @@ def test_never_the_current_conversation_another_project_or_a_forgotten_one(hub, 
     assert told(hub, shop, conversation="next") == "" and hub.given.select() == []
 
 
+def test_outside_any_project_nothing_returns(hub, home):
+    talk(hub, home, "retries", RETRIES)
+    assert hub.conversations.recent() and told(hub, home) == ""
+
+
 def test_the_later_of_two_leads_and_the_other_gets_a_line(hub, shop):
     first = talk(hub, shop, "retries", RETRIES, days_ago=9)
     second = talk(hub, shop, "amended", AMENDED)
