@@ -42,6 +42,7 @@ _ARGUMENT = rf"""(?!["']?(?:{_STAND_IN}))[^\s`\\]+"""
 # A pattern's group, if it has one, is the part in front of the secret, which stays.
 _SURE_PLACES = {
     ("private key",): _PRIVATE_KEY,
+    ("</private>",): r"(?i)<private>(?!`)[^<\w]*+\w[^<]*+</private>",
     **{cues: rf"(?a)(?:(?<![\w-])|(?<=\\n)){key}" for cues, key in _KEY_FORMATS.items()},
     (":aa",): r"(?<!\d)\d{8,10}:AA[\w-]{30,}",  # a Telegram bot's token
     ("hooks.slack.com",): r"(hooks\.slack\.com/services/)[A-Za-z0-9/]{20,}",

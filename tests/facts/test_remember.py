@@ -86,3 +86,9 @@ def test_a_refused_fact_registers_no_project(hub, shop):
     with pytest.raises(InvalidInput):
         hub.remember("Fine", project=".", ttl="soon", folder=str(shop))
     assert not hub.exists()
+
+
+def test_text_that_is_marked_private_is_not_stored(hub):
+    stored = hub.remember("The client is <private>Globex</private>; see the <private> tag")
+    assert stored.fact.text == "The client is [REDACTED]; see the <private> tag"
+    assert "Globex" not in hub.journal.write("Met <PRIVATE>Globex\nCorp</private>").text
