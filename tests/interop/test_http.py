@@ -47,7 +47,7 @@ def test_the_official_client(hub, mode):
 @pytest.mark.parametrize("client", ["claude", "codex"])
 def test_a_real_client_stores_and_recalls_with_the_exported_snippet(machine, client):
     key = json.loads(machine.shell("ai-context keys create laptop"))["key"]
-    machine.shell("ai-context remember 'Invoices render with Typst'")
+    machine.shell("ai-context remember 'Invoices render with Typst' --global")
     machine.shell("ai-context mcp")
     snippets = machine.root / "exports/mcp"
     if client == "claude":
