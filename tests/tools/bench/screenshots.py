@@ -76,6 +76,7 @@ def views(visitor):
     visitor.press("Cancel")
     visitor.open("facts")
     bar = visitor.choose("structlog", "force a push")
+    visitor.page.evaluate("scrollTo(0, 0)")
     yield "chosen"
     visitor.press("Share", bar)
     yield "share"

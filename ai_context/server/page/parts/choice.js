@@ -100,7 +100,7 @@ export function choice(offered, allIds) {
   // A fact that has gone is no longer chosen. One that is only further down the list stays so.
   async function onShown(facts, { more, hasFailed, total: matching = 0 }, ...words) {
     [shown, total] = [facts, allIds ? matching : 0];
-    put(summary, allIds ? words : facts.length && "Tick several to act on them at once");
+    put(summary, allIds ? words : facts.length && "Choose all");
     choose(facts.map((fact) => fact.id).filter((id) => chosen.has(id)), true);
     if (hasFailed || (more && !allIds)) return;
     const further = new Set(more && unshownIds().length ? await allIds() : []);
