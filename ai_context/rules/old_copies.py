@@ -1,4 +1,4 @@
-"""Migrates the copies that releases up to 0366858 made of every rule file, even a checkout's.
+"""Migrates the copies that releases up to 0.2.0 made of every rule file, even a checkout's.
 
 Those copies lack the mark `copied`. One whose file this machine cannot see is left as it is.
 """
