@@ -99,7 +99,10 @@ def noted(text):
     return re.findall(r"(?m)^- (?:payment: )?(.*) \(", text)
 
 
-@pytest.mark.parametrize("kind", [Python, CommandLine, Mcp, Page, Hooks])
+WITH_PROCESSES = [pytest.param(kind, marks=pytest.mark.long) for kind in (CommandLine, Mcp, Hooks)]
+
+
+@pytest.mark.parametrize("kind", [Python, Page, *WITH_PROCESSES])
 def test_one_scenario_through_every_door(hub, shop, kind):
     drop(hub, "old.jsonl", [OLD_FINDING])
     with ExitStack() as cleanup:

@@ -165,6 +165,7 @@ def test_a_hook_payload_at_the_limit_is_read(hub, home):
     assert "zebra" in capped(MAIN, "hook", "start", "--tool", "claude", stdin=stdin)
 
 
+@pytest.mark.long
 def test_a_transcript_row(home):
     size = transcript.MAX_ROW_BYTES
     lines = ('{"n": 1}'.ljust(size - 2), '{"n": 2}'.ljust(size - 1), '{"n": 3}'.ljust(size), "{}")

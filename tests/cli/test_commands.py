@@ -121,6 +121,7 @@ def test_version_and_help():
         parsing.parse(name, command, words)
 
 
+@pytest.mark.long
 @pytest.mark.skipif(
     sys.platform == "win32" and "git" not in str(shutil.which("bash")).lower(), reason="no Git Bash"
 )

@@ -83,6 +83,7 @@ def test_disable_works_without_the_record_of_what_was_changed(hub, home):
     assert read(rules) == "Mine\n"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "text"),
     [

@@ -96,6 +96,7 @@ def test_the_other_tools_payloads(shop, tool, payload, key):
     assert told(json.loads(printed)[key]) == [WEB]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "payload", ["", "junk", '{"tool_input": 7}', '{"tool_input": {"path": 7}}']
 )

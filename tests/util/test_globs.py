@@ -49,5 +49,6 @@ def test_a_folder_is_covered_only_by_globs_that_name_it():
     assert not globs.covers_folder(("web/**", "!web/gen/**"), "web/gen")
 
 
+@pytest.mark.long
 def test_a_hostile_glob_is_answered():
     assert not globs.matches(["**/" * 200 + "*a" * 200 + "b", "{a,b}" * 60], "a/" * 200 + "a" * 500)
