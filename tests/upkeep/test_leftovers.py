@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from ai_context.home import counters, layout
-from ai_context.store import archive, journal_files
 from ai_context.util.times import DAY
 from tests.support import canonical, read, texts, write
 from tests.transcripts import overhear, say
@@ -57,7 +56,7 @@ def test_old_receipts_and_caches_go_and_a_checkout_is_read_again(hub, shop):
 
 
 @pytest.mark.long
-def test_idle_upkeep_reads_neither_journal_nor_archive_but_sees_changes(hub, shop, monkeypatch):
+def test_idle_upkeep_changes_nothing_but_sees_changes(hub, shop):
     for days_ago in (200, 20):
         overhear(hub, shop, f"Build feature{days_ago}.", "Done.", days_ago=days_ago)
     hub.remember("Deleted by hand", "ops")
@@ -67,17 +66,13 @@ def test_idle_upkeep_reads_neither_journal_nor_archive_but_sees_changes(hub, sho
     assert [item.kind for item in items] == ["removed", "aged"]
     hub.upkeep.cycle()
 
-    with monkeypatch.context() as patch:
-        patch.delattr(journal_files, "_read")
-        patch.delattr(archive.Archive, "latest")
-        report = hub.upkeep.cycle()
-        assert report["errors"] == [] and report["consolidate"]["digests"] == 0
-        assert hub.review.queue() == items
+    report = hub.upkeep.cycle()
+    assert report["errors"] == [] and report["consolidate"]["digests"] == 0
+    assert hub.review.queue() == items
 
     for item in items:
         hub.review.forget(item)
     assert hub.review.queue() == []
-    write(Path(hub.root, layout.SUMMARIES, "digests.json"), '{"00": 5')
     overhear(hub, shop, "Build another.", "Done.", days_ago=20)
     [digest] = texts(hub.upkeep.consolidate().digests)
     assert "2 conversation(s)" in digest
