@@ -16,6 +16,7 @@ from ai_context.model.request import checked_query, validate_limit
 from ai_context.model.results import Hit
 from ai_context.projects import registry, scope
 from ai_context.store import conversation_files
+from ai_context.store.forgotten import Forgotten
 from ai_context.util import files, times
 from ai_context.util.text import without_surrogates
 
@@ -83,7 +84,12 @@ class Conversations:
 
         if any(hit.relevance is None or hit.relevance >= BAR for hit in hits):
             return []
-        return self.search(query, wanted, _POINTERS)
+        return [
+            one
+            for one in self.search(query, wanted, _POINTERS)
+            # Nobody asked for conversations, so they must not bring a forgotten fact back.
+            if Forgotten(self._db.root, one.conversation.project).removed_from(one.text) == one.text
+        ]
 
     def recent(self, wanted: Selection | None = None, limit: int = 10) -> list[Conversation]:
         """Return conversations, the latest first."""

@@ -59,19 +59,34 @@ def share(db: Database, ids: Sequence[str], folder: str, *, apply: bool) -> Shar
         texts = _new_files(new, top)
         return Shared({os.path.join(team_folder, name): texts[name] for name in texts}, new, known)
 
-    def write(transaction: Transaction) -> None:
-        for path, text in shared.files.items():  # if that fails, no fact counts as shared
-            files.write(path, text.encode())
-        for fact in [transaction.get(one).fact for one in ids]:
-            if SHARED not in fact.tags:
-                transaction.put(fact._replace(tags=(*fact.tags, SHARED)))
-
     shared = with_library(db, here, plan, hurried=False)
     if shared.files and printed_by_git(top, "check-ignore", *shared.files):
         db.notify(f"git ignores {places.TEAM_FOLDER}; change that, or it cannot be committed")
     if apply:
-        db.write(write)
+        with db.locked():
+            _write(db, ids, shared.files)
     return shared
+
+
+def _write(db: Database, ids: Sequence[str], texts: dict[str, str]) -> None:
+    """The tag comes first: without it, the sharer would hear both the fact and the file."""
+
+    def tag(transaction: Transaction) -> list[Fact]:
+        facts = [transaction.get(one).fact for one in ids]
+        untagged = [fact for fact in facts if SHARED not in fact.tags]
+        for fact in untagged:
+            transaction.put(fact._replace(tags=(*fact.tags, SHARED)))
+        return untagged
+
+    before = db.write(tag)
+    try:
+        for path, text in texts.items():
+            files.write(path, text.encode())
+    except OSError:
+        for path in filter(os.path.isfile, texts):
+            files.remove(path)
+        db.write(lambda transaction: [transaction.put(fact) for fact in before])
+        raise
 
 
 def _stored_fact(library: Library, fact_id: str) -> Fact:

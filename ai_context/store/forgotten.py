@@ -10,6 +10,7 @@ from ai_context.projects import registry
 from ai_context.store import archive, learned
 from ai_context.util import files
 
+_REASONS = (archive.FORGOTTEN, archive.REMOVED_BY_HAND)
 _GAP = "[…]"
 _BETWEEN_SENTENCES = r"(\s*(?:Asked|Last asked|Stopped at): |(?<=[.!?;…])\s+|(?<=[。！？；])|\n)"
 _WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"
@@ -48,10 +49,10 @@ def _forgotten(root: str) -> list[archive.ArchivedFact]:
     found = []
     for _, file in files.walk(hub_path(root, ARCHIVE)):
         for line in (files.read_bytes(file.path) or b"").splitlines():
-            if f'"{archive.FORGOTTEN}"'.encode() in line:
+            if any(reason.encode() in line for reason in _REASONS):
                 with suppress(ValueError):
                     found.append(archive.from_record(json.loads(line)))
-    return [gone for gone in found if gone and gone.reason == archive.FORGOTTEN]
+    return [gone for gone in found if gone and gone.reason in _REASONS]
 
 
 def _words(text: str) -> set[str]:

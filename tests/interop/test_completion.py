@@ -23,7 +23,7 @@ def test_commands_subcommands_flags_and_values(shell, tmp_path):
     for typed, offered in {
         "rem": ["remember", "remote", "remove-relation"],
         "--root hub keys r": ["revoke"],
-        "search tabs --se": ["--semantic"],
+        "search tabs --ra": ["--ranked"],
         "remember --type pre": ["preference"],
         "completion z": ["zsh"],
     }.items():

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -144,6 +145,21 @@ def test_recall_points_to_a_conversation_with_its_conclusion(hub, shop):
     recalled, searched = said(*calls, cwd=shop)
     assert "No facts found" in recalled
     assert all(chat.id in text and RETRIES[3] in text for text in (recalled, searched))
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_search_for_facts_does_not_point_to_a_forgotten_one(hub, shop, by_hand):
+    talk(hub, shop, "vault", ["Remember that the vault opens at nine.", "Noted."])
+    wanted = hub.conversations.selection()
+    assert hub.conversations.in_place_of([], "vault", wanted)
+    [hit] = hub.search("vault")
+    if by_hand:
+        Path(hit.file).write_text("# shop\n")
+        hub.sync()
+    else:
+        hub.forget(hit.id)
+    assert hub.conversations.in_place_of([], "vault", wanted) == []
+    assert hub.conversations.search("vault")
 
 
 def test_the_learners_summary_is_searched_and_given(hub, shop):

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import time
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ai_context import Hub, HubError
-from tests.support import ask, drop, git, needs_git, read, write
+from tests.support import ask, drop, git, killed_at, needs_git, read, write
 
 pytestmark = needs_git
 
@@ -126,3 +127,16 @@ def test_sharing_into_a_folder_that_git_ignores_says_so(hub, shop):
     fact_id = hub.remember("Logs are JSON", project="shop").id
     Hub(hub.root, notify=notices.append).rules.share([fact_id], folder=str(shop), apply=False)
     assert "git ignores .ai-context/team" in "".join(notices)
+
+
+@pytest.mark.long
+def test_the_sharer_hears_a_fact_once_wherever_sharing_is_killed(hub, shop, monkeypatch):
+    monkeypatch.chdir(shop)
+    for step in itertools.count():
+        stored = hub.remember(f"Ledger{step}x closes at noon")
+        hub.sync()
+        was_killed = killed_at(step, "share", stored.id, "--apply")
+        assert len(hub.search(f"Ledger{step}x")) == 1
+        assert hub.brief().text.count(f"Ledger{step}x") == 1
+        if not was_killed:
+            break

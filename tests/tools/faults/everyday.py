@@ -82,6 +82,7 @@ class Everyday(Worker):
             ok, shown = self.doors.api("search", name, self.random.random() < 0.5)
         elif door == "mcp":
             ok, shown = self.doors.mcp("recall", query=name)
+            shown = shown.partition("From past conversations")[0]  # which keep earlier wordings
         else:
             ok, shown = self.doors.cli("search", name)
             shown = str(json.loads(shown)["results"]) if ok else shown
