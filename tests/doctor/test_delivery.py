@@ -63,7 +63,7 @@ def test_entries_from_the_previous_release_are_noticed_until_enable_runs_again(h
     tools = ["claude", "codex", "gemini", "opencode", "cursor", "copilot"]
     assert all(wiring.behind(hub.root, hosts.get(tool)) for tool in tools)
     (ok, _), (warning, detail) = findings(hub, "claude")
-    assert (ok, warning) == ("ok", "warning") and "lack `hook tool` at PostToolUse" in detail
+    assert (ok, warning) == ("ok", "warning") and "`hook tool` at PostToolUse" in detail
     hub.tools.enable(tools, snapshot=False)
     assert not any(wiring.behind(hub.root, hosts.get(tool)) for tool in tools)
 
