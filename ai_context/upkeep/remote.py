@@ -270,6 +270,21 @@ def _make_ready(transaction: Transaction) -> None:
                 if sync_tools.is_awaited(path):
                     raise HubError(sync_tools.not_downloaded(path))
     edit.mark_recalled(transaction)
+    _date_what_came_back(transaction)
+
+
+def _date_what_came_back(transaction: Transaction) -> None:
+    """Make each live fact later than its archive entries, as after `undo` it is not.
+
+    Another machine could not otherwise tell its line from a stale one, and might drop it.
+    """
+    entries = [gone for gone in transaction.archived() if gone.reason != archive.AGED]
+    filed = archive.filed(entries)
+    ids = {gone.replaced_by if gone.reason == archive.EDITED else gone.id for gone in entries}
+    for fact in filter(None, [transaction.holder(one) for one in sorted(ids)]):
+        until = archive.dropped_until(archive.about(filed, fact))
+        if fact.seen <= until:
+            transaction.put(archive.stored_after(fact, until))
 
 
 def _rivals(tree: Tree) -> set[tuple[str, str]]:

@@ -377,3 +377,20 @@ def test_a_remote_that_was_emptied_and_filled_with_others_needs_a_confirmation(
     newcomer.history.sync_remote()
     with pytest.raises(HubError, match="lost 1 fact"):
         a.history.sync_remote()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("synced", [False, True])
+@pytest.mark.parametrize("undone", ["forget", "edit"])
+def test_what_undo_brought_back_survives_arriving_with_a_conflict_copy(machines, undone, synced):
+    a, b, _ = machines
+    a.remember("Another", "ops")
+    in_step(a, b)
+    older = canonical(a, "ops.md").read_text()
+    ACTS[undone][0](a, a.remember(TEXT, "ops").id)
+    if synced:
+        in_step(a, b)
+    a.tidy.undo()
+    write(canonical(a, "ops (conflicted copy).md"), older)
+    in_step(a, b)
+    assert texts(a.facts()) == texts(b.facts()) == ["Another", TEXT]
