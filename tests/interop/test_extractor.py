@@ -91,7 +91,7 @@ def test_facts_arrive_and_the_tool_does_nothing_else(machine, tmp_path, tool):
     write(machine.home / ".claude/CLAUDE.md", "Zebra instructions\n")
     write(machine.shop / "AGENTS.md", "Zebra instructions\n")
     named = write(machine.home / "notes.txt", "Zebra notes\n")
-    machine.shell(f"ai-context enable {tool} --apply")
+    machine.shell(f"ai-context enable {tool} --apply --no-import")
     machine.shell(f"ai-context config set extractor.tool {tool}")
     if tool == "codex":  # or it would skip the hooks whatever we said
         launcher = read(machine.bin / "codex")
