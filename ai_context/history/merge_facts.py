@@ -89,12 +89,15 @@ def _replaced_at(line: Line, other: Side) -> float:
 def _place(fact_id: str, before: Line | None, *sides: Side) -> Line:
     """Return the version whose page the fact is to stand in."""
 
-    def weight(side: Side) -> tuple[bool, bool, str, str]:
+    def weight(side: Side) -> tuple[bool, bool, bool, str, str]:
         fact, path = side.lines[fact_id]
+        entity = entity_key(fact.project, fact.entity)
+        # Another entity outweighs another file of the same one.
+        has_left = bool(before and entity != entity_key(before.fact.project, before.fact.entity))
         has_moved = path != before.path if before else bool(fact.given_id)
         # If the old page is still there, this fact was moved on its own, which outweighs a rename.
         is_alone = before is not None and before.path in side.paths
-        return has_moved, is_alone, entity_key(fact.project, fact.entity), path
+        return has_left, has_moved, is_alone, entity, path
 
     return max(sides, key=weight).lines[fact_id]
 

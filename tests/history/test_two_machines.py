@@ -75,6 +75,24 @@ def test_both_changes_to_one_fact_survive(home, first, second):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("entity", ["billing", "web"])
+@pytest.mark.parametrize("name", ["Operations.md", "Running things.md"])
+def test_a_move_survives_when_both_sides_have_renamed_the_old_file(home, entity, name):
+    a, b = Hub(home / "a"), Hub(home / "b")
+    a.remember("Another", "ops")
+    told = a.remember(TEXT, "ops").id
+    a.sync(), b.init()
+    base = trees.read(a.root)
+    trees.replace(b.root, trees.read(b.root), base)
+    b.sync()
+    rename_file("Operations.md")(a, told)
+    rename_file(name)(b, told)
+    b.tidy.move([told], entity=entity)
+    merged_without_git(a, b, base)
+    assert [(fact.id, fact.entity) for fact in a.facts() if fact.text == TEXT] == [(told, entity)]
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("aged_first", [True, False])
 @pytest.mark.parametrize("use", ["pin", "keep", "recall", "none"])
 def test_one_machines_ageing_spares_what_another_found_of_use(machines, use, aged_first):
