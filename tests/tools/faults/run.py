@@ -6,6 +6,7 @@ it also changes facts that were told at the other. The seed fixes the draws, but
 """
 
 import argparse
+import compileall
 import os
 import re
 import shutil
@@ -163,6 +164,8 @@ def main():
     add("--keep", type=os.path.abspath, help="copy the hubs to this new folder at the end")
     add("--sabotage", choices=_SABOTAGE, help="the run must then fail")
     args, started = parser.parse_args(), time.monotonic()
+    # Or a child under a file size limit may leave half a .pyc file for the others.
+    compileall.compile_dir(Path(__file__).parents[3] / "ai_context", quiet=1)
     with tempfile.TemporaryDirectory(prefix="faults-") as folder:
         home = Path(folder).resolve()
         isolate(home, args.sabotage or "")
